@@ -1,0 +1,1 @@
+"""Trains, exports and evaluates the built-in text detector and recognizer."""
