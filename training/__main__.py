@@ -27,7 +27,7 @@ def main() -> None:
     parser.add_argument("--weights", type=Path, default=_PROJECT / "build/training", help="where checkpoints go")
     parser.add_argument("--output", type=Path, default=_PROJECT / "python/sampan/builtin", help="where models go")
     parser.add_argument("--rec-steps", type=int, default=30000, help="0 keeps the recognizer's checkpoint")
-    parser.add_argument("--det-steps", type=int, default=16000, help="0 keeps the detector's checkpoint")
+    parser.add_argument("--det-steps", type=int, default=15000, help="0 keeps the detector's checkpoint")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--paddle-python", default=sys.executable, help="the Python that has Paddle, for the export")
     args = parser.parse_args()

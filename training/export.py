@@ -65,7 +65,7 @@ PostProcess:
 """ + "".join("  - '{}'\n".format(char.replace("'", "''")) for char in ALPHABET)
 
 
-class _Model(nn.Layer):
+class _Model(nn.Layer):  # type: ignore[misc, unused-ignore]
     """The Paddle `Ops`, and a whole model: colour to grey, a network, then `finish`."""
 
     def __init__(
@@ -89,7 +89,7 @@ class _Model(nn.Layer):
         x = self.convs[name](x)
         return nn.functional.relu(x) if self.table[name].relu else x
 
-    def double(self, x: Tensor) -> Tensor:
+    def upsample(self, x: Tensor) -> Tensor:
         return nn.functional.interpolate(x, scale_factor=2, mode="nearest")
 
     def forward(self, x: Tensor) -> Tensor:

@@ -17,7 +17,7 @@ Loss = Callable[[Tensor, Any], Tensor]
 _REPORT_EVERY = 500
 
 
-class Layers(nn.Module):
+class Layers(nn.Module):  # type: ignore[misc, unused-ignore]
     """The PyTorch `Ops`."""
 
     def __init__(self, table: dict[str, Conv]) -> None:
@@ -39,7 +39,7 @@ class Layers(nn.Module):
             x = self.norms[name](x)
         return x.relu_() if self.table[name].relu else x
 
-    def double(self, x: Tensor) -> Tensor:  # type: ignore[override]
+    def upsample(self, x: Tensor) -> Tensor:
         return functional.interpolate(x, scale_factor=2.0)
 
     def folded(self) -> dict[str, NDArray[np.float32]]:
@@ -63,7 +63,6 @@ class Muon:
         self._weights = weights
         self._momenta = [torch.zeros_like(weight) for weight in weights]
 
-    @torch.no_grad()
     def step(self, rate: float) -> None:
         for weight, momentum in zip(self._weights, self._momenta, strict=True):
             assert weight.grad is not None
@@ -117,7 +116,8 @@ def fit(
         pace = min(step / 100, 1.01 - step / steps)
         adam.param_groups[0]["lr"] = 0.004 * pace
         adam.step()
-        muon.step(0.015 * pace)
+        with torch.no_grad():
+            muon.step(0.015 * pace)
         total += loss.item()
         if step % _REPORT_EVERY == 0 or step == steps:
             mean = total / ((step - 1) % _REPORT_EVERY + 1)

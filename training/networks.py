@@ -32,7 +32,7 @@ class Ops(Protocol):
     def conv(self, name: str, x: Tensor) -> Tensor:
         """Applies the layer of that name."""
 
-    def double(self, x: Tensor) -> Tensor:
+    def upsample(self, x: Tensor) -> Tensor:
         """Doubles height and width by nearest neighbour."""
 
 
@@ -89,5 +89,5 @@ def detect(ops: Ops, x: Tensor) -> Tensor:
         x = ops.conv(f"down{scale}", x)
         x = x + ops.conv(f"mix{scale}", x)
     for scale in (32, 16, 8):
-        x = ops.double(ops.conv(f"up{scale}", x)) + skips[scale // 2]
+        x = ops.upsample(ops.conv(f"up{scale}", x)) + skips[scale // 2]
     return ops.conv("map", ops.conv("up2", ops.conv("up4", x)))
