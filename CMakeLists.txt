@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.25)
+project(sampan VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+# -O3 makes the library larger and no faster: the kernels unroll their own loops.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+
+option(SAMPAN_TESTS "Build the C++ tests" OFF)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Kernels.cmake)
+
+# Everything under src/, with its internal headers: for the library, the command, the module and the tests.
+file(GLOB_RECURSE sampan_sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sampan_sources EXCLUDE REGEX "/src/kernels/simd/")
+add_library(sampan_core STATIC ${sampan_sources} ${sampan_kernel_objects})
+target_include_directories(sampan_core PUBLIC include src)
+target_link_libraries(sampan_core PUBLIC sampan_dependencies)
+set_source_files_properties(src/kernels/dispatch.cpp PROPERTIES COMPILE_DEFINITIONS "${sampan_kernel_definitions}")
+
+if(SAMPAN_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <sampan/tensor.h>
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace sampan {
+
+class Engine;
+
+/// How a model is loaded.
+struct Options {
+  /// 0 takes the cores that affinity and cgroup limits allow.
+  int threads = 0;
+  /// The most bytes that weights, scratch space and a run's outputs may take together; 0 is no limit.
+  size_t memory_limit = 0;
+  std::string precision = "fp32";
+  /// The newest instruction set to use, such as "avx2"; empty takes the best that the CPU has.
+  std::string isa{};
+  std::string device = "cpu";
+  /// False runs the graph op by op as the file has it, which is slow but helps to find a fault.
+  bool optimize = true;
+  std::shared_ptr<Allocator> allocator{};
+};
+
+/// One of a model's inputs or outputs.
+struct TensorInfo {
+  std::string name;
+  DType dtype = DType::f32;
+  /// A size that each run chooses is `Shape::dynamic`.
+  Shape shape;
+};
+
+/// For each level of an old sequence model's input, where its sequences start, and then the end.
+using Lod = std::vector<std::vector<int64_t>>;
+
+struct Input {
+  std::string name;
+  Tensor tensor;
+  Lod lod{};
+};
+
+struct RunOptions {
+  /// Asked now and then, on the calling thread. Once it returns true, the run throws Interrupted.
+  std::function<bool()> should_stop{};
+};
+
+/// A loaded model. Copies share it, and any number of threads may run it at once.
+class SAMPAN_API Model {
+ public:
+  /// Loads a model's folder, or its graph file with the weights beside it.
+  static Model load(const std::filesystem::path& path, const Options& options = {});
+  /// Loads the bytes of a graph file and of its combined weights, which are not needed afterwards.
+  static Model load(std::span<const std::byte> graph, std::span<const std::byte> weights,
+                    const Options& options = {});
+
+  const std::vector<TensorInfo>& inputs() const;
+  const std::vector<TensorInfo>& outputs() const;
+
+  /// Returns dense tensors, in the order of `outputs()`, that share memory with nothing else.
+  std::vector<Tensor> run(const std::vector<Input>& inputs, const RunOptions& options = {}) const;
+
+  /// The instruction set of the kernels in use.
+  std::string isa() const;
+  int threads() const;
+  /// For each device, the number of ops that run on it.
+  std::map<std::string, int> placement() const;
+
+  /// Frees the scratch memory and the plans that are kept between runs.
+  void release_scratch() const;
+
+ private:
+  friend class Engine;
+  explicit Model(std::shared_ptr<const Engine> engine) : engine_(std::move(engine)) {}
+
+  std::shared_ptr<const Engine> engine_;
+};
+
+}  // namespace sampan

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <sampan/tensor.h>
+
+#include <atomic>
+#include <memory>
+
+namespace sampan {
+
+/// A model's account with its allocator: it counts what is held and enforces the limit.
+class Memory : public std::enable_shared_from_this<Memory> {
+ public:
+  static constexpr size_t alignment = 64;
+
+  /// A null allocator is the system's; a limit of 0 is none. Must be owned by a shared_ptr.
+  explicit Memory(std::shared_ptr<Allocator> allocator = nullptr, size_t limit = 0);
+
+  /// Uninitialised bytes. Throws MemoryError past the limit or if the allocator has none.
+  std::shared_ptr<std::byte> allocate(size_t bytes);
+  /// An uninitialised dense tensor.
+  Tensor tensor(DType dtype, const Shape& shape);
+  /// The same for the caller to keep: it must fit under the limit now, but is not counted afterwards.
+  Tensor uncounted_tensor(DType dtype, const Shape& shape);
+
+  size_t held() const { return held_.load(std::memory_order_relaxed); }
+
+ private:
+  std::shared_ptr<std::byte> take(size_t bytes, bool counted);
+
+  std::shared_ptr<Allocator> allocator_;
+  size_t limit_;
+  std::atomic<size_t> held_ = 0;
+};
+
+/// An uninitialised dense tensor from the system, on no model's account.
+Tensor uninitialized_tensor(DType dtype, const Shape& shape);
+
+}  // namespace sampan

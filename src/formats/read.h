@@ -1,0 +1,17 @@
+// Reading models. Weights are left where they are: a network's constants point into the mapped file, which
+// they keep open, or into the caller's buffer.
+#pragma once
+
+#include <filesystem>
+#include <span>
+
+#include "graph/network.h"
+
+namespace sampan::formats {
+
+/// Reads a model's folder, or its graph file with the weights beside it.
+Network read(const std::filesystem::path& path);
+/// Reads a graph file's bytes and its combined weights, which must outlive the network.
+Network read(std::span<const std::byte> graph, std::span<const std::byte> weights);
+
+}  // namespace sampan::formats

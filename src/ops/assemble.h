@@ -1,0 +1,52 @@
+// Ops that build a tensor from the elements or the sizes of others. They take every dtype.
+#pragma once
+
+#include "ops/op.h"
+
+namespace sampan {
+
+/// The sizes of x, as int64 [rank]. `infer` gives them as the value, or as a partial one.
+struct ShapeOf {
+  static constexpr const char* name = "shape";
+
+  Types infer(Inputs in) const;
+  void run(const Call& call) const;
+};
+
+/// Its inputs joined along `axis`.
+struct Concat {
+  static constexpr const char* name = "concat";
+  int axis = 0;
+
+  Types infer(Inputs in) const;
+  void run(const Call& call) const;
+};
+
+/// (x, index): numpy.take along `axis`, with an index of any rank. One out of range is an error.
+struct Gather {
+  static constexpr const char* name = "gather";
+  int axis = 0;
+
+  Types infer(Inputs in) const;
+  void run(const Call& call) const;
+};
+
+/// (x, amounts), with a before and an after for each axis from the first.
+struct Pad {
+  enum Mode : uint8_t { constant, reflect, replicate, circular };
+  static constexpr const char* name = "pad";
+  Mode mode = constant;
+  double value = 0;
+
+  Types infer(Inputs in) const;
+  void run(const Call& call) const;
+};
+
+Value shape_of(Value x);
+/// The size of one axis, as int64 [1].
+Value size_along(Value x, int axis);
+Value concat(const Values& parts, int axis);
+Value stack(const Values& parts, int axis);
+Value gather(Value x, Value index, int axis);
+
+}  // namespace sampan

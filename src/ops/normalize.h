@@ -1,0 +1,32 @@
+// Normalizations along the last axis.
+#pragma once
+
+#include "ops/op.h"
+
+namespace sampan {
+
+/// exp(x) / sum(exp(x)) along the last axis.
+struct Softmax {
+  static constexpr const char* name = "softmax";
+
+  Types infer(Inputs in) const;
+  void run(const Call& call) const;
+  Values expand(const Values& in) const;
+};
+
+/// (x, scale?, bias?): (x - mean) / sqrt(variance + epsilon) * scale + bias along the last axis.
+struct LayerNorm {
+  static constexpr const char* name = "layer_norm";
+  float epsilon = 1e-5f;
+
+  Types infer(Inputs in) const;
+  void run(const Call& call) const;
+  Values expand(const Values& in) const;
+};
+
+/// Along any axis, for float32 and float64.
+Value softmax(Value x, int axis);
+/// Over `first_axis` and all later ones. `scale` and `bias` are flat, and may be absent.
+Value layer_norm(Value x, Value scale, Value bias, int first_axis, float epsilon);
+
+}  // namespace sampan

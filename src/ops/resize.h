@@ -1,0 +1,34 @@
+#pragma once
+
+#include "ops/op.h"
+
+namespace sampan {
+
+/// Where one output cell reads along an axis: low * (1 - weight) + high * weight.
+struct Sample {
+  int32_t low = 0, high = 0;
+  float weight = 0;
+};
+
+/// (x [N, spatial..., C], sizes?, scales?) with 1 to 3 spatial axes. The result's spatial sizes are `sizes`,
+/// or else trunc(size * scale), computed in the dtype of `scales`. Both have one element for each axis.
+struct Resize {
+  enum Mode : uint8_t { nearest, linear, cubic };
+  /// With a step r between outputs, cell i reads at:
+  enum Grid : uint8_t {
+    corners,     // r * i, where r = (in - 1) / (out - 1)
+    half_pixel,  // r * (i + 0.5) - 0.5, where r = 1 / scale if `scales` is present, else in / out
+    origin,      // r * i, with r as for `half_pixel`
+  };
+  static constexpr const char* name = "resize";
+  Mode mode = nearest;
+  Grid grid = origin;
+
+  Types infer(Inputs in) const;
+  void run(const Call& call) const;
+
+  /// For `nearest` (whose weights are 0) and `linear`. `scale` is 0 if `scales` is absent.
+  std::vector<Sample> samples(int64_t in, int64_t out, double scale) const;
+};
+
+}  // namespace sampan
