@@ -16,6 +16,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
 
 option(SAMPAN_TESTS "Build the C++ tests" OFF)
+option(SAMPAN_PYTHON "Build the Python module" OFF)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Kernels.cmake)
@@ -28,6 +29,10 @@ target_include_directories(sampan_core PUBLIC include src)
 target_link_libraries(sampan_core PUBLIC sampan_dependencies)
 set_source_files_properties(src/kernels/dispatch.cpp PROPERTIES COMPILE_DEFINITIONS "${sampan_kernel_definitions}")
 
+add_subdirectory(cli)
+if(SAMPAN_PYTHON)
+  add_subdirectory(python)
+endif()
 if(SAMPAN_TESTS)
   enable_testing()
   add_subdirectory(tests/cpp)

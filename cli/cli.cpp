@@ -1,0 +1,68 @@
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "cli/command.h"
+
+namespace sampan::cli {
+namespace {
+
+std::vector<Command> commands() { return {}; }
+
+void add_flag(CLI::App& app, const Flag& flag) {
+  const bool positional = flag.names.front() != '-';
+  const auto add = [&]<class T>(T* target) {
+    if constexpr (std::is_same_v<T, bool>) {
+      app.add_flag(flag.names, *target, flag.help);
+    } else {
+      CLI::Option* option = app.add_option(flag.names, *target, flag.help)->type_name(flag.value);
+      option->required(positional || flag.required);
+      if constexpr (std::is_same_v<T, size_t>) option->transform(CLI::AsSizeValue(true).description(""));
+      if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+        option->allow_extra_args(true);
+      } else if (*target != T{}) {
+        option->capture_default_str();
+      }
+    }
+  };
+  std::visit(add, flag.target);
+}
+
+int report(const std::string& message, int status) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "sampan: %s\n", message.c_str());
+  return status;
+}
+
+}  // namespace
+
+int main(const std::vector<std::string>& arguments, const Host& host) {
+  CLI::App app("Runs PaddlePaddle models.", "sampan");
+  app.set_version_flag("--version", "sampan " SAMPAN_VERSION, "Print the version and exit");
+  app.require_subcommand(0, 1);
+  const std::vector<Command> all = commands();
+  for (const Command& command : all) {
+    CLI::App* parser = app.add_subcommand(command.name, command.help);
+    for (const Flag& flag : command.flags) add_flag(*parser, flag);
+  }
+  try {
+    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+    for (const Command& command : all) {
+      if (!app.got_subcommand(command.name)) continue;
+      const int status = command.run(host);
+      const bool lost = std::fflush(stdout) != 0 || std::ferror(stdout) != 0;
+      return lost ? report("cannot write to the standard output", 1) : status;
+    }
+    std::fputs(app.help().c_str(), stderr);
+    return 2;
+  } catch (const CLI::Success& asked_for_help) {
+    return app.exit(asked_for_help);
+  } catch (const CLI::ParseError& error) {
+    return report(std::string(error.what()) + " (see --help)", 2);
+  } catch (const std::bad_alloc&) {
+    return report("the system has no more memory to give", 1);
+  } catch (const std::exception& error) {
+    return report(error.what(), 1);
+  }
+}
+
+}  // namespace sampan::cli

@@ -1,0 +1,34 @@
+// A subcommand states its flags as data, so that only cli.cpp has to compile the parser.
+#pragma once
+
+#include <sampan/model.h>
+
+#include <variant>
+
+#include "cli/cli.h"
+
+namespace sampan::cli {
+
+struct Flag {
+  /// Such as "-o,--output". A name with no dash, such as "MODEL", is a required positional argument.
+  std::string names;
+  /// Where the value goes. A bool is a switch, a vector takes many values, and a size_t takes bytes with
+  /// a unit such as MB.
+  std::variant<bool*, int*, size_t*, double*, std::string*, std::vector<std::string>*> target;
+  std::string help;
+  /// What the help calls the value, such as "DIR".
+  std::string value{};
+  bool required = false;
+};
+
+struct Command {
+  std::string name, help;
+  std::vector<Flag> flags;
+  /// Called once the flags are set, which point into state that it owns. Returns the exit status.
+  std::function<int(const Host&)> run;
+};
+
+/// Adds the flags that say how a model is loaded: --threads, --isa and the rest.
+void add_option_flags(Command& command, Options& options);
+
+}  // namespace sampan::cli

@@ -1,0 +1,102 @@
+"""Users' arguments, checked and put in the forms that the extension module takes."""
+
+from __future__ import annotations
+
+import operator
+import os
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _native
+from ._errors import InputError
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+
+_ELEMENT_CODES = "?bBhilqefd"
+
+
+def _positive(name: str, value: int | None, bits: int) -> int:
+    """The value of a limit, with 0 for None. One too large for the C++ field is as good as the largest."""
+    if value is None:
+        return 0
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, (int, np.integer)) or value < 1:
+        raise InputError(f"{name} must be a positive whole number or None, not {value!r}")
+    return min(int(value), 2**bits - 1)
+
+
+def _word(name: str, value: str) -> str:
+    if not isinstance(value, str) or not value.isprintable():
+        raise InputError(f"{name} must be a name, not {value!r}")
+    return value
+
+
+def options(
+    threads: int | None = None,
+    memory_limit: int | None = None,
+    precision: str = "fp32",
+    isa: str | None = None,
+    device: str = "cpu",
+    optimize: bool = True,
+) -> _native.Options:
+    """The keyword arguments of `sampan.load`."""
+    result = _native.Options()
+    result.threads = _positive("threads", threads, 31)
+    result.memory_limit = _positive("memory_limit", memory_limit, 63)
+    result.precision = _word("precision", precision)
+    result.isa = "" if isa is None else _word("isa", isa)
+    result.device = _word("device", device)
+    result.optimize = bool(optimize)
+    return result
+
+
+def locate(model: Path) -> Path:
+    """Where a model is. Only a str that names nothing on this machine can be a name on the hub."""
+    if not isinstance(model, str) or os.path.lexists(model):
+        return model
+    from . import _hub
+
+    return _hub.locate(model)
+
+
+def array(name: str, value: object, declared: np.dtype[Any] | None) -> NDArray[Any]:
+    """An input as an array that the engine can view, which is `value` itself wherever that is possible."""
+    try:
+        result = np.asarray(value)
+    except (ValueError, TypeError) as error:
+        raise InputError(f'input "{name}" is not an array: {error}') from None
+    if declared is not None and type(value) in (list, tuple, float, int, bool):
+        result = _as_declared(name, result, declared)
+    dtype = result.dtype
+    if dtype.char not in _ELEMENT_CODES and (declared is None or dtype != declared):
+        wanted = "which no model takes" if declared is None else f"but the model takes {declared}"
+        raise InputError(f'input "{name}" is {dtype}, {wanted}')
+    whole_strides = result.flags.c_contiguous or all(step % dtype.itemsize == 0 for step in result.strides)
+    return result if dtype.isnative and whole_strides else result.astype(dtype.newbyteorder("="), order="C")
+
+
+def _as_declared(name: str, numbers: NDArray[Any], declared: np.dtype[Any]) -> NDArray[Any]:
+    """Python's numbers have no dtype of their own, so they take the model's."""
+    if numbers.dtype.kind not in "biuf":
+        return numbers
+    with np.errstate(all="ignore"):
+        converted = numbers.astype(declared, copy=False)
+    if declared.kind != "f" and not np.array_equal(converted, numbers):
+        raise InputError(f'input "{name}" holds numbers that {declared} cannot represent')
+    return converted
+
+
+def offsets(name: str, levels: Any) -> list[list[int]]:
+    """One input's entry in `lod`."""
+    try:
+        result = [[operator.index(offset) for offset in level] for level in levels]
+    except TypeError:
+        raise InputError(f'the lod of "{name}" must be lists of whole numbers, like [[0, 13, 40]]') from None
+    if any(not 0 <= offset < 2**63 for level in result for offset in level):
+        raise InputError(f'the lod of "{name}" has an offset that is negative or too large')
+    return result
