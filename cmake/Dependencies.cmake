@@ -1,4 +1,5 @@
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+find_library(yaml_library libyaml.a REQUIRED)
 add_library(sampan_dependencies INTERFACE)
-target_link_libraries(sampan_dependencies INTERFACE Threads::Threads fmt::fmt)
+target_link_libraries(sampan_dependencies INTERFACE Threads::Threads fmt::fmt ${yaml_library})
