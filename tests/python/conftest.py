@@ -1,0 +1,66 @@
+"""The fixtures and options of the Python tests. docs/testing.md describes the settings."""
+
+import os
+from pathlib import Path
+
+import pytest
+from oracle import Program
+from oracle.paddles import PYTHONS, Paddle
+from oracle.scanning import Effort
+
+
+def pytest_addoption(parser):
+    add = parser.getgroup("scan", "the scan against Paddle").addoption
+    add("--scan-factor", type=float, default=1, help="multiplies each case's number of examples")
+    add("--scan-seed", type=int, default=0, help="other examples; only failing ones stay on disk")
+    add("--scan-shrink", type=float, default=5, help="seconds to spend on shrinking a failure")
+
+
+def setting(name, meaning):
+    """An environment variable's value. Without it, the test is skipped."""
+    if not os.environ.get(name):
+        pytest.skip(f"{name} does not name {meaning}")
+    return os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def effort(pytestconfig):
+    return Effort(*(pytestconfig.getoption(f"scan_{n}") for n in ("factor", "seed", "shrink")))
+
+
+@pytest.fixture(scope="session")
+def paddles():
+    """The installations in use, by dialect."""
+    started = {}
+    yield started
+    for installation in started.values():
+        installation.close()
+
+
+@pytest.fixture(params=list(PYTHONS))
+def dialect(request):
+    return request.param
+
+
+@pytest.fixture
+def paddle(dialect, paddles, pytestconfig):
+    if dialect not in paddles:
+        python = setting(PYTHONS[dialect], "a Python that has Paddle")
+        cache = os.environ.get("SAMPAN_ORACLE_CACHE") or pytestconfig.rootpath / "build" / "oracle"
+        paddles[dialect] = Paddle(dialect, python, Path(cache).resolve())
+    return paddles[dialect]
+
+
+@pytest.fixture
+def program(paddle):
+    return Program(paddle)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    return Path(setting("SAMPAN_SHARED", "the folder of shared test data"))
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    return Path(setting("SAMPAN_CORPUS", "a folder of models with Paddle's outputs"))
