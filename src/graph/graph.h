@@ -38,6 +38,7 @@ class Graph final : public Builder {
   /// constant if it is one, else a parameter that follows the declared ones.
   Value capture(Value value);
   void add_result(Value value);
+  void clear_results() { results_.clear(); }
   /// The origin of the nodes that are added from now on.
   void set_origin(std::string origin) { origin_ = std::move(origin); }
   /// Gives a value the name that it has in the file, by which two forms of a model are compared.
