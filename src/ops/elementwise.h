@@ -40,6 +40,11 @@ struct Unary {
     atan,
     sinh,
     cosh,
+    asinh,
+    acosh,
+    atanh,
+    lgamma,
+    // The kinds below, and relu, clamp, abs, negate and square, take integers too.
     floor,
     ceil,
     round,       // halves away from zero

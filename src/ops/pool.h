@@ -9,8 +9,8 @@ namespace sampan {
 struct Pool {
   enum Kind : uint8_t {
     max,             // of the cells inside the map
-    average,         // over the cells inside the map: NaN if there are none
-    average_padded,  // over the cells inside the map or its padding
+    average,         // over the cells inside the map: NaN if the window only touches it
+    average_padded,  // over the window, cut off `before` cells (not `after`) past the map's end
   };
   static constexpr const char* name = "pool";
   Kind kind = max;
@@ -29,6 +29,17 @@ struct AdaptivePool {
   static constexpr const char* name = "adaptive_pool";
   bool largest = false;
   Ints sizes;
+
+  Types infer(Inputs in) const;
+  void run(const Call& call) const;
+};
+
+/// A max pool with a second output: the place of each largest cell among its image's pixels, as int64.
+struct MaxPoolPlaces {
+  static constexpr const char* name = "max_pool_places";
+  Pool pool;
+  /// The pool is adaptive, and its `taps` are the output's sizes.
+  bool adaptive = false;
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;

@@ -87,6 +87,8 @@ Value flatten(Value x, int first, int last);
 Value transpose(Value x, const Ints& order);
 Value slice(Value x, int axis, int64_t start, int64_t end, int64_t step = 1);
 Value expand(Value x, Value sizes);
+/// Moves one axis to another place, keeping the order of the rest.
+Value move_axis(Value x, int from, int to);
 
 /// [N, C, ...] to [N, ..., C], and back.
 Value channels_last(Value x);

@@ -1,0 +1,170 @@
+#include "ops/pool.h"
+
+#include <algorithm>
+#include <array>
+
+#include "ops/infer.h"
+#include "ops/widen.h"
+
+namespace sampan {
+namespace {
+
+// The cells of the map that one window reads along an axis, and its share of an average's divisor.
+struct Cells {
+  int64_t first = 0, count = 1, step = 1, divisor = 1;
+};
+
+// For each output cell of three spatial axes; missing axes come first and have one cell.
+using Coverage = std::array<std::vector<Cells>, 3>;
+
+Cells window_cells(const Pool& op, const Stepping& stepping, int64_t taps, int64_t size, int64_t index) {
+  const int64_t start = index * stepping.stride - stepping.before, step = stepping.dilation;
+  // How many taps lie before `limit`. It is negative for a window that starts more than a step beyond it.
+  const auto taps_before = [&](int64_t limit) {
+    return limit > start ? std::min(taps, ceil_div(limit - start, step)) : (limit - start) / step;
+  };
+  const int64_t skipped = start < 0 ? ceil_div(-start, step) : 0, inside = taps_before(size) - skipped;
+  return {start + skipped * step, std::max<int64_t>(inside, 0), step,
+          op.kind == Pool::average ? inside : taps_before(size + stepping.before)};
+}
+
+Cells adaptive_cells(int64_t size, int64_t outputs, int64_t index) {
+  const int64_t first = index * size / outputs, count = ceil_div((index + 1) * size, outputs) - first;
+  return {first, count, 1, count};
+}
+
+Coverage coverage_of(const Shape& out, FunctionRef<Cells(int axis, int64_t index)> cells) {
+  const int axes = out.rank() - 2;
+  Coverage coverage;
+  for (int slot = 0; slot < 3; ++slot) {
+    const int axis = slot - (3 - axes);
+    if (axis < 0) coverage[slot].emplace_back();
+    for (int64_t i = 0; axis >= 0 && i < out[axis + 1]; ++i) coverage[slot].push_back(cells(axis, i));
+  }
+  return coverage;
+}
+
+// The sizes of a map as [depth, height, width, channels].
+struct Extent {
+  int64_t depth, height, width, channels;
+
+  explicit Extent(const Shape& map)
+      : depth(map.rank() > 4 ? map[1] : 1),
+        height(map.rank() > 3 ? map[map.rank() - 3] : 1),
+        width(map[map.rank() - 2]),
+        channels(map.back()) {}
+};
+
+// Calls `visit` with the place in its image of each pixel of a window.
+template <class F>
+void for_each_pixel(const Extent& in, const Cells& d, const Cells& h, const Cells& w, F visit) {
+  for (int64_t i = 0; i < d.count; ++i) {
+    for (int64_t j = 0; j < h.count; ++j) {
+      const int64_t row = ((d.first + i * d.step) * in.height + h.first + j * h.step) * in.width + w.first;
+      for (int64_t k = 0; k < w.count; ++k) visit(row + k * w.step);
+    }
+  }
+}
+
+template <class T>
+void pool_pixel(bool largest, const T* image, const Extent& in, const Cells& d, const Cells& h,
+                const Cells& w, T* __restrict out, int64_t* places) {
+  const int64_t channels = in.channels;
+  std::fill_n(out, channels, largest ? T{-std::numeric_limits<float>::max()} : T{0});
+  if (places) std::fill_n(places, channels, -1);
+  for_each_pixel(in, d, h, w, [&](int64_t place) {
+    const T* pixel = image + place * channels;
+    for (int64_t c = 0; places && c < channels; ++c) places[c] = pixel[c] > out[c] ? place : places[c];
+    if (largest) {
+      for (int64_t c = 0; c < channels; ++c) out[c] = pixel[c] > out[c] ? pixel[c] : out[c];
+    } else {
+      for (int64_t c = 0; c < channels; ++c) out[c] += pixel[c];
+    }
+  });
+  if (largest) return;
+  const T divisor = static_cast<T>(d.divisor) * static_cast<T>(h.divisor) * static_cast<T>(w.divisor);
+  for (int64_t c = 0; c < channels; ++c) out[c] /= divisor;
+}
+
+// A second output, if there is one, gets the places of the largest cells.
+void pool(const Call& call, bool largest, const Coverage& coverage) {
+  const Context& context = call.context();
+  const Tensor x = widened(context, call.input(0)), y = workpiece(context, call.output(), x.dtype());
+  const Extent in(x.shape()), out(y.shape());
+  int64_t* places = call.output_count() > 1 ? call.output(1).data<int64_t>() : nullptr;
+  const int64_t rows = y.shape()[0] * out.depth * out.height, image = x.shape().count(1, x.rank());
+  const int64_t window = coverage[0][0].count * coverage[1][0].count * coverage[2][0].count;
+  const int64_t cost = out.width * out.channels * std::min<int64_t>(window + 1, 1 << 16);
+  context.parallel_ranges(rows, cost, [&](int64_t begin, int64_t end) {
+    visit_float(x.dtype(), [&]<class T>(T) {
+      for (int64_t row = begin; row < end; ++row) {
+        const T* pixels = x.data<T>() + row / (out.depth * out.height) * image;
+        const Cells &d = coverage[0][row / out.height % out.depth], &h = coverage[1][row % out.height];
+        for (int64_t i = 0; i < out.width; ++i) {
+          const int64_t at = (row * out.width + i) * out.channels;
+          pool_pixel(largest, pixels, in, d, h, coverage[2][i], y.data<T>() + at,
+                     places ? places + at : nullptr);
+        }
+      }
+    });
+  });
+  convert_elements(context, y, call.output());
+}
+
+void require_map(const Type& x, size_t axes) {
+  require_float(x, "the map");
+  require(axes >= 1 && axes <= 3 && x.rank() == static_cast<int>(axes) + 2,
+          "{} cannot be pooled along {} axes", x, axes);
+}
+
+Types with_places(Types types) {
+  types.push_back({DType::i64, types[0].shape});
+  return types;
+}
+
+}  // namespace
+
+Types Pool::infer(Inputs in) const {
+  require_map(in[0], taps.size());
+  require(window.size() == taps.size(), "a window of {} has {} strides", taps, window.size());
+  Shape shape = in[0].shape;
+  for (int axis = 0; axis < std::ssize(taps); ++axis) {
+    require(taps[axis] >= 1 && taps[axis] <= 1 << 20, "a window of {} is out of range", taps);
+    window[axis].check();
+    shape[axis + 1] = window[axis].outputs(shape[axis + 1], taps[axis], ceil);
+  }
+  return {{in[0].dtype, shape}};
+}
+
+void Pool::run(const Call& call) const {
+  pool(call, kind == max, coverage_of(call.output().shape(), [&](int axis, int64_t index) {
+         const int64_t size = call.input(0).shape()[axis + 1];
+         return window_cells(*this, window[axis].resolved(size, taps[axis]), taps[axis], size, index);
+       }));
+}
+
+Types AdaptivePool::infer(Inputs in) const {
+  require_map(in[0], sizes.size());
+  Shape shape = in[0].shape;
+  for (int axis = 0; axis < std::ssize(sizes); ++axis) {
+    require(sizes[axis] >= 0 && sizes[axis] <= 1 << 20, "an output size of {} is out of range", sizes);
+    shape[axis + 1] = sizes[axis];
+  }
+  return {{in[0].dtype, shape}};
+}
+
+void AdaptivePool::run(const Call& call) const {
+  pool(call, largest, coverage_of(call.output().shape(), [&](int axis, int64_t index) {
+         return adaptive_cells(call.input(0).shape()[axis + 1], sizes[axis], index);
+       }));
+}
+
+Types MaxPoolPlaces::infer(Inputs in) const {
+  return with_places(adaptive ? AdaptivePool{true, pool.taps}.infer(in) : pool.infer(in));
+}
+
+void MaxPoolPlaces::run(const Call& call) const {
+  adaptive ? AdaptivePool{true, pool.taps}.run(call) : pool.run(call);
+}
+
+}  // namespace sampan

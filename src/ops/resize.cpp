@@ -1,0 +1,173 @@
+#include "ops/resize.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "ops/infer.h"
+#include "ops/runs.h"
+#include "ops/widen.h"
+
+namespace sampan {
+namespace {
+
+constexpr int64_t max_side = std::numeric_limits<int32_t>::max();
+
+// The step between outputs. It is a float, and so are its products, because that rounding decides which cell
+// is nearest.
+float step_of(Resize::Grid grid, int64_t in, int64_t out, double scale) {
+  if (out <= 1) return 0;
+  if (grid == Resize::corners) return static_cast<float>(in - 1) / static_cast<float>(out - 1);
+  return scale > 0 ? static_cast<float>(1 / scale) : static_cast<float>(in) / static_cast<float>(out);
+}
+
+float position_of(Resize::Grid grid, float step, int64_t index) {
+  if (grid == Resize::half_pixel) return static_cast<float>(step * (static_cast<double>(index) + 0.5) - 0.5);
+  return step * static_cast<float>(index);
+}
+
+int32_t inside(double place, int64_t size) {
+  return static_cast<int32_t>(std::clamp<int64_t>(convert<int64_t>(place), 0, size - 1));
+}
+
+// Four neighbours and their weights in Keys' cubic convolution.
+struct CubicSample {
+  std::array<int32_t, 4> places;
+  std::array<float, 4> weights;
+};
+
+std::vector<CubicSample> cubic_samples(Resize::Grid grid, int64_t in, int64_t out, double scale) {
+  constexpr float a = -0.75f;
+  const auto near = [](float d) { return ((a + 2) * d - (a + 3)) * d * d + 1; };
+  const auto far = [](float d) { return ((a * d - 5 * a) * d + 8 * a) * d - 4 * a; };
+  const float step = step_of(grid, in, out, scale);
+  std::vector<CubicSample> samples;
+  for (int64_t i = 0; i < out; ++i) {
+    const float position = position_of(grid, step, i), base = std::floor(position), t = position - base;
+    samples.push_back(
+        {{inside(base - 1.0, in), inside(base, in), inside(base + 1.0, in), inside(base + 2.0, in)},
+         {far(t + 1), near(t), near(1 - t), far(2 - t)}});
+  }
+  return samples;
+}
+
+// Fills `y` from `x` along one axis: `cell(x's row, sample, y's cell, inner)` for each output cell.
+template <class T, class S, class F>
+void resample(const Context& context, const Tensor& x, const Tensor& y, int axis,
+              const std::vector<S>& samples, F cell) {
+  const Around to(y.shape(), axis);
+  const int64_t inner = to.inner * static_cast<int64_t>(size_of(x.dtype()) / sizeof(T));
+  const int64_t row = x.shape()[axis] * inner;
+  context.parallel_ranges(to.outer * to.size, 2 * to.inner, [&](int64_t begin, int64_t end) {
+    const T* from = static_cast<const T*>(x.raw()) + begin / to.size * row;
+    T* out = static_cast<T*>(y.raw());
+    for (int64_t item = begin, i = begin % to.size; item < end; ++item, ++i) {
+      if (i == to.size) {
+        i = 0;
+        from += row;
+      }
+      cell(from, samples[i], out + item * inner, inner);
+    }
+  });
+}
+
+void resize_axis(const Resize& op, const Context& context, const Tensor& x, const Tensor& y, int axis,
+                 double scale) {
+  const int64_t in = x.shape()[axis], out = y.shape()[axis];
+  if (op.mode == Resize::nearest) {
+    return resample<std::byte>(context, x, y, axis, op.samples(in, out, scale),
+                               [](const std::byte* from, const Sample& s, std::byte* to, int64_t bytes) {
+                                 copy_bytes(to, from + s.low * bytes, bytes);
+                               });
+  }
+  visit_float(x.dtype(), [&]<class T>(T) {
+    if (op.mode == Resize::linear) {
+      return resample<T>(context, x, y, axis, op.samples(in, out, scale),
+                         [](const T* from, Sample s, T* __restrict to, int64_t inner) {
+                           const T *low = from + s.low * inner, *high = from + s.high * inner;
+                           for (int64_t c = 0; c < inner; ++c)
+                             to[c] = low[c] * (1 - s.weight) + high[c] * s.weight;
+                         });
+    }
+    resample<T>(context, x, y, axis, cubic_samples(op.grid, in, out, scale),
+                [](const T* from, CubicSample s, T* __restrict to, int64_t inner) {
+                  for (int64_t c = 0; c < inner; ++c) {
+                    T sum = 0;
+                    for (int k = 0; k < 4; ++k) sum += from[s.places[k] * inner + c] * s.weights[k];
+                    to[c] = sum;
+                  }
+                });
+  });
+}
+
+// `sizes` and `scales` may be absent, or not known yet.
+Shape resized_shape(Shape shape, const Type& sizes, const Type& scales) {
+  const int axes = shape.rank() - 2;
+  require(sizes.present || scales.present, "neither sizes nor scales are given");
+  for (const Type* list : {&sizes, &scales}) {
+    require(!list->present || may_equal(list->shape.count(), axes),
+            "{} does not have one element for each of {} axes", *list, axes);
+  }
+  const Ints given = sizes.present && sizes.is_sized() ? sizes.ints() : Ints(axes, unknown_int);
+  const std::vector<double> factors =
+      scales.value.defined() ? to_doubles(scales.value) : std::vector<double>();
+  for (int axis = 0; axis < axes; ++axis) {
+    const int64_t in = shape[axis + 1];
+    int64_t out = given[axis];
+    if (!factors.empty()) require(factors[axis] > 0, "a scale must be positive, but is {}", factors[axis]);
+    if (!sizes.present && !factors.empty() && in >= 0) {
+      out = scales.dtype == DType::f64
+                ? convert<int64_t>(static_cast<double>(in) * factors[axis])
+                : convert<int64_t>(static_cast<float>(in) * static_cast<float>(factors[axis]));
+    }
+    require(out == unknown_int || (out >= 0 && out <= max_side && in <= max_side && (in != 0 || out == 0)),
+            "an axis of size {} cannot be resized to {}", in, out);
+    shape[axis + 1] = std::max(out, Shape::dynamic);
+  }
+  return shape;
+}
+
+}  // namespace
+
+Types Resize::infer(Inputs in) const {
+  require(in[0].rank() >= 3 && in[0].rank() <= 5, "{} is not a map with 1 to 3 spatial axes", in[0]);
+  const Type absent{.present = false};
+  return {{in[0].dtype, resized_shape(in[0].shape, in.has(1) ? in[1] : absent, in.has(2) ? in[2] : absent)}};
+}
+
+// One axis at a time, from the last, so that the final pass moves whole rows.
+void Resize::run(const Call& call) const {
+  const Context& context = call.context();
+  const auto list = [&](int index) { return Type::of(call.has(index) ? call.input(index) : Tensor()); };
+  Tensor x = call.input(0);
+  const Tensor& out = call.allocate(0, x.dtype(), resized_shape(x.shape(), list(1), list(2)));
+  if (out.count() == 0) return;
+  if (out.shape() == x.shape()) return copy_elements(x, out);
+  const std::vector<double> scales = call.has(2) ? to_doubles(call.input(2)) : std::vector<double>(x.rank());
+  if (mode != nearest && x.dtype() != DType::f64) x = converted(context, x, DType::f32);
+  for (int axis = x.rank() - 2; axis >= 1; --axis) {
+    Shape shape = x.shape();
+    shape[axis] = out.shape()[axis];
+    const Tensor y = axis == 1 ? workpiece(context, out, x.dtype()) : context.temporary(x.dtype(), shape);
+    resize_axis(*this, context, x, y, axis, scales[axis - 1]);
+    x = y;
+  }
+  convert_elements(context, x, out);
+}
+
+std::vector<Sample> Resize::samples(int64_t in, int64_t out, double scale) const {
+  const float step = step_of(grid, in, out, scale);
+  std::vector<Sample> result(out);
+  for (int64_t i = 0; i < out; ++i) {
+    const float position = std::max(position_of(grid, step, i), 0.f);
+    if (mode == nearest) {
+      const int32_t place = inside(grid == origin ? position : position + 0.5, in);
+      result[i] = {place, place, 0};
+    } else {
+      result[i] = {inside(position, in), inside(position + 1.0, in), position - std::floor(position)};
+    }
+  }
+  return result;
+}
+
+}  // namespace sampan
