@@ -11,21 +11,24 @@ namespace sampan {
 class Memory : public std::enable_shared_from_this<Memory> {
  public:
   static constexpr size_t alignment = 64;
+  static constexpr size_t huge_page = size_t{2} << 20;
 
   /// A null allocator is the system's; a limit of 0 is none. Must be owned by a shared_ptr.
   explicit Memory(std::shared_ptr<Allocator> allocator = nullptr, size_t limit = 0);
 
-  /// Uninitialised bytes. Throws MemoryError past the limit or if the allocator has none.
+  /// Uninitialised bytes that will be kept for long. Throws MemoryError past the limit or if the allocator
+  /// has none.
   std::shared_ptr<std::byte> allocate(size_t bytes);
   /// An uninitialised dense tensor.
   Tensor tensor(DType dtype, const Shape& shape);
   /// The same for the caller to keep: it must fit under the limit now, but is not counted afterwards.
-  Tensor uncounted_tensor(DType dtype, const Shape& shape);
+  Tensor uncounted_tensor(DType dtype, const Shape& shape) const;
 
   size_t held() const { return held_.load(std::memory_order_relaxed); }
 
  private:
-  std::shared_ptr<std::byte> take(size_t bytes, bool counted);
+  std::shared_ptr<std::byte> take(size_t bytes, size_t total, bool lasting) const;
+  std::shared_ptr<std::byte> take_counted(size_t bytes, bool lasting);
 
   std::shared_ptr<Allocator> allocator_;
   size_t limit_;
