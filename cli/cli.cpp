@@ -2,20 +2,25 @@
 #include <cstdio>
 
 #include "cli/command.h"
+#include "cli/output.h"
 
 namespace sampan::cli {
 namespace {
 
-std::vector<Command> commands() { return {}; }
+std::vector<Command> commands() {
+  return {run_command(), inspect_command(), bench_command(), compare_command()};
+}
 
 void add_flag(CLI::App& app, const Flag& flag) {
-  const bool positional = flag.names.front() != '-';
+  const bool optional = flag.names.front() == '[';
+  const bool required = flag.required || (!optional && flag.names.front() != '-');
+  const std::string names = optional ? flag.names.substr(1, flag.names.size() - 2) : flag.names;
   const auto add = [&]<class T>(T* target) {
     if constexpr (std::is_same_v<T, bool>) {
-      app.add_flag(flag.names, *target, flag.help);
+      app.add_flag(names, *target, flag.help);
     } else {
-      CLI::Option* option = app.add_option(flag.names, *target, flag.help)->type_name(flag.value);
-      option->required(positional || flag.required);
+      CLI::Option* option = app.add_option(names, *target, flag.help)->type_name(flag.value);
+      option->required(required);
       if constexpr (std::is_same_v<T, size_t>) option->transform(CLI::AsSizeValue(true).description(""));
       if constexpr (std::is_same_v<T, std::vector<std::string>>) {
         option->allow_extra_args(true);
@@ -29,7 +34,7 @@ void add_flag(CLI::App& app, const Flag& flag) {
 
 int report(const std::string& message, int status) {
   std::fflush(stdout);
-  std::fprintf(stderr, "sampan: %s\n", message.c_str());
+  std::fprintf(stderr, "sampan: %s\n", readable(message).c_str());
   return status;
 }
 

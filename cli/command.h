@@ -10,7 +10,8 @@
 namespace sampan::cli {
 
 struct Flag {
-  /// Such as "-o,--output". A name with no dash, such as "MODEL", is a required positional argument.
+  /// Such as "-o,--output". A name with no dash, such as "MODEL", is a required positional argument,
+  /// and "[MODEL]" an optional one. A switch named "!--no-thing" clears its target.
   std::string names;
   /// Where the value goes. A bool is a switch, a vector takes many values, and a size_t takes bytes with
   /// a unit such as MB.
@@ -27,6 +28,13 @@ struct Command {
   /// Called once the flags are set, which point into state that it owns. Returns the exit status.
   std::function<int(const Host&)> run;
 };
+
+Command run_command();
+Command inspect_command();
+Command bench_command();
+Command compare_command();
+
+constexpr const char* model_help = "A model's folder or graph file";
 
 /// Adds the flags that say how a model is loaded: --threads, --isa and the rest.
 void add_option_flags(Command& command, Options& options);

@@ -1,0 +1,177 @@
+// Runs a model in two configurations, and matches their values by the names that these have in the file.
+#include <algorithm>
+#include <cmath>
+#include <deque>
+
+#include "cli/feed.h"
+#include "cli/output.h"
+#include "runtime/engine.h"
+
+namespace sampan::cli {
+namespace {
+
+struct Settings {
+  std::string model;
+  Options options, reference{.optimize = false};
+  Feed feed{.random = true};
+  double tolerance = 1e-3;
+  bool all = false, json = false;
+};
+
+/// One value in the two runs.
+struct Difference {
+  std::string name, op, origin, type, reference_type;
+  /// The largest difference of two elements, and its share of the reference's largest magnitude.
+  double absolute = 0, relative = 0;
+};
+
+Difference measure(const Tensor& value, const Tensor& reference) {
+  Difference result{.type = describe(value.dtype(), value.shape()),
+                    .reference_type = describe(reference.dtype(), reference.shape())};
+  if (!(value.shape() == reference.shape())) {
+    result.absolute = result.relative = INFINITY;
+    return result;
+  }
+  const std::vector<double> got = to_doubles(value), wanted = to_doubles(reference);
+  double scale = 0;
+  for (size_t i = 0; i < got.size(); ++i) {
+    if (std::isfinite(wanted[i])) scale = std::max(scale, std::abs(wanted[i]));
+    if (got[i] == wanted[i] || (std::isnan(got[i]) && std::isnan(wanted[i]))) continue;
+    const double gap = std::abs(got[i] - wanted[i]);
+    result.absolute = std::isnan(gap) ? INFINITY : std::max(result.absolute, gap);
+  }
+  result.relative = result.absolute / (scale > 0 ? scale : 1);
+  return result;
+}
+
+/// A view with the channels moved from the last axis to the second.
+Tensor channels_first(const Tensor& tensor) {
+  Shape shape = tensor.shape(), strides = tensor.strides();
+  std::rotate(shape.begin() + 1, shape.end() - 1, shape.end());
+  std::rotate(strides.begin() + 1, strides.end() - 1, strides.end());
+  return tensor.strided(shape, strides);
+}
+
+/// Either run may hold a value channels-last under the name of its channels-first form.
+Difference measure_in_any_layout(const Tensor& value, const Tensor& reference) {
+  Difference best = measure(value, reference);
+  if (best.absolute == 0 || value.rank() < 3 || value.rank() != reference.rank()) return best;
+  for (const Difference& other :
+       {measure(channels_first(value), reference), measure(value, channels_first(reference))}) {
+    if (other.relative < best.relative) best = other;
+  }
+  return best;
+}
+
+/// Calls `visit` for each named value that a run computes, in order, and returns the outputs.
+std::vector<Tensor> watch(const Model& model, const std::vector<Input>& inputs,
+                          const std::function<void(const std::string&, const Node&, const Tensor&)>& visit) {
+  return Engine::of(model).run(inputs, {}, [&](const Executed& executed) {
+    for (size_t i = 0; i < executed.outputs.size(); ++i) {
+      const int id = executed.node.outputs[i];
+      const Tensor* value = executed.outputs[i];
+      if (id < 0 || value == nullptr || !value->defined() || executed.graph.name(id).empty()) continue;
+      visit(executed.graph.name(id), executed.node, *value);
+    }
+  });
+}
+
+/// The values that both runs compute, in the order of `model`'s run, and then the outputs.
+std::vector<Difference> differences(const Model& model, const Model& reference,
+                                    const std::vector<Input>& inputs) {
+  // A name in a loop has a value for each round.
+  std::map<std::string, std::deque<Tensor>> recorded;
+  const std::vector<Tensor> wanted = watch(
+      reference, inputs,
+      [&](const auto& name, const Node&, const Tensor& value) { recorded[name].push_back(value.clone()); });
+  std::vector<Difference> found;
+  const std::vector<Tensor> got =
+      watch(model, inputs, [&](const auto& name, const Node& node, const Tensor& value) {
+        std::deque<Tensor>& waiting = recorded[name];
+        if (waiting.empty()) return;
+        Difference& difference = found.emplace_back(measure_in_any_layout(value, waiting.front()));
+        difference.name = name;
+        difference.op = node.op.name();
+        difference.origin = node.origin;
+        waiting.pop_front();
+      });
+  for (size_t i = 0; i < got.size(); ++i) {
+    Difference& difference = found.emplace_back(measure(got[i], wanted[i]));
+    difference.name = model.outputs()[i].name;
+    difference.op = "output";
+    difference.origin = text("output {}", i);
+  }
+  return found;
+}
+
+std::string to_line(const Difference& difference) {
+  const std::string place =
+      text("{}: {} \"{}\" {}", difference.origin, difference.op, difference.name, difference.type);
+  if (std::isinf(difference.absolute) && difference.type != difference.reference_type) {
+    return text("{} is {} in the reference", place, difference.reference_type);
+  }
+  return text("{} is off by {:.3g} ({:.3g} of its largest magnitude)", place, difference.absolute,
+              difference.relative);
+}
+
+std::string to_json(const Difference& difference) {
+  return json_object({{"name", json_string(difference.name)},
+                      {"op", json_string(difference.op)},
+                      {"origin", json_string(difference.origin)},
+                      {"type", json_string(difference.type)},
+                      {"reference_type", json_string(difference.reference_type)},
+                      {"absolute", json_number(difference.absolute)},
+                      {"relative", json_number(difference.relative)}});
+}
+
+int compare(const Settings& settings, const Host& host) {
+  require(settings.tolerance >= 0, "--tolerance must be a number from 0 up");
+  const std::string path = host.locate(settings.model);
+  const Model model = Model::load(path, settings.options), reference = Model::load(path, settings.reference);
+  const std::vector<Difference> found =
+      differences(model, reference, make_inputs(settings.feed, model.inputs()));
+  const auto first = std::find_if(found.begin(), found.end(), [&](const Difference& difference) {
+    return difference.relative > settings.tolerance;
+  });
+  const bool agree = first == found.end();
+  if (settings.json) {
+    std::vector<std::string> values;
+    for (const Difference& difference : found) values.push_back(to_json(difference));
+    print_line(json_object({{"first", agree ? "null" : to_json(*first)}, {"values", json_array(values)}}));
+    return agree ? 0 : 1;
+  }
+  for (size_t i = settings.all ? 0 : found.size() - model.outputs().size(); i < found.size(); ++i) {
+    print_line(to_line(found[i]));
+  }
+  if (agree) {
+    print("All {} values that both runs compute agree to within {:g}.", found.size(), settings.tolerance);
+  } else {
+    print("The first difference above {:g} is at {}.", settings.tolerance, to_line(*first));
+  }
+  return agree ? 0 : 1;
+}
+
+}  // namespace
+
+Command compare_command() {
+  const auto settings = std::make_shared<Settings>();
+  Options& reference = settings->reference;
+  Command command{
+      "compare",
+      "Find the first node where a configuration differs from a reference, by default the graph unoptimized",
+      {{"MODEL", &settings->model, model_help},
+       {"--tolerance", &settings->tolerance, "The share of a value's largest magnitude that may differ", "X"},
+       {"--all", &settings->all, "List every value, not only the outputs"},
+       {"--json", &settings->json, "Print JSON"},
+       {"--reference-optimize", &reference.optimize, "Optimize the reference too"},
+       {"--reference-threads", &reference.threads, "The reference's threads", "N"},
+       {"--reference-isa", &reference.isa, "The reference's instruction set", "NAME"},
+       {"--reference-precision", &reference.precision, "The reference's arithmetic", "NAME"},
+       {"--reference-device", &reference.device, "The reference's device", "NAME"}},
+      [settings](const Host& host) { return compare(*settings, host); }};
+  add_feed_flags(command, settings->feed);
+  add_option_flags(command, settings->options);
+  return command;
+}
+
+}  // namespace sampan::cli

@@ -1,0 +1,104 @@
+#include "cli/command.h"
+#include "cli/output.h"
+#include "formats/read.h"
+#include "graph/control.h"
+#include "runtime/engine.h"
+
+namespace sampan::cli {
+namespace {
+
+struct Settings {
+  std::string model;
+  Options options;
+  bool json = false, graph = false;
+};
+
+using Counts = std::map<std::string, int>;
+
+void count_ops(const Graph& graph, Counts& counts) {
+  for (const Node& node : graph.nodes()) {
+    ++counts[node.op.name()];
+    for (const auto& block : blocks_of(node.op)) count_ops(*block, counts);
+  }
+}
+
+struct Report {
+  std::string source, format;
+  Counts as_read, as_run;
+};
+
+std::string json_counts(const Counts& counts) {
+  JsonFields fields;
+  for (const auto& [name, count] : counts) fields.emplace_back(name, std::to_string(count));
+  return json_object(fields);
+}
+
+std::string json_tensors(const std::vector<TensorInfo>& tensors) {
+  std::vector<std::string> items;
+  for (const TensorInfo& info : tensors) items.push_back(json_tensor(info));
+  return json_array(items);
+}
+
+void print_json(const Report& report, const Model& model) {
+  print_line(json_object({{"source", json_string(report.source)},
+                          {"format", json_string(report.format)},
+                          {"inputs", json_tensors(model.inputs())},
+                          {"outputs", json_tensors(model.outputs())},
+                          {"weight_bytes", std::to_string(Engine::of(model).memory_held())},
+                          {"isa", json_string(model.isa())},
+                          {"placement", json_counts(model.placement())},
+                          {"ops_read", json_counts(report.as_read)},
+                          {"ops_run", json_counts(report.as_run)}}));
+}
+
+void print_text(Report report, const Model& model) {
+  print("{} ({})", report.source, report.format);
+  for (const TensorInfo& info : model.inputs())
+    print("input    {}  {}", info.name, describe(info.dtype, info.shape));
+  for (const TensorInfo& info : model.outputs())
+    print("output   {}  {}", info.name, describe(info.dtype, info.shape));
+  print("weights  {:.1f} MB in memory", Engine::of(model).memory_held() / 1e6);
+  print("kernels  {}", model.isa());
+  print("\n{:<28}{:>8}{:>8}", "op", "as read", "as run");
+  for (const auto& [name, count] : report.as_run) report.as_read.try_emplace(name, 0);
+  int read = 0, run = 0;
+  for (const auto& [name, count] : report.as_read) {
+    print("{:<28}{:>8}{:>8}", name, count, report.as_run[name]);
+    read += count;
+    run += report.as_run[name];
+  }
+  print("{:<28}{:>8}{:>8}", "total", read, run);
+}
+
+int inspect(const Settings& settings, const Host& host) {
+  // If the model needs anything that we lack, the reader's error lists all of it.
+  Network network = formats::read(host.locate(settings.model));
+  Report report{.source = network.source, .format = network.format};
+  count_ops(*network.graph, report.as_read);
+  const Model model = Engine::make_model(std::move(network), settings.options);
+  count_ops(Engine::of(model).graph(), report.as_run);
+  if (settings.graph) {
+    print_line(to_string(Engine::of(model).graph()));
+  } else if (settings.json) {
+    print_json(report, model);
+  } else {
+    print_text(std::move(report), model);
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command inspect_command() {
+  const auto settings = std::make_shared<Settings>();
+  Command command{"inspect",
+                  "Show a model's inputs, outputs and ops, or all that it needs and Sampan lacks",
+                  {{"MODEL", &settings->model, model_help},
+                   {"--json", &settings->json, "Print JSON"},
+                   {"--graph", &settings->graph, "Print the graph that runs instead, one node a line"}},
+                  [settings](const Host& host) { return inspect(*settings, host); }};
+  add_option_flags(command, settings->options);
+  return command;
+}
+
+}  // namespace sampan::cli

@@ -1,0 +1,101 @@
+#include "cli/output.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cmath>
+#include <cstdio>
+
+namespace sampan::cli {
+namespace {
+
+/// The length of the printable UTF-8 character that `bytes` starts with, or 0.
+size_t character_length(std::string_view bytes) {
+  const auto lead = static_cast<uint8_t>(bytes[0]);
+  if (lead < 0x80) return (lead >= 0x20 && lead != 0x7f) || lead == '\n' ? 1 : 0;
+  const size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+  if (lead < 0xc0 || lead > 0xf4 || bytes.size() < length) return 0;
+  uint32_t code = lead & (0x7fU >> length);
+  for (size_t i = 1; i < length; ++i) {
+    const auto next = static_cast<uint8_t>(bytes[i]);
+    if ((next & 0xc0) != 0x80) return 0;
+    code = code << 6 | (next & 0x3f);
+  }
+  // Below these lie longer forms of shorter characters, and the second block of controls.
+  const uint32_t least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
+  const bool surrogate = code >= 0xd800 && code < 0xe000;
+  return code >= least && code <= 0x10ffff && !surrogate ? length : 0;
+}
+
+std::string joined(const std::vector<std::string>& items) {
+  std::string result;
+  for (const std::string& item : items) result += result.empty() ? item : ", " + item;
+  return result;
+}
+
+}  // namespace
+
+std::string readable(std::string_view bytes) {
+  std::string result;
+  while (!bytes.empty()) {
+    const size_t length = character_length(bytes);
+    result += length > 0 ? std::string(bytes.substr(0, length)) : text("\\x{:02x}", bytes[0] & 0xff);
+    bytes.remove_prefix(std::max<size_t>(length, 1));
+  }
+  return result;
+}
+
+void print_line(std::string_view line) { std::puts(readable(line).c_str()); }
+
+std::string describe(DType dtype, const Shape& shape) { return to_string(dtype) + to_string(shape); }
+
+std::string json_string(std::string_view bytes) {
+  std::string result = "\"";
+  for (const char c : readable(bytes)) {
+    if (c == '"' || c == '\\' || c == '\n') result += '\\';
+    result += c == '\n' ? 'n' : c;
+  }
+  return result + '"';
+}
+
+std::string json_number(double value) { return std::isfinite(value) ? text("{:.12g}", value) : "null"; }
+
+std::string json_array(const std::vector<std::string>& items) { return "[" + joined(items) + "]"; }
+
+std::string json_object(const JsonFields& fields) {
+  std::vector<std::string> items;
+  for (const auto& [name, value] : fields) items.push_back(json_string(name) + ": " + value);
+  return "{" + joined(items) + "}";
+}
+
+std::string json_shape(const Shape& shape) {
+  std::vector<std::string> sizes;
+  for (const int64_t size : shape) sizes.push_back(size < 0 ? "null" : std::to_string(size));
+  return json_array(sizes);
+}
+
+std::string json_tensor(const TensorInfo& info) {
+  return json_object({{"name", json_string(info.name)},
+                      {"dtype", json_string(to_string(info.dtype))},
+                      {"shape", json_shape(info.shape)}});
+}
+
+void write_atomically(const std::filesystem::path& path, std::initializer_list<std::string_view> parts) {
+  // Renaming over a pipe or a device would replace it, so these are written in place.
+  std::error_code unknown;
+  const bool in_place = std::filesystem::is_other(path, unknown);
+  const std::string draft = in_place ? path.string() : text("{}.{}.part", path.string(), getpid());
+  std::FILE* file = std::fopen(draft.c_str(), "wb");
+  int error = file == nullptr ? errno : 0;
+  if (file != nullptr) {
+    for (const std::string_view part : parts) {
+      if (!part.empty() && std::fwrite(part.data(), 1, part.size(), file) != part.size()) error = errno;
+    }
+    if (std::fclose(file) != 0) error = errno;
+    if (!in_place && error == 0 && std::rename(draft.c_str(), path.c_str()) != 0) error = errno;
+    if (!in_place && error != 0) std::remove(draft.c_str());
+  }
+  require<Error>(error == 0, "cannot write {}: {}", path.string(), std::generic_category().message(error));
+}
+
+}  // namespace sampan::cli

@@ -1,0 +1,39 @@
+// Writing to the terminal and to files.
+#pragma once
+
+#include <sampan/model.h>
+
+#include "core/error.h"
+
+namespace sampan::cli {
+
+/// `bytes` as valid UTF-8 with no control characters but line feeds: a model's names come from strangers,
+/// and must not steer a terminal. What is replaced appears as \xNN.
+std::string readable(std::string_view bytes);
+
+void print_line(std::string_view line);
+/// Formats a line and writes it, made `readable`, to the standard output.
+template <class... Args>
+void print(std::string_view pattern, const Args&... args) {
+  print_line(text(pattern, args...));
+}
+
+/// Such as "float32[1,3,?,?]".
+std::string describe(DType dtype, const Shape& shape);
+
+std::string json_string(std::string_view bytes);
+/// JSON has no infinity or NaN, so they become null.
+std::string json_number(double value);
+/// The items are JSON already.
+std::string json_array(const std::vector<std::string>& items);
+using JsonFields = std::vector<std::pair<std::string, std::string>>;
+/// The values are JSON already.
+std::string json_object(const JsonFields& fields);
+/// A dynamic size is null.
+std::string json_shape(const Shape& shape);
+std::string json_tensor(const TensorInfo& info);
+
+/// Afterwards `path` is as it was before, or holds all of `parts`.
+void write_atomically(const std::filesystem::path& path, std::initializer_list<std::string_view> parts);
+
+}  // namespace sampan::cli
