@@ -8,7 +8,10 @@ struct Kernels;
 
 /// The best kernels that this build has and this CPU runs.
 const Kernels& best();
-/// The same, but no newer than the instruction set named `ceiling`. Throws if there is no such name or set.
+/// The same, but no newer than the instruction set named `ceiling`, unless that is empty.
 const Kernels& best(std::string_view ceiling);
+
+/// Whether this CPU adds vectors at full speed while it multiplies, so that crossed products pay.
+bool has_separate_adders();
 
 }  // namespace sampan::kernels

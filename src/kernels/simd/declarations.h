@@ -1,0 +1,49 @@
+// The entries of the table of kernels, which kernels.h describes.
+#pragma once
+
+#include "kernels/simd/vector.h"
+
+namespace sampan::kernels::SAMPAN_ISA {
+
+// A tile's sums, one row of its panel and one broadcast must fit in the registers. A lone vector would take
+// more pixels, but each pixel needs a general register for its address.
+constexpr int max_vectors = registers == 32 ? 4 : 3;
+constexpr int tile_pixels(int vectors) {
+  if (registers == 32) return vectors == 1 ? 10 : vectors == 4 ? 6 : 8;
+  return vectors == 1 ? 8 : vectors == 2 ? 6 : 4;
+}
+
+constexpr bool has_crossed = lanes == 16;
+constexpr int crossed_vectors = 4;
+constexpr int crossed_pixels(int vectors) { return vectors == 4 ? 5 : vectors == 3 ? 6 : 8; }
+
+void product(const Tiles& tiles);
+void prepare_crossed(const crossed::Rows& rows);
+void crossed_product(const crossed::Tiles& tiles);
+void transpose(const void* in, int64_t in_step, int64_t rows, int64_t columns, const float* scales,
+               float* out, int64_t out_step);
+
+void depthwise(const Depthwise& depthwise);
+void pool(const Window& window, const float* row_factors, const float* column_factors);
+void winograd_input(const WinogradRow& row);
+void winograd_output(const WinogradRow& row);
+void winograd_filter(const float* taps, int64_t count, float* out, int64_t out_step);
+
+void pass(const Pass& pass);
+void resample(const float* in, const Tap* taps, int64_t pixels, int64_t channels, float* out);
+void blend(const float* low, const float* high, float weight, int64_t count, float* out);
+void copy_pixels(const float* in, int64_t in_step, int64_t pixels, int64_t channels, float* out,
+                 int64_t out_step);
+void sum_pixels(const float* in, int64_t pixels, int64_t channels, float factor, float* out);
+
+void softmax(const float* in, int64_t rows, int64_t count, float factor, float* out);
+void layer_norm(const float* in, int64_t rows, int64_t count, const float* scale, const float* bias,
+                float epsilon, float* out);
+int64_t arg_max(const float* in, int64_t count);
+float sum_exp(const float* in, int64_t count, float shift);
+void blend_arg_max(const float* low, const float* high, float weight, int64_t channels, int64_t count,
+                   int32_t* out);
+
+double spin_arithmetic(int64_t rounds);
+
+}  // namespace sampan::kernels::SAMPAN_ISA

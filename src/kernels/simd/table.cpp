@@ -1,0 +1,37 @@
+#include "kernels/simd/declarations.h"
+
+#define SAMPAN_QUOTED(name) #name
+#define SAMPAN_NAME(name) SAMPAN_QUOTED(name)
+
+namespace sampan::kernels::SAMPAN_ISA {
+
+extern const Kernels table = {
+    .name = SAMPAN_NAME(SAMPAN_ISA),
+    .lanes = lanes,
+    .max_vectors = max_vectors,
+    .tile_pixels = {0, tile_pixels(1), tile_pixels(2), tile_pixels(3), tile_pixels(4)},
+    .crossed_vectors = crossed_vectors,
+    .crossed_pixels = {0, crossed_pixels(1), crossed_pixels(2), crossed_pixels(3), crossed_pixels(4)},
+    .product = product,
+    .prepare_crossed = has_crossed ? prepare_crossed : nullptr,
+    .crossed_product = has_crossed ? crossed_product : nullptr,
+    .transpose = transpose,
+    .depthwise = depthwise,
+    .pool = pool,
+    .winograd_input = winograd_input,
+    .winograd_output = winograd_output,
+    .winograd_filter = winograd_filter,
+    .pass = pass,
+    .resample = resample,
+    .blend = blend,
+    .copy_pixels = copy_pixels,
+    .sum_pixels = sum_pixels,
+    .softmax = softmax,
+    .layer_norm = layer_norm,
+    .arg_max = arg_max,
+    .sum_exp = sum_exp,
+    .blend_arg_max = blend_arg_max,
+    .spin_arithmetic = spin_arithmetic,
+};
+
+}  // namespace sampan::kernels::SAMPAN_ISA

@@ -1,0 +1,69 @@
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <numeric>
+
+#include "core/cores.h"
+#include "core/elements.h"
+#include "core/memory.h"
+#include "core/thread_pool.h"
+
+namespace sampan {
+namespace {
+
+TEST(Tensor, CloneGathersAStridedView) {
+  Ints numbers(24);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const Tensor turned = ints_tensor(numbers).strided({2, 2, 3}, {-1, 12, 4}, 3);
+  EXPECT_FALSE(turned.is_dense());
+  EXPECT_EQ(to_ints(turned), (Ints{3, 7, 11, 15, 19, 23, 2, 6, 10, 14, 18, 22}));
+}
+
+TEST(Tensor, RefusesShapesPastTheLimits) {
+  EXPECT_THROW(Shape({1, 1, 1, 1, 1, 1, 1, 1, 1, 1}), InputError);
+  EXPECT_THROW(Shape({0, int64_t{1} << 40, int64_t{1} << 40}).count(), InputError);
+  EXPECT_THROW(Tensor(DType::f32, {2, -1}), InputError);
+  EXPECT_THROW(Tensor(DType::f64, {int64_t{1} << 40}), MemoryError);
+}
+
+TEST(Memory, EnforcesItsLimitAndRecovers) {
+  const auto memory = std::make_shared<Memory>(nullptr, 1000);
+  Tensor first = memory->tensor(DType::u8, {600});
+  EXPECT_THROW(memory->tensor(DType::u8, {600}), MemoryError);
+  EXPECT_EQ(memory->held(), 600);
+  first = memory->uncounted_tensor(DType::u8, {400});
+  EXPECT_EQ(memory->held(), 0);
+}
+
+TEST(ThreadPool, RunsEachTaskOnceAndPassesErrorsOn) {
+  ThreadPool pool(3);
+  for (int tasks = 0; tasks < 200; ++tasks) {
+    std::vector<int> counts(tasks);
+    pool.run(tasks, [&](int64_t task, int) { pool.run(2, [&](int64_t, int) { ++counts[task]; }); });
+    EXPECT_EQ(counts, std::vector<int>(tasks, 2));
+  }
+  EXPECT_THROW(pool.run(9, [](int64_t task, int) { require(task != 7, "seven"); }), InputError);
+}
+
+TEST(Cores, TheTightestQuotaOnThePathBinds) {
+  const auto root = std::filesystem::temp_directory_path() / text("sampan-cgroup-{}", getpid());
+  const auto write = [&](const char* path, const char* content) {
+    std::filesystem::create_directories((root / path).parent_path());
+    std::ofstream(root / path) << content;
+  };
+  write("proc/self/cgroup", "0::/a/b\n");
+  write("sys/fs/cgroup/a/b/cpu.max", "max 100000\n");
+  EXPECT_EQ(cgroup_cores(root), 0);
+  write("sys/fs/cgroup/a/cpu.max", "250000 100000\n");
+  EXPECT_EQ(cgroup_cores(root), 3);
+  write("proc/self/cgroup", "4:memory:/x\n3:cpu,cpuacct:/docker/x\n");
+  write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "200000\n");
+  write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+  EXPECT_EQ(cgroup_cores(root), 2);
+  std::filesystem::remove_all(root);
+}
+
+}  // namespace
+}  // namespace sampan
