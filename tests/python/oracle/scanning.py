@@ -1,9 +1,11 @@
 """Drives a case with Hypothesis: the choices that it can draw, and the loop over its examples."""
 
 import collections
+import contextlib
 import dataclasses
 import shutil
 import zlib
+from unittest import mock
 
 import hypothesis
 import pytest
@@ -109,6 +111,19 @@ class Stop(BaseException):
     """Leaves Hypothesis at once, where more examples or smaller ones would tell nothing new."""
 
 
+@contextlib.contextmanager
+def thrifty_hypothesis(shrink_seconds):
+    """Hypothesis expects hundreds of cheap examples, and has no settings for a few dear ones."""
+    with (
+        mock.patch.object(engine, "MAX_SHRINKING_SECONDS", shrink_seconds),
+        # It would spend most examples on near copies of earlier ones,
+        mock.patch.object(engine.ConjectureRunner, "generate_mutations_from", lambda *_: None),
+        # and draw on the literals of imported source files, so that any edit changed the examples.
+        mock.patch.object(providers, "_get_local_constants", Constants),
+    ):
+        yield
+
+
 def explore(case, paddle, effort, examples, name):
     """Runs `case(Scan)` until it fails or enough examples have passed."""
     import sampan
@@ -149,11 +164,9 @@ def explore(case, paddle, effort, examples, name):
             raise
         outcomes["passed"] += 1
 
-    engine.MAX_SHRINKING_SECONDS = effort.shrink_seconds
-    # Hypothesis draws on the literals of imported source files, so any edit would change the examples.
-    providers._get_local_constants = Constants
     try:
-        run()
+        with thrifty_hypothesis(effort.shrink_seconds):
+            run()
     except Stop as stop:
         raise pytest.fail.Exception(str(stop), pytrace=False) from None
     # The margin keeps a case with a few examples from failing on a run of bad luck.
