@@ -14,6 +14,13 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+add_link_options($<IF:$<PLATFORM_ID:Darwin>,LINKER:-dead_strip,LINKER:--gc-sections>)
+
+function(sampan_limit_exports target)
+  if(NOT APPLE)
+    target_link_options(${target} PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
+  endif()
+endfunction()
 
 option(SAMPAN_TESTS "Build the C++ tests" OFF)
 option(SAMPAN_PYTHON "Build the Python module" OFF)
@@ -28,8 +35,12 @@ add_library(sampan_core STATIC ${sampan_sources} ${sampan_kernel_objects})
 target_include_directories(sampan_core PUBLIC include src)
 target_link_libraries(sampan_core PUBLIC sampan_dependencies)
 set_source_files_properties(src/kernels/dispatch.cpp PROPERTIES COMPILE_DEFINITIONS "${sampan_kernel_definitions}")
+# GCC's -O2 does not vectorize these files' loops over pixels.
+set_source_files_properties(src/vision/image.cpp src/vision/resize.cpp src/vision/warp.cpp src/vision/regions.cpp
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 add_subdirectory(cli)
+include(cmake/Library.cmake)
 if(SAMPAN_PYTHON)
   add_subdirectory(python)
 endif()

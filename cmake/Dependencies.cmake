@@ -1,5 +1,60 @@
+# Each library is taken as installed, else as its pinned upstream release, else as Debian's package. All are
+# compiled or linked in statically. The pinned releases are Debian 12's versions, which are the floor, but for
+# CLI11's.
+include(${CMAKE_CURRENT_LIST_DIR}/Obtain.cmake)
+
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
-find_library(yaml_library libyaml.a REQUIRED)
 add_library(sampan_dependencies INTERFACE)
-target_link_libraries(sampan_dependencies INTERFACE Threads::Threads fmt::fmt ${yaml_library})
+target_link_libraries(sampan_dependencies INTERFACE Threads::Threads)
+
+function(sampan_use name)
+  sampan_obtain(${name} ${ARGN})
+  target_include_directories(sampan_dependencies SYSTEM INTERFACE "${${name}_root}/include")
+  set(${name}_root "${${name}_root}" PARENT_SCOPE)
+endfunction()
+
+sampan_use(fmt HEADER fmt/core.h DEBIAN libfmt-dev
+  URL https://github.com/fmtlib/fmt/archive/9.1.0.tar.gz
+  SHA256 5dea48d1fcddc3ec571ce2058e13910a0d4a6bab4cc09a809d8b1dd1c88ae6f2)
+# Debian has no static fmt. All formatting goes through this one file, so it alone compiles fmt's code.
+set_source_files_properties(src/core/error.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
+
+sampan_use(protozero HEADER protozero/pbf_reader.hpp DEBIAN libprotozero-dev
+  URL https://github.com/mapbox/protozero/archive/v1.7.1.tar.gz
+  SHA256 27e0017d5b3ba06d646a3ec6391d5ccc8500db821be480aefd2e4ddc3de5ff99)
+
+sampan_use(flatbuffers HEADER flatbuffers/flatbuffers.h DEBIAN libflatbuffers-dev
+  URL https://github.com/google/flatbuffers/archive/v2.0.8.tar.gz
+  SHA256 f97965a727d26386afaefff950badef2db3ab6af9afe23ed6d94bfb65f95f37e)
+
+sampan_use(cli11 HEADER CLI/CLI.hpp DEBIAN libcli11-dev
+  URL https://github.com/CLIUtils/CLI11/archive/v2.3.2.tar.gz
+  SHA256 aac0ab42108131ac5d3344a9db0fdf25c4db652296641955720a4fbe52334e22)
+
+sampan_use(libyaml HEADER yaml.h LIBRARY libyaml.a DEBIAN libyaml-dev
+  URL https://github.com/yaml/libyaml/archive/0.2.5.tar.gz
+  SHA256 fa240dbf262be053f3898006d502d514936c818e422afdcf33921c63bed9bf2e)
+if(EXISTS "${libyaml_root}/src/parser.c")
+  # Its own CMakeLists.txt is too old for CMake 4, and does no more than this.
+  file(GLOB yaml_sources "${libyaml_root}/src/*.c")
+  add_library(sampan_yaml STATIC ${yaml_sources})
+  target_include_directories(sampan_yaml PRIVATE "${libyaml_root}/include")
+  target_compile_definitions(sampan_yaml PRIVATE YAML_VERSION_STRING="0.2.5"
+    YAML_VERSION_MAJOR=0 YAML_VERSION_MINOR=2 YAML_VERSION_PATCH=5)
+  target_compile_options(sampan_yaml PRIVATE -w)
+  target_link_libraries(sampan_dependencies INTERFACE sampan_yaml)
+else()
+  find_library(yaml_archive libyaml.a HINTS "${libyaml_root}/lib/${CMAKE_LIBRARY_ARCHITECTURE}" NO_CACHE REQUIRED)
+  target_link_libraries(sampan_dependencies INTERFACE "${yaml_archive}")
+endif()
+
+if(SAMPAN_TESTS)
+  sampan_obtain(googletest HEADER gtest/gtest.h LIBRARY libgtest.a DEBIAN libgtest-dev
+    URL https://github.com/google/googletest/archive/release-1.12.1.tar.gz
+    SHA256 81964fe578e9bd7c94dfdb09c8e4d6e6759e19967e397dbea48d1c10e45d0df2)
+  if(EXISTS "${googletest_root}/CMakeLists.txt")
+    add_subdirectory("${googletest_root}" googletest EXCLUDE_FROM_ALL SYSTEM)
+  else()
+    find_package(GTest CONFIG REQUIRED HINTS "${googletest_root}" NO_CMAKE_PACKAGE_REGISTRY)
+  endif()
+endif()

@@ -1,4 +1,3 @@
-find_package(GTest REQUIRED)
 file(GLOB test_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(sampan_tests ${test_sources})
 target_link_libraries(sampan_tests PRIVATE sampan_core GTest::gtest_main)
