@@ -134,6 +134,7 @@ void Gather::run(const Call& call) const {
   const Around from(x.shape(), axis);
   const int64_t* places = index.data<int64_t>();
   const int64_t count = index.count();
+  for (int64_t i = 0; !wraps && i < count; ++i) require(places[i] >= 0, "index {} is negative", places[i]);
   const auto unit = static_cast<int64_t>(from.inner * size_of(x.dtype()));
   call.context().parallel_ranges(from.outer * count, from.inner + 1, [&](int64_t begin, int64_t end) {
     const std::byte* rows = bytes_of(x) + begin / count * from.size * unit;

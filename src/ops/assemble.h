@@ -26,6 +26,8 @@ struct Concat {
 struct Gather {
   static constexpr const char* name = "gather";
   int axis = 0;
+  /// A negative index counts from the end, instead of being an error.
+  bool wraps = true;
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;

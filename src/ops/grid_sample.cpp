@@ -1,0 +1,108 @@
+#include "ops/grid_sample.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ops/infer.h"
+#include "ops/runs.h"
+#include "ops/widen.h"
+
+namespace sampan {
+namespace {
+
+// A coordinate in cells, with 0 at the centre of the first.
+template <class T>
+T position_of(const GridSample& op, T coordinate, int64_t size) {
+  const T last = static_cast<T>(size - 1), half = 0.5;
+  const T span = op.align_corners ? last : last + 1, edge = op.align_corners ? 0 : half;
+  T position = (coordinate + 1) * (span * half) - edge;
+  if (op.outside == GridSample::zeros) return position;
+  if (op.outside == GridSample::reflection) {
+    const T phase = span > 0 ? std::fmod(std::abs(position + edge), 2 * span) : 0;
+    position = std::min(phase, 2 * span - phase) - edge;
+  }
+  return std::clamp<T>(position, 0, last);
+}
+
+// The pixels inside the map that one point reads.
+template <class T>
+struct Corners {
+  int64_t pixels[8];
+  T weights[8];
+  int count = 1;
+
+  Corners(const GridSample& op, const T* point, const Shape& map) {
+    pixels[0] = 0;
+    weights[0] = 1;
+    const int axes = map.rank() - 2;
+    for (int axis = 1; axis <= axes && count > 0; ++axis) {
+      const T position = position_of(op, point[axes - axis], map[axis]);
+      add_axis(op.nearest ? std::nearbyint(position) : position, map[axis]);
+    }
+  }
+
+  void add_axis(T position, int64_t size) {
+    if (!(position > -1 && position < static_cast<T>(size))) {  // also for NaN
+      count = 0;
+      return;
+    }
+    const int64_t low = static_cast<int64_t>(position) - (position < 0);
+    const T weight = position - static_cast<T>(low);
+    const bool has_low = low >= 0 && low < size, has_high = low + 1 < size && weight > 0;
+    const int high_at = has_low ? count : 0;
+    for (int i = 0; i < count; ++i) {
+      const int64_t pixel = pixels[i] * size + low;
+      const T before = weights[i];
+      pixels[i] = pixel;
+      weights[i] = before * (1 - weight);
+      if (!has_high) continue;
+      pixels[high_at + i] = pixel + 1;
+      weights[high_at + i] = before * weight;
+    }
+    count *= has_low + has_high;
+  }
+};
+
+template <class T>
+void sample_point(const Corners<T>& corners, const T* image, int64_t channels, T* __restrict out) {
+  std::fill_n(out, channels, 0);
+  for (int i = 0; i < corners.count; ++i) {
+    const T *pixel = image + corners.pixels[i] * channels, weight = corners.weights[i];
+    for (int64_t c = 0; c < channels; ++c) out[c] += pixel[c] * weight;
+  }
+}
+
+}  // namespace
+
+Types GridSample::infer(Inputs in) const {
+  const Type &x = in[0], &grid = in[1];
+  require_float(x, "the map");
+  require_float(grid, "the grid");
+  require((x.rank() == 4 || x.rank() == 5) && grid.rank() == x.rank() &&
+              may_equal(grid.shape.back(), x.rank() - 2) && may_equal(grid.shape[0], x.shape[0]),
+          "a grid of {} does not suit a channels-last map of {}", grid, x);
+  Shape shape = grid.shape;
+  shape[0] = std::max(shape[0], x.shape[0]);
+  shape.back() = x.shape.back();
+  return {{x.dtype, shape}};
+}
+
+void GridSample::run(const Call& call) const {
+  const Context& context = call.context();
+  if (call.input(0).count() == 0) return fill(call.output(), 0);
+  const Tensor x = widened(context, call.input(0)), grid = converted(context, call.input(1), x.dtype());
+  const Tensor y = workpiece(context, call.output(), x.dtype());
+  const int64_t channels = x.shape().back(), axes = x.rank() - 2, image = x.shape().count(1, x.rank());
+  const int64_t points = grid.shape().count(1, grid.rank() - 1);
+  context.parallel_ranges(x.shape()[0] * points, 4 * channels + 32, [&](int64_t begin, int64_t end) {
+    visit_float(x.dtype(), [&]<class T>(T) {
+      for (int64_t i = begin; i < end; ++i) {
+        const Corners<T> corners(*this, grid.data<T>() + i * axes, x.shape());
+        sample_point(corners, x.data<T>() + i / points * image, channels, y.data<T>() + i * channels);
+      }
+    });
+  });
+  convert_elements(context, y, call.output());
+}
+
+}  // namespace sampan
