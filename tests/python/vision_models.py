@@ -1,4 +1,4 @@
-"""Every model of `paddle.vision.models`, exported by `paddle.jit`. It is slow: pytest runs it only by name."""
+"""Every model of `paddle.vision.models`, exported by `paddle.jit`. Slow: pytest runs it only by name."""
 
 import shutil
 
@@ -6,15 +6,16 @@ import numpy as np
 import pytest
 from oracle import read_runs
 
-MODELS = """
-    LeNet alexnet googlenet inception_v3 squeezenet1_0 squeezenet1_1 vgg11 vgg13 vgg16 vgg19
-    mobilenet_v1 mobilenet_v2 mobilenet_v3_small mobilenet_v3_large
-    resnet18 resnet34 resnet50 resnet101 resnet152 wide_resnet50_2 wide_resnet101_2
-    resnext50_32x4d resnext50_64x4d resnext101_32x4d resnext101_64x4d resnext152_32x4d resnext152_64x4d
-    densenet121 densenet161 densenet169 densenet201 densenet264
-    shufflenet_v2_x0_25 shufflenet_v2_x0_33 shufflenet_v2_x0_5 shufflenet_v2_x1_0 shufflenet_v2_x1_5
-    shufflenet_v2_x2_0 shufflenet_v2_swish
-""".split()
+MODELS = [
+    *["LeNet", "alexnet", "googlenet", "inception_v3", "squeezenet1_0", "squeezenet1_1"],
+    *[f"vgg{depth}" for depth in (11, 13, 16, 19)],
+    *[f"mobilenet_{version}" for version in ("v1", "v2", "v3_small", "v3_large")],
+    *[f"resnet{depth}" for depth in (18, 34, 50, 101, 152)],
+    *[f"wide_resnet{depth}_2" for depth in (50, 101)],
+    *[f"resnext{depth}_{groups}x4d" for depth in (50, 101, 152) for groups in (32, 64)],
+    *[f"densenet{depth}" for depth in (121, 161, 169, 201, 264)],
+    *[f"shufflenet_v2_{kind}" for kind in ("x0_25", "x0_33", "x0_5", "x1_0", "x1_5", "x2_0", "swish")],
+]
 # The others pool to a fixed size, and take any picture.
 PICTURES = {
     "LeNet": [1, 28, 28],

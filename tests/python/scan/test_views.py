@@ -175,10 +175,11 @@ def test_gather(s):
 @scan()
 def test_constants(s):
     x, dtype, value = draw_any(s), s.pick(*DTYPES), s.pick(1, 0, -3, 2.5)
-    s.check(
-        f"paddle.full({computed(s, s.shape())}, {value}, {dtype!r}), paddle.full_like({x}, {value}, {dtype!r}), "
-        f"paddle.shape({x}), paddle.assign(np.array({s.ints(3, -9, 9)}, {s.pick(*INTEGERS, 'float32')!r}))"
-    )
+    s.check(f"""
+        filled = paddle.full({computed(s, s.shape())}, {value}, {dtype!r})
+        listed = paddle.assign(np.array({s.ints(3, -9, 9)}, {s.pick(*INTEGERS, "float32")!r}))
+        filled, listed, paddle.full_like({x}, {value}, {dtype!r}), paddle.shape({x})
+    """)
 
 
 @scan(examples=12)
