@@ -29,6 +29,7 @@ struct Command {
   std::function<int(const Host&)> run;
 };
 
+Command ocr_command();
 Command run_command();
 Command inspect_command();
 Command bench_command();

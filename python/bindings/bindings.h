@@ -10,6 +10,7 @@ namespace sampan::python {
 namespace nb = nanobind;
 
 void bind_model(nb::module_& module);
+void bind_ocr(nb::module_& module);
 void bind_command(nb::module_& module);
 
 /// A view of a NumPy array in the machine's byte order, whose strides are whole elements. The caller keeps

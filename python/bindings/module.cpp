@@ -43,5 +43,6 @@ NB_MODULE(_native, module) {
   nb::register_exception_translator(translate);
   module.attr("version") = SAMPAN_VERSION;
   bind_model(module);
+  bind_ocr(module);
   bind_command(module);
 }

@@ -1,0 +1,133 @@
+"""Pictures as people have them, turned into 8-bit RGB."""
+
+from __future__ import annotations
+
+import builtins
+import io
+import os
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PIL import Image, ImageStat, UnidentifiedImageError
+
+from . import _native
+from ._errors import InputError, MemoryError
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Picture = str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | NDArray[Any]
+
+_ORIENTATION_TAG = 0x0112
+_UPRIGHTING = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+def rgb(picture: Picture) -> NDArray[np.uint8]:
+    """The pixels as a viewer shows them, in a dense array [height, width, 3]."""
+    if isinstance(picture, np.ndarray):
+        return _from_array(picture)
+    if isinstance(picture, (str, os.PathLike)):
+        place = os.fsdecode(picture)
+    elif isinstance(picture, (bytes, bytearray, memoryview, Image.Image)):
+        place = "the picture"
+    else:
+        raise InputError(f"a picture is a path, bytes, a PIL image or an array, not {type(picture).__name__}")
+    try:
+        if isinstance(picture, Image.Image):
+            return _from_image(picture)
+        file = picture if isinstance(picture, (str, os.PathLike)) else io.BytesIO(picture)
+        with Image.open(file) as image:
+            return _from_image(image)
+    except UnidentifiedImageError:
+        raise InputError(f"{place}: not a picture in a format that Pillow reads") from None
+    except Image.DecompressionBombError:
+        raise InputError(f"{place}: too large; the limit is {_native.max_pixels} pixels") from None
+    except builtins.MemoryError:
+        raise MemoryError(f"{place}: there is not enough memory to decode it") from None
+    except Exception as error:  # Pillow's decoders raise all kinds.
+        raise InputError(f"{place}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _check_size(width: int, height: int) -> None:
+    if width * height == 0:
+        raise InputError(f"there are no pixels: the size is {width}x{height}")
+    if width * height > _native.max_pixels:
+        raise InputError(f"{width}x{height} pixels is too large; the limit is {_native.max_pixels} in all")
+
+
+def _from_image(image: Image.Image) -> NDArray[np.uint8]:
+    _check_size(*image.size)
+    if image.format == "EPS":
+        raise InputError("PostScript is a program, and is not run")
+    image.load()
+    image = _upright(image)
+    if image.mode.startswith(("I", "F")):  # Pillow would clip these, not scale them.
+        return _from_array(np.asarray(image))
+    if image.mode in ("La", "RGBa"):
+        image = image.convert(image.mode.upper())
+    if image.mode in ("RGBA", "LA", "PA", "P") or "transparency" in image.info:
+        image = _flattened(image.convert("RGBA"))
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def _upright(image: Image.Image) -> Image.Image:
+    try:
+        turn = _UPRIGHTING[image.getexif()[_ORIENTATION_TAG]]
+    except Exception:  # Like a viewer, ignore a tag that is absent or damaged.
+        return image
+    return image.transpose(turn)
+
+
+def _flattened(image: Image.Image) -> Image.Image:
+    """RGBA on white, or on black if it is mostly clear and what shows is light: white letters, as a rule."""
+    alpha = image.getchannel("A")
+    cover = ImageStat.Stat(alpha).mean[0]
+    if cover == 255:
+        return image
+    on_black = Image.new("L", image.size)
+    on_black.paste(image.convert("L"), mask=alpha)
+    is_light = ImageStat.Stat(on_black).mean[0] > cover / 2
+    paper = Image.new("RGB", image.size, "black" if is_light and cover < 128 else "white")
+    paper.paste(image, mask=alpha)
+    return paper
+
+
+def _from_array(array: NDArray[Any]) -> NDArray[np.uint8]:
+    if array.ndim == 2:
+        array = array[:, :, np.newaxis]
+    if array.ndim != 3 or not 1 <= array.shape[2] <= 4:
+        raise InputError(
+            f"a picture's array is [height, width] or [height, width, 1 to 4], not {list(array.shape)}"
+        )
+    _check_size(array.shape[1], array.shape[0])
+    pixels = np.ascontiguousarray(_as_bytes(array))
+    if pixels.shape[2] in (2, 4):
+        return _from_image(Image.fromarray(pixels))
+    return pixels if pixels.shape[2] == 3 else pixels.repeat(3, axis=2)
+
+
+def _as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+    """White is 1, 255 or 65535, whichever the values reach; for integers, any number of bits between too."""
+    if array.dtype == np.uint8:
+        return array
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"a picture's array holds numbers, not {array.dtype}")
+    least, most = float(array.min()), float(array.max())
+    # Resampling overshoots a little, but a picture that was normalized for a model is a mistake.
+    if not (-0.25 * most <= least and most < 2**32):
+        raise InputError(f"a picture's values go from 0 up to white, not from {least:g} to {most:g}")
+    if array.dtype.kind == "f":
+        white = next(white for white in (1, 255, 65535, 2**32) if most <= 1.25 * white)
+    else:
+        white = 1 if most <= 1 else 2 ** max(8, int(most).bit_length()) - 1
+    scaled = array.astype(np.float32)
+    scaled *= 255 / white
+    return np.rint(scaled.clip(0, 255, out=scaled), out=scaled).astype(np.uint8)

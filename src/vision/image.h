@@ -1,0 +1,62 @@
+// Pictures that own their pixels, and the changes that only move pixels about.
+#pragma once
+
+#include <sampan/picture.h>
+
+#include <memory>
+
+#include "core/function_ref.h"
+
+namespace sampan {
+class ThreadPool;
+}
+
+namespace sampan::vision {
+
+/// The bytes in a pixel.
+constexpr int channels = 3;
+
+struct Size {
+  int width = 0, height = 0;
+
+  bool operator==(const Size&) const = default;
+};
+
+/// A picture with its stride filled in, which may own its pixels. Copies share them.
+class Image {
+ public:
+  /// Borrows the caller's pixels. Throws InputError if there are none, or too many.
+  explicit Image(const Picture& picture);
+  /// New black pixels.
+  Image(Size size, PixelFormat format);
+
+  int width() const { return picture_.width; }
+  int height() const { return picture_.height; }
+  Size size() const { return {width(), height()}; }
+  PixelFormat format() const { return picture_.format; }
+
+  const uint8_t* at(int x, int y) const { return picture_.pixels + offset(x, y); }
+  /// Only for the maker of new pixels.
+  uint8_t* writable_at(int x, int y) { return owned_.get() + offset(x, y); }
+
+  /// A view of a rectangle, which must lie inside.
+  Image part(Point corner, Size size) const;
+
+ private:
+  size_t offset(int x, int y) const { return y * picture_.stride + static_cast<size_t>(x) * channels; }
+
+  Picture picture_;
+  std::shared_ptr<uint8_t[]> owned_;
+};
+
+/// `image` with its top left corner at `corner` of a black canvas, cut off at the right and the bottom.
+Image placed(const Image& image, Point corner, Size canvas);
+
+/// A quarter turn anticlockwise.
+Image quarter_turned(const Image& image);
+Image half_turned(const Image& image);
+
+/// Covers the rows of a picture with bands, on the threads of `pool` if there is one and it pays.
+void for_each_band(Size size, ThreadPool* pool, FunctionRef<void(int begin, int end)> work);
+
+}  // namespace sampan::vision

@@ -1,0 +1,101 @@
+#include "vision/resize.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include "core/memory.h"
+
+namespace sampan::vision {
+namespace {
+
+/// The two source pixels that an output pixel lies between, with weights in 2048ths.
+struct Tap {
+  int first, second;
+  int16_t first_weight, second_weight;
+};
+
+/// Beyond the ends both pixels are the same one. The weights still count, since each product is rounded.
+std::vector<Tap> taps(int from, int to) {
+  const double step = 1 / (static_cast<double>(to) / from);
+  const auto weight = [](float share) { return static_cast<int16_t>(std::lrint(share * 2048)); };
+  std::vector<Tap> result(to);
+  for (int i = 0; i < to; ++i) {
+    const auto place = static_cast<float>((i + 0.5) * step - 0.5);
+    const float whole = std::floor(place), fraction = place - whole;
+    const int first = static_cast<int>(whole);
+    result[i] = {std::clamp(first, 0, from - 1), std::clamp(first + 1, 0, from - 1), weight(1 - fraction),
+                 weight(fraction)};
+  }
+  return result;
+}
+
+/// Source rows resized along x, as three planes of values times 128. It keeps two, an even and an odd one,
+/// since neighbouring output rows share them.
+class WideRows {
+ public:
+  WideRows(const Image& image, const std::vector<Tap>& taps)
+      : image_(image), taps_(taps), values_(taps.size() * channels * 2) {}
+
+  const int16_t* row(int y) {
+    const size_t width = taps_.size();
+    int16_t* out = values_.data() + (y % 2) * width * channels;
+    if (std::exchange(held_[y % 2], y) == y) return out;
+    const uint8_t* pixels = image_.at(0, y);
+    for (size_t x = 0; x < width; ++x) {
+      const Tap tap = taps_[x];
+      const uint8_t* first = pixels + static_cast<size_t>(tap.first) * channels;
+      const uint8_t* second = pixels + static_cast<size_t>(tap.second) * channels;
+      for (int c = 0; c < channels; ++c) {
+        const int sum = first[c] * tap.first_weight + second[c] * tap.second_weight;
+        out[c * width + x] = static_cast<int16_t>(sum >> 4);
+      }
+    }
+    return out;
+  }
+
+ private:
+  const Image& image_;
+  const std::vector<Tap>& taps_;
+  std::vector<int16_t> values_;
+  int held_[2] = {-1, -1};
+};
+
+/// Blends two wide rows to bytes and normalizes those. Every step fits 16 bits, and so eight lanes of SSE2.
+void blend(const int16_t* upper, const int16_t* lower, Tap tap, float factor, float offset, int width,
+           float* out) {
+  for (int x = 0; x < width; ++x) {
+    const auto above = static_cast<int16_t>((upper[x] * tap.first_weight) >> 16);
+    const auto below = static_cast<int16_t>((lower[x] * tap.second_weight) >> 16);
+    const auto byte = static_cast<int16_t>(static_cast<int16_t>(above + below + 2) >> 2);
+    out[x] = static_cast<float>(byte) * factor + offset;
+  }
+}
+
+}  // namespace
+
+Tensor to_planes(const Image& image, Size size, int padded_width, const Normalization& normalization,
+                 ThreadPool* pool) {
+  Tensor planes = uninitialized_tensor(DType::f32, {1, channels, size.height, padded_width});
+  auto* const values = planes.data<float>();
+  const std::vector<Tap> across = taps(image.width(), size.width), down = taps(image.height(), size.height);
+  const bool swapped = image.format() != normalization.format;
+  for_each_band(size, pool, [&](int begin, int end) {
+    WideRows rows(image, across);
+    for (int y = begin; y < end; ++y) {
+      const int16_t *upper = rows.row(down[y].first), *lower = rows.row(down[y].second);
+      for (int c = 0; c < channels; ++c) {
+        const int source = (swapped ? channels - 1 - c : c) * size.width;
+        const auto factor = static_cast<float>(normalization.scale / normalization.deviation[c]);
+        const auto offset = static_cast<float>(-normalization.mean[c] / normalization.deviation[c]);
+        float* out = values + (int64_t{c} * size.height + y) * padded_width;
+        blend(upper + source, lower + source, down[y], factor, offset, size.width, out);
+        std::fill(out + size.width, out + padded_width, 0.f);
+      }
+    }
+  });
+  return planes;
+}
+
+}  // namespace sampan::vision
