@@ -119,7 +119,7 @@ struct Rows {
   float* out = nullptr;
 };
 
-/// `b` is [steps][v, u, plain][vectors], then a row of the columns' scales and one of their sums of uv.
+/// `b` is a panel of 3 * steps rows that `normalize_crossed` has finished.
 struct Tiles {
   const float* rows = nullptr;
   int64_t pixels = 0;
@@ -185,7 +185,11 @@ struct Kernels {
   int crossed_pixels[5];
 
   void (*product)(const Tiles& tiles);
-  /// Both null where there are too few registers.
+  /// These four are null where there are too few registers. The first adds each row's sum of squares to `sums`.
+  void (*add_row_squares)(const float* panel, int rows, int vectors, float* sums);
+  /// Multiplies the rows by `factors`, scales the columns to unit size, and appends two rows: the columns' former
+  /// sizes, and their sums of uv.
+  void (*normalize_crossed)(float* panel, int steps, int vectors, const float* factors);
   void (*prepare_crossed)(const crossed::Rows& rows);
   void (*crossed_product)(const crossed::Tiles& tiles);
   /// out[j * out_step + i] = in[i * in_step + j] * scales[i], for i below `rows`; `scales` is optional.

@@ -15,9 +15,11 @@ constexpr int tile_pixels(int vectors) {
 
 constexpr bool has_crossed = lanes == 16;
 constexpr int crossed_vectors = 4;
-constexpr int crossed_pixels(int vectors) { return vectors == 4 ? 5 : vectors == 3 ? 6 : 8; }
+constexpr int crossed_pixels(int vectors) { return vectors == 4 ? 5 : vectors == 3 ? 7 : 8; }
 
 void product(const Tiles& tiles);
+void add_row_squares(const float* panel, int rows, int vectors, float* sums);
+void normalize_crossed(float* panel, int steps, int vectors, const float* factors);
 void prepare_crossed(const crossed::Rows& rows);
 void crossed_product(const crossed::Tiles& tiles);
 void transpose(const void* in, int64_t in_step, int64_t rows, int64_t columns, const float* scales,

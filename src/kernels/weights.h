@@ -1,0 +1,130 @@
+// Constant right-hand sides of products, packed once for the tile kernels.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/memory.h"
+#include "kernels/kernels.h"
+
+namespace sampan::kernels {
+
+/// 0, 1, 2...: the offsets of a row's terms. There are `max_block_terms`.
+constexpr int max_block_terms = 1536;
+const int32_t* counting();
+
+/// Hands out memory for packed weights in the order of asking. A model asks in the order that it runs, so what
+/// follows a panel in memory is what will be needed next, and a kernel can fetch it ahead.
+class Packer {
+ public:
+  Packer(const Kernels& kernels, std::shared_ptr<Memory> memory, bool may_cross)
+      : kernels_(kernels), memory_(std::move(memory)), may_cross_(may_cross && kernels.crossed_product) {}
+
+  const Kernels& kernels() const { return kernels_; }
+  const std::shared_ptr<Memory>& memory() const { return memory_; }
+  bool may_cross() const { return may_cross_; }
+
+  /// A hint of how many floats will be taken in all.
+  void expect(int64_t floats) { expected_ = floats; }
+  /// Uninitialised and aligned.
+  std::shared_ptr<float> take(int64_t floats);
+
+ private:
+  const Kernels& kernels_;
+  std::shared_ptr<Memory> memory_;
+  bool may_cross_;
+  std::shared_ptr<std::byte> slab_;
+  int64_t used_ = 0, capacity_ = 0, expected_ = 0;
+};
+
+/// A range of columns that one tile covers.
+struct Panel {
+  int64_t first = 0;
+  int columns = 0, vectors = 0, group = 1;
+};
+
+/// Cuts `columns` into panels that waste few lanes. Terms can be grouped only within a `run` of neighbours.
+std::vector<Panel> cut_into_panels(const Kernels& kernels, int64_t columns, int64_t run);
+
+/// Lays `terms` rows of a panel's columns, which are `step` apart, out as the product kernel reads them.
+void arrange_panel(const Kernels& kernels, const Panel& panel, const float* rows, int64_t step, int64_t terms,
+                   float* out);
+/// The floats that this takes.
+int64_t panel_floats(const Kernels& kernels, const Panel& panel, int64_t terms);
+
+/// The left-hand side of a product: pixels as in `Tiles`. Term k of a pixel is at `offsets[k]`, or at k if that is
+/// null. Each `run` of terms lies side by side in memory.
+struct Pixels {
+  const float* data = nullptr;
+  int64_t count = 0, step = 0;
+  int64_t row_pixels = 0, row_step = 0;
+  const int32_t* offsets = nullptr;
+  int64_t run = 0;
+};
+
+/// One of `count` shares of some work.
+struct Share {
+  int index = 0, count = 1;
+};
+
+/// A matrix [terms, columns].
+class Weights {
+ public:
+  /// Element (t * channels + c, n) is data[t * tap_step + c * channel_step + n * column_step] * scales[n].
+  struct Source {
+    const void* data = nullptr;  // Floats, perhaps misaligned.
+    int64_t taps = 1, channels = 0, columns = 0;
+    int64_t tap_step = 0, channel_step = 0, column_step = 0;
+    const float* scales = nullptr;  // Optional.
+    const float* bias = nullptr;    // Optional.
+    /// How many terms will lie side by side in the pixels.
+    int64_t run = 1;
+    /// Whether it is likely to meet more than a few pixels at a time.
+    bool many_pixels = true;
+  };
+
+  Weights(Packer& packer, const Source& source);
+
+  int64_t terms() const { return terms_; }
+  int64_t columns() const { return columns_; }
+  int64_t panels() const { return std::ssize(panels_); }
+  int64_t bytes() const { return floats_ * 4; }
+  /// Readable in whole vectors.
+  const float* bias() const { return data_.get(); }
+
+  /// The floats of scratch space that `multiply` needs for up to so many pixels.
+  int64_t scratch(int64_t pixels) const;
+  /// sink = pixels * weights + bias, for a share of the columns. The sink's own bias and columns are ignored.
+  void multiply(const Pixels& pixels, const Sink& sink, float* scratch, Share share = {}) const;
+  /// Writes the matrix out again, row-major.
+  void unpack(float* out) const;
+
+ private:
+  /// A range of terms whose panels fit in the cache.
+  struct Block {
+    int64_t first = 0;
+    int terms = 0;
+    int64_t at = 0;  // Of its balance, if crossed; its panels follow.
+  };
+
+  void lay_out(const Source& source);
+  void fill(const Source& source);
+  bool cross();
+  int rows_of(const Block& block) const;
+  float* panel_at(const Block& block, int64_t panel) const;
+  int64_t pixels_at_a_time() const;
+  void prepare(const Block& block, const Pixels& pixels, float* rows) const;
+  void multiply_block(const Block& block, const Pixels& pixels, const Sink& sink, float* scratch, Share share,
+                      bool look_ahead) const;
+
+  const Kernels* kernels_;
+  int64_t terms_, columns_, floats_ = 0;
+  bool crossed_ = false;
+  std::vector<Panel> panels_;
+  /// For each panel, the floats in a row of all the panels before it.
+  std::vector<int64_t> widths_before_;
+  std::vector<Block> blocks_;
+  std::shared_ptr<float> data_;
+};
+
+}  // namespace sampan::kernels
