@@ -185,10 +185,11 @@ struct Kernels {
   int crossed_pixels[5];
 
   void (*product)(const Tiles& tiles);
-  /// These four are null where there are too few registers. The first adds each row's sum of squares to `sums`.
+  /// These four are null where there are too few registers. The first adds each row's sum of squares to
+  /// `sums`.
   void (*add_row_squares)(const float* panel, int rows, int vectors, float* sums);
-  /// Multiplies the rows by `factors`, scales the columns to unit size, and appends two rows: the columns' former
-  /// sizes, and their sums of uv.
+  /// Multiplies the rows by `factors`, scales the columns to unit size, and appends two rows: the columns'
+  /// former sizes, and their sums of uv.
   void (*normalize_crossed)(float* panel, int steps, int vectors, const float* factors);
   void (*prepare_crossed)(const crossed::Rows& rows);
   void (*crossed_product)(const crossed::Tiles& tiles);

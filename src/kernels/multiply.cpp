@@ -29,8 +29,9 @@ int64_t next_count(const Pixels& pixels, int64_t first, int64_t wanted) {
 
 }  // namespace
 
-// Small weights stay in the second-level cache, so a few pixels at a time can stay in the first. Large weights
-// come from further away: each panel is fetched once for as many pixels as the second-level cache holds.
+// Small weights stay in the second-level cache, so a few pixels at a time can stay in the first. Large
+// weights come from further away: each panel is fetched once for as many pixels as the second-level cache
+// holds.
 int64_t Weights::pixels_at_a_time() const {
   const int64_t pixel_bytes = int64_t{blocks_[0].terms} * 4;
   if (panels() == 1 && blocks_.size() == 1 && !crossed_) return INT32_MAX;
@@ -50,7 +51,8 @@ void Weights::prepare(const Block& block, const Pixels& pixels, float* rows) con
   float* const gathered = rows + pixels.count * crossed::row;
   for (int64_t first = 0; first < pixels.count; first += job.pixels) {
     job.pixels = pixels.count - first;
-    if (pixels.row_pixels > 0) job.pixels = std::min(job.pixels, pixels.row_pixels - first % pixels.row_pixels);
+    if (pixels.row_pixels > 0)
+      job.pixels = std::min(job.pixels, pixels.row_pixels - first % pixels.row_pixels);
     const float* from = part_of(pixels, first, job.pixels).data;
     job.in = from + block.first;
     job.in_step = pixels.step;
@@ -58,8 +60,8 @@ void Weights::prepare(const Block& block, const Pixels& pixels, float* rows) con
       job.pixels = std::min<int64_t>(job.pixels, 4);
       for (int64_t k = block.first, end = k + block.terms, run = 0; k < end; k += run) {
         run = std::min(end - k, pixels.run - k % pixels.run);
-        kernels_->copy_pixels(from + pixels.offsets[k], pixels.step, job.pixels, run, gathered + (k - block.first),
-                              crossed::row);
+        kernels_->copy_pixels(from + pixels.offsets[k], pixels.step, job.pixels, run,
+                              gathered + (k - block.first), crossed::row);
       }
       job.in = gathered;
       job.in_step = crossed::row;
@@ -69,11 +71,12 @@ void Weights::prepare(const Block& block, const Pixels& pixels, float* rows) con
   }
 }
 
-void Weights::multiply_block(const Block& block, const Pixels& pixels, const Sink& sink, float* scratch, Share share,
-                             bool look_ahead) const {
+void Weights::multiply_block(const Block& block, const Pixels& pixels, const Sink& sink, float* scratch,
+                             Share share, bool look_ahead) const {
   const bool opens = block.first == 0, closes = block.first + block.terms == terms_;
   if (crossed_) prepare(block, pixels, scratch);
-  for (int64_t p = panels() * share.index / share.count; p < panels() * (share.index + 1) / share.count; ++p) {
+  for (int64_t p = panels() * share.index / share.count; p < panels() * (share.index + 1) / share.count;
+       ++p) {
     const Panel& panel = panels_[p];
     Sink to{sink.c + panel.first, sink.c_step, panel.columns};
     if (opens) to.bias = bias() + panel.first;
@@ -100,8 +103,8 @@ void Weights::multiply_block(const Block& block, const Pixels& pixels, const Sin
       offsets = grouped;
     }
     kernels_->product({pixels.data + (pixels.offsets ? 0 : block.first), pixels.count, pixels.step,
-                       pixels.row_pixels, pixels.row_step, offsets, steps, b, int64_t{panel.vectors} * kernels_->lanes,
-                       panel.vectors, panel.group, to, lookahead});
+                       pixels.row_pixels, pixels.row_step, offsets, steps, b,
+                       int64_t{panel.vectors} * kernels_->lanes, panel.vectors, panel.group, to, lookahead});
   }
 }
 
@@ -113,7 +116,8 @@ void Weights::multiply(const Pixels& pixels, const Sink& sink, float* scratch, S
     to.c += first * sink.c_step;
     if (to.addend) to.addend += first * sink.addend_step;
     const bool look_ahead = first == 0 || bytes() > 192 << 10;
-    for (const Block& block : blocks_) multiply_block(block, part_of(pixels, first, count), to, scratch, share, look_ahead);
+    for (const Block& block : blocks_)
+      multiply_block(block, part_of(pixels, first, count), to, scratch, share, look_ahead);
   }
 }
 
@@ -134,10 +138,17 @@ void multiply(const Kernels& kernels, const MatrixProduct& p, float* scratch) {
       const Panel panel{n, columns, static_cast<int>(ceil_div(columns, kernels.lanes))};
       const int64_t width = int64_t{panel.vectors} * kernels.lanes;
       const float* from = p.b.data + k * p.b.row + n * p.b.column;
-      Tiles tiles{.a = p.a.data + k * p.a.column, .pixels = p.m, .pixel_step = p.a.row, .offsets = offsets,
-                  .steps = steps, .b = scratch, .b_step = width, .vectors = panel.vectors,
-                  .sink = {p.c + n, p.c_row, columns, nullptr, p.accumulate || k > 0 ? p.c + n : nullptr, p.c_row},
-                  .lookahead = {reinterpret_cast<uintptr_t>(scratch)}};
+      Tiles tiles{
+          .a = p.a.data + k * p.a.column,
+          .pixels = p.m,
+          .pixel_step = p.a.row,
+          .offsets = offsets,
+          .steps = steps,
+          .b = scratch,
+          .b_step = width,
+          .vectors = panel.vectors,
+          .sink = {p.c + n, p.c_row, columns, nullptr, p.accumulate || k > 0 ? p.c + n : nullptr, p.c_row},
+          .lookahead = {reinterpret_cast<uintptr_t>(scratch)}};
       if (p.b.column == 1 && columns == width && p.m <= 16) {
         tiles.b = from;
         tiles.b_step = p.b.row;

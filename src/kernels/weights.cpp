@@ -14,10 +14,13 @@ namespace {
 constexpr int64_t line = Memory::alignment / sizeof(float);
 
 /// Preparing a pixel for a crossed product costs about as much as crossing saves on 64 columns.
-bool pays_to_cross(int64_t terms, int64_t columns) { return terms >= 48 && columns >= 96 && terms * columns >= 8192; }
+bool pays_to_cross(int64_t terms, int64_t columns) {
+  return terms >= 48 && columns >= 96 && terms * columns >= 8192;
+}
 
 /// The rows of one panel's columns, in the order (channel, tap) and `step` apart, as yet unscaled or scaled.
-void gather(const Kernels& kernels, const Weights::Source& source, const Panel& panel, float* out, int64_t step) {
+void gather(const Kernels& kernels, const Weights::Source& source, const Panel& panel, float* out,
+            int64_t step) {
   const char* data = static_cast<const char*>(source.data) + panel.first * source.column_step * 4;
   const float* scales = source.scales ? source.scales + panel.first : nullptr;
   const int64_t terms = source.taps * source.channels;
@@ -33,8 +36,13 @@ void gather(const Kernels& kernels, const Weights::Source& source, const Panel& 
       for (int n = 0; n < panel.columns; ++n) std::memcpy(to + n, row + n * source.column_step * 4, 4);
     }
     if (scales) {
-      kernels.pass({.function = Function::multiply, .in = to, .out = to, .pixels = 1, .channels = panel.columns,
-                    .operand = scales, .operand_channel = 1});
+      kernels.pass({.function = Function::multiply,
+                    .in = to,
+                    .out = to,
+                    .pixels = 1,
+                    .channels = panel.columns,
+                    .operand = scales,
+                    .operand_channel = 1});
     }
   }
 }
@@ -79,10 +87,12 @@ std::vector<Panel> cut_into_panels(const Kernels& kernels, int64_t columns, int6
   int64_t vectors = ceil_div(last.first, lanes);
   // With 16 registers the tile of two vectors is the best; three only mop up.
   const int widest = kernels.max_vectors == 3 ? 2 : kernels.max_vectors;
-  int64_t count = widest == 2 ? std::max<int64_t>(vectors / 2, std::min<int64_t>(vectors, 1)) : ceil_div(vectors, widest);
+  int64_t count =
+      widest == 2 ? std::max<int64_t>(vectors / 2, std::min<int64_t>(vectors, 1)) : ceil_div(vectors, widest);
   for (int64_t first = 0; count > 0; --count) {
     const int width = static_cast<int>(ceil_div(vectors, count));
-    panels.push_back({first, static_cast<int>(std::min<int64_t>(int64_t{width} * lanes, last.first - first)), width});
+    panels.push_back(
+        {first, static_cast<int>(std::min<int64_t>(int64_t{width} * lanes, last.first - first)), width});
     first += panels.back().columns;
     vectors -= width;
   }
@@ -97,7 +107,8 @@ int64_t panel_floats(const Kernels& kernels, const Panel& panel, int64_t terms) 
 void arrange_panel(const Kernels& kernels, const Panel& panel, const float* rows, int64_t step, int64_t terms,
                    float* out) {
   const int64_t width = int64_t{panel.vectors} * kernels.lanes;
-  if (int64_t{panel.columns} * panel.group < width) std::fill_n(out, panel_floats(kernels, panel, terms), 0.F);
+  if (int64_t{panel.columns} * panel.group < width)
+    std::fill_n(out, panel_floats(kernels, panel, terms), 0.F);
   if (panel.group == 1) return kernels.copy_pixels(rows, step, terms, panel.columns, out, width);
   for (int64_t k = 0; k < terms; ++k) {
     float* to = out + k / panel.group * width + k % panel.group;
@@ -169,9 +180,9 @@ void Weights::fill(const Source& source) {
   }
 }
 
-// Each row is scaled to unit size, and its term of every pixel by the inverse: a large input with small weights
-// then costs no digits. Every other term of q changes sign, so that inputs that are all positive cancel in the
-// sum of pq. Fails if a weight is not finite, or is so large that its square is not.
+// Each row is scaled to unit size, and its term of every pixel by the inverse: a large input with small
+// weights then costs no digits. Every other term of q changes sign, so that inputs that are all positive
+// cancel in the sum of pq. Fails if a weight is not finite, or is so large that its square is not.
 bool Weights::cross() {
   std::vector<float> factors;
   for (const Block& block : blocks_) {

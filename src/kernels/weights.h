@@ -13,8 +13,8 @@ namespace sampan::kernels {
 constexpr int max_block_terms = 1536;
 const int32_t* counting();
 
-/// Hands out memory for packed weights in the order of asking. A model asks in the order that it runs, so what
-/// follows a panel in memory is what will be needed next, and a kernel can fetch it ahead.
+/// Hands out memory for packed weights in the order of asking. A model asks in the order that it runs, so
+/// what follows a panel in memory is what will be needed next, and a kernel can fetch it ahead.
 class Packer {
  public:
   Packer(const Kernels& kernels, std::shared_ptr<Memory> memory, bool may_cross)
@@ -52,8 +52,8 @@ void arrange_panel(const Kernels& kernels, const Panel& panel, const float* rows
 /// The floats that this takes.
 int64_t panel_floats(const Kernels& kernels, const Panel& panel, int64_t terms);
 
-/// The left-hand side of a product: pixels as in `Tiles`. Term k of a pixel is at `offsets[k]`, or at k if that is
-/// null. Each `run` of terms lies side by side in memory.
+/// The left-hand side of a product: pixels as in `Tiles`. Term k of a pixel is at `offsets[k]`, or at k if
+/// that is null. Each `run` of terms lies side by side in memory.
 struct Pixels {
   const float* data = nullptr;
   int64_t count = 0, step = 0;

@@ -9,9 +9,11 @@ using crossed::stream;
 // Where a prepared row keeps its two numbers.
 constexpr int scale_at = max_steps, pq_at = max_steps + 1;
 
-// Five pixels of four vectors: 20 sums, the 8 vectors of u and v, p and q, and their two sums fill 32 registers.
+// Five pixels of four vectors: 20 sums, the 8 vectors of u and v, p and q, and their two sums fill 32
+// registers.
 template <int height, int vectors>
-[[gnu::noinline]] void run_tiles(const crossed::Tiles& t, uintptr_t& next_lookahead, int64_t first, int64_t count) {
+[[gnu::noinline]] void run_tiles(const crossed::Tiles& t, uintptr_t& next_lookahead, int64_t first,
+                                 int64_t count) {
   constexpr int width = vectors * lanes;
   const int64_t third = int64_t{t.steps} * width;
   const float* const sizes = t.b + 3 * third;
@@ -103,7 +105,8 @@ void crossed_product(const crossed::Tiles& t) {
 void prepare_crossed(const crossed::Rows& r) {
   const int steps = r.steps, plain = r.terms - 2 * steps;
   const float share = 1 / static_cast<float>(r.terms);
-  // A few rows at a time, so that the long chain from a row's squares to its scale overlaps with its neighbours'.
+  // A few rows at a time, so that the long chain from a row's squares to its scale overlaps with its
+  // neighbours'.
   constexpr int batch = 4;
   for (int64_t first = 0; first < r.pixels; first += batch) {
     const int64_t count = least(batch, r.pixels - first);
@@ -130,7 +133,8 @@ void prepare_crossed(const crossed::Rows& r) {
     }
     for (int64_t i = 0; i < count; ++i) {
       float* out = r.out + (first + i) * crossed::row;
-      const float size = means[i] > 1e-30F && means[i] < 1e30F ? __builtin_sqrtf(means[i]) : extreme_size(out, steps);
+      const float size =
+          means[i] > 1e-30F && means[i] < 1e30F ? __builtin_sqrtf(means[i]) : extreme_size(out, steps);
       const Vec factor = splat(size == 0 ? 0 : 1 / size);
       Vec pq{};
       for (int j = 0; j < steps; j += lanes) {
@@ -166,7 +170,8 @@ void normalize_crossed(float* panel, int steps, int vectors, const float* factor
     }
     const Vec size = square_root(squares / static_cast<float>(rows));
     const Vec inverse = size > 1e-18F ? 1 / size : Vec{};
-    for (int64_t k = 0; k < rows; ++k) store(column + k * width, load(column + k * width) * factors[k] * inverse);
+    for (int64_t k = 0; k < rows; ++k)
+      store(column + k * width, load(column + k * width) * factors[k] * inverse);
     Vec uv{};
     for (int64_t j = 0; j < steps; ++j) uv += load(column + j * width) * load(column + (steps + j) * width);
     store(column + rows * width, size);

@@ -45,12 +45,14 @@ SAMPAN_INLINE Vec hyperbolic_tangent(Vec x) {
 /// 1 - erf(x) for x >= 0, within 1.5e-7 (Abramowitz and Stegun, 7.1.26).
 SAMPAN_INLINE Vec error_tail(Vec x) {
   const Vec t = 1 / (1 + 0.3275911F * x);
-  return t * polynomial(t, 0.254829592F, -0.284496736F, 1.421413741F, -1.453152027F, 1.061405429F) * exponential(-x * x);
+  return t * polynomial(t, 0.254829592F, -0.284496736F, 1.421413741F, -1.453152027F, 1.061405429F) *
+         exponential(-x * x);
 }
 
 SAMPAN_INLINE Vec error_function(Vec x) {
   const Vec size = magnitude(x);
-  const Vec near_zero = 1.12837917F * x * polynomial(x * x, 1.F, -1.F / 3, 0.1F, -1.F / 42, 1.F / 216, -1.F / 1320);
+  const Vec near_zero =
+      1.12837917F * x * polynomial(x * x, 1.F, -1.F / 3, 0.1F, -1.F / 42, 1.F / 216, -1.F / 1320);
   return size < 0.5F ? near_zero : with_sign_of(1 - error_tail(size), x);
 }
 

@@ -32,7 +32,8 @@ void map_two(const Pass& pass, F f) {
       });
     } else {
       const Vec y = splat(*operand);
-      for_vectors(channels, [&](int64_t i, auto part) SAMPAN_LAMBDA { part.store(out + i, f(part.load(in + i), y)); });
+      for_vectors(channels,
+                  [&](int64_t i, auto part) SAMPAN_LAMBDA { part.store(out + i, f(part.load(in + i), y)); });
     }
   }
 }
@@ -64,7 +65,8 @@ void pass(const Pass& pass) {
     case Function::silu: return map_one(pass, [](Vec x) SAMPAN_LAMBDA { return x / (1 + exponential(-x)); });
     case Function::gelu: return map_one(pass, [](Vec x) SAMPAN_LAMBDA { return gelu(x); });
     case Function::gelu_tanh:
-      return map_one(pass, [](Vec x) SAMPAN_LAMBDA { return x * logistic(x * (1.59576912F + 0.0713548163F * x * x)); });
+      return map_one(
+          pass, [](Vec x) SAMPAN_LAMBDA { return x * logistic(x * (1.59576912F + 0.0713548163F * x * x)); });
     case Function::tanh: return map_one(pass, [](Vec x) SAMPAN_LAMBDA { return hyperbolic_tangent(x); });
     case Function::erf: return map_one(pass, [](Vec x) SAMPAN_LAMBDA { return error_function(x); });
     case Function::exp: return map_one(pass, [](Vec x) SAMPAN_LAMBDA { return exponential(x); });
@@ -93,7 +95,8 @@ void resample(const float* in, const Tap* taps, int64_t pixels, int64_t channels
     if (channels == 1) {
       *out = low == high ? *low : *low * (1 - weight) + *high * weight;
     } else if (low == high) {
-      for_vectors(channels, [&](int64_t c, auto part) SAMPAN_LAMBDA { part.store(out + c, part.load(low + c)); });
+      for_vectors(channels,
+                  [&](int64_t c, auto part) SAMPAN_LAMBDA { part.store(out + c, part.load(low + c)); });
     } else {
       for_vectors(channels, [&](int64_t c, auto part) SAMPAN_LAMBDA {
         part.store(out + c, part.load(low + c) * (1 - weight) + part.load(high + c) * weight);
@@ -108,7 +111,8 @@ void blend(const float* low, const float* high, float weight, int64_t count, flo
   });
 }
 
-void copy_pixels(const float* in, int64_t in_step, int64_t pixels, int64_t channels, float* out, int64_t out_step) {
+void copy_pixels(const float* in, int64_t in_step, int64_t pixels, int64_t channels, float* out,
+                 int64_t out_step) {
   for (; pixels > 0; --pixels, in += in_step, out += out_step) {
     for_vectors(channels, [&](int64_t c, auto part) SAMPAN_LAMBDA {
       Vec v = part.load(in + c);
@@ -131,8 +135,8 @@ void sum_pixels(const float* in, int64_t pixels, int64_t channels, float factor,
   });
 }
 
-void transpose(const void* in, int64_t in_step, int64_t rows, int64_t columns, const float* scales, float* out,
-               int64_t out_step) {
+void transpose(const void* in, int64_t in_step, int64_t rows, int64_t columns, const float* scales,
+               float* out, int64_t out_step) {
   for (int64_t i = 0; i < rows; i += lanes) {
     const Part down(rows - i);
     const Vec scale = scales ? down.load(scales + i) : splat(1);
@@ -141,7 +145,8 @@ void transpose(const void* in, int64_t in_step, int64_t rows, int64_t columns, c
       Vec square[lanes];
       SAMPAN_UNROLL
       for (int r = 0; r < lanes; ++r) {
-        square[r] = i + r < rows ? across.load(static_cast<const char*>(in) + ((i + r) * in_step + j) * 4) : Vec{};
+        square[r] =
+            i + r < rows ? across.load(static_cast<const char*>(in) + ((i + r) * in_step + j) * 4) : Vec{};
       }
       transpose_square<lanes / 2>(square);
       SAMPAN_UNROLL

@@ -84,7 +84,8 @@ template <int height, int vectors, int group>
       for (int p = 0; p < height; ++p) {
         fold_groups<vectors, group>(sums + p * vectors);
         SAMPAN_UNROLL
-        for (int v = 0; v < folded; ++v) columns[p * folded + v] = sums[p * vectors + v] + bias_vector(t.sink, v);
+        for (int v = 0; v < folded; ++v)
+          columns[p * folded + v] = sums[p * vectors + v] + bias_vector(t.sink, v);
       }
       finish<height, folded>(columns, t.sink, first);
     }

@@ -34,12 +34,13 @@ void softmax(const float* in, int64_t rows, int64_t count, float factor, float* 
       part.store(out + i, e);
     });
     const float inverse = 1 / sum_lanes(sum);
-    for_vectors(count, [&](int64_t i, auto part) SAMPAN_LAMBDA { part.store(out + i, part.load(out + i) * inverse); });
+    for_vectors(count, [&](int64_t i, auto part)
+                           SAMPAN_LAMBDA { part.store(out + i, part.load(out + i) * inverse); });
   }
 }
 
-void layer_norm(const float* in, int64_t rows, int64_t count, const float* scale, const float* bias, float epsilon,
-                float* out) {
+void layer_norm(const float* in, int64_t rows, int64_t count, const float* scale, const float* bias,
+                float epsilon, float* out) {
   const auto size = static_cast<float>(count);
   for (; rows > 0; --rows, in += count, out += count) {
     Vec sum{}, squares{};
@@ -52,7 +53,8 @@ void layer_norm(const float* in, int64_t rows, int64_t count, const float* scale
     const float inverse = 1 / __builtin_sqrtf(sum_lanes(squares) / size + epsilon);
     for_vectors(count, [&](int64_t i, auto part) SAMPAN_LAMBDA {
       const Vec normal = (part.load(in + i) - mean) * inverse;
-      part.store(out + i, normal * (scale ? part.load(scale + i) : splat(1)) + (bias ? part.load(bias + i) : Vec{}));
+      part.store(out + i,
+                 normal * (scale ? part.load(scale + i) : splat(1)) + (bias ? part.load(bias + i) : Vec{}));
     });
   }
 }
@@ -77,7 +79,8 @@ float sum_exp(const float* in, int64_t count, float shift) {
   return sum_lanes(sum);
 }
 
-void blend_arg_max(const float* low, const float* high, float weight, int64_t channels, int64_t count, int32_t* out) {
+void blend_arg_max(const float* low, const float* high, float weight, int64_t channels, int64_t count,
+                   int32_t* out) {
   for_vectors(count, [&](int64_t x, auto part) SAMPAN_LAMBDA {
     const auto blended = [&](int64_t c) SAMPAN_LAMBDA {
       const Vec first = part.load(low + c * count + x);

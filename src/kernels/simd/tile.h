@@ -31,7 +31,9 @@ SAMPAN_INLINE void finish(Vec* sums, const Sink& sink, int64_t first) {
   }
 }
 
-SAMPAN_INLINE Vec bias_vector(const Sink& sink, int v) { return sink.bias ? load(sink.bias + v * lanes) : Vec{}; }
+SAMPAN_INLINE Vec bias_vector(const Sink& sink, int v) {
+  return sink.bias ? load(sink.bias + v * lanes) : Vec{};
+}
 
 SAMPAN_INLINE void prefetch(uintptr_t address) {
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)

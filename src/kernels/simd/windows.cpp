@@ -4,9 +4,9 @@
 namespace sampan::kernels::SAMPAN_ISA {
 namespace {
 
-// `block` pixels of one vector of channels at a time, so that each loaded pixel feeds a whole row of taps. The
-// addresses come from a table in which padding points at zeros, so the borders run the same code. A last block or
-// vector that would overhang moves back and computes some outputs twice.
+// `block` pixels of one vector of channels at a time, so that each loaded pixel feeds a whole row of taps.
+// The addresses come from a table in which padding points at zeros, so the borders run the same code. A last
+// block or vector that would overhang moves back and computes some outputs twice.
 template <int taps_x, int stride, int block>
 [[gnu::noinline]] void depthwise_blocks(const Depthwise& d) {
   constexpr int columns = (block - 1) * stride + taps_x;
@@ -31,7 +31,8 @@ template <int taps_x, int stride, int block>
     }
     const int64_t moved = inside ? (left - table_left) * w.channels : 0;
     const float* filter = d.filter;
-    for (int64_t next_c = 0; next_c < w.channels; next_c += lanes, filter += (1 + w.taps_y * taps_x) * lanes) {
+    for (int64_t next_c = 0; next_c < w.channels;
+         next_c += lanes, filter += (1 + w.taps_y * taps_x) * lanes) {
       const int64_t c = least(next_c, w.channels - lanes), at = moved + c;
       for (int64_t y = 0; y < w.out_rows; ++y) {
         Vec sums[block];
@@ -106,7 +107,9 @@ template <int taps_x, int stride>
 void depthwise_rows(const Depthwise& d) {
   constexpr int wide = registers == 32 ? 10 : 8;
   const int64_t width = d.window.out_width;
-  const auto cost = [&](int block) { return width < block ? INT64_MAX : (width + block - 1) / block * (block + 2); };
+  const auto cost = [&](int block) {
+    return width < block ? INT64_MAX : (width + block - 1) / block * (block + 2);
+  };
   if (width < 7) return depthwise_blocks<taps_x, stride, 4>(d);
   if (cost(7) < cost(wide)) return depthwise_blocks<taps_x, stride, 7>(d);
   depthwise_blocks<taps_x, stride, wide>(d);
@@ -136,7 +139,8 @@ void pool_rows(const Window& w, const float* row_factors, const float* column_fa
         }
         SAMPAN_UNROLL
         for (int v = 0; v < count; ++v) {
-          part.store(out + c + v * lanes, largest ? folded[v] : folded[v] * (row_factors[y] * column_factors[x]));
+          part.store(out + c + v * lanes,
+                     largest ? folded[v] : folded[v] * (row_factors[y] * column_factors[x]));
         }
       };
       int64_t c = 0;

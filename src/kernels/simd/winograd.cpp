@@ -47,7 +47,8 @@ SAMPAN_INLINE void input_tile(const WinogradRow& r, int64_t left, float* out) {
     for (int i = 0; i < 6; ++i) {
       SAMPAN_UNROLL
       for (int j = 0; j < 6; ++j) {
-        const bool real = inside || (r.rows[i] && static_cast<uint64_t>(left + j) < static_cast<uint64_t>(r.width));
+        const bool real =
+            inside || (r.rows[i] && static_cast<uint64_t>(left + j) < static_cast<uint64_t>(r.width));
         across[i][j] = real ? part.load(r.rows[i] + (left + j) * r.pixel_step + c) : Vec{};
       }
       transform_input(across[i]);
