@@ -15,7 +15,7 @@ foreach(isa IN LISTS SAMPAN_ISAS)
   target_include_directories(sampan_${isa} PRIVATE src)
   target_compile_definitions(sampan_${isa} PRIVATE SAMPAN_ISA=${isa})
   # Register tiles need the optimizer even in a debug build.
-  target_compile_options(sampan_${isa} PRIVATE ${flags_${isa}} -O2 -ffp-contract=fast -fno-math-errno)
+  target_compile_options(sampan_${isa} PRIVATE ${flags_${isa}} -O2 -fno-tree-vectorize -ffp-contract=fast -fno-math-errno)
   string(TOUPPER ${isa} upper)
   list(APPEND sampan_kernel_definitions SAMPAN_WITH_${upper})
   list(APPEND sampan_kernel_objects $<TARGET_OBJECTS:sampan_${isa}>)

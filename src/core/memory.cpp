@@ -100,6 +100,10 @@ Tensor Memory::tensor(DType dtype, const Shape& shape) {
   return tensor_in(take_counted(bytes_for(dtype, shape), false), dtype, shape);
 }
 
+Tensor Memory::lasting_tensor(DType dtype, const Shape& shape) {
+ return tensor_in(allocate(bytes_for(dtype, shape)), dtype, shape);
+}
+
 Tensor Memory::uncounted_tensor(DType dtype, const Shape& shape) const {
   const size_t bytes = bytes_for(dtype, shape);
   return tensor_in(take(bytes, held() + bytes, false), dtype, shape);

@@ -21,6 +21,8 @@ class Memory : public std::enable_shared_from_this<Memory> {
   std::shared_ptr<std::byte> allocate(size_t bytes);
   /// An uninitialised dense tensor.
   Tensor tensor(DType dtype, const Shape& shape);
+  /// The same, to be kept for long.
+  Tensor lasting_tensor(DType dtype, const Shape& shape);
   /// The same for the caller to keep: it must fit under the limit now, but is not counted afterwards.
   Tensor uncounted_tensor(DType dtype, const Shape& shape) const;
 

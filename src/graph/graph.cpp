@@ -12,6 +12,35 @@ Value Graph::add_slot(Slot slot) {
   return {this, value_count() - 1};
 }
 
+/// Nothing, if the op has to wait for a run, or its result is better made afresh than kept.
+Values Graph::folded(const Op& op, std::span<const Type* const> inputs, const Types& outputs) {
+  std::vector<Tensor> tensors;
+  for (const Type& output : outputs) {
+    if (output.value.defined()) tensors.push_back(output.value);
+  }
+  if (tensors.size() < outputs.size()) {
+    if (op.is_random() || !(op.can_run() || op.can_view())) return {};
+    int64_t allowed = 1 << 20;
+    tensors.clear();
+    for (const Type* input : inputs) {
+      if (input->present && !input->value.defined()) return {};
+      tensors.push_back(input->value);
+      allowed += input->shape.count();
+    }
+    for (const Type& output : outputs) {
+      if (!output.is_sized() || output.shape.count() > allowed) return {};
+    }
+    try {
+      tensors = evaluate(op, tensors, *folder_);
+    } catch (const InputError&) {
+      return {};  // It may stand in a branch that is never taken.
+    }
+  }
+  Values constants;
+  for (const Tensor& tensor : tensors) constants.push_back(constant(tensor));
+  return constants;
+}
+
 Values Graph::apply(const Op& op, const Values& inputs) {
   require<ModelError>(nodes_.size() < max_nodes, "a block has at most {} ops", max_nodes);
   Node node{op, {}, {}, origin_};
@@ -22,8 +51,10 @@ Values Graph::apply(const Op& op, const Values& inputs) {
     node.inputs.push_back(capture(input).id);
     types.push_back(&type(node.inputs.back()));
   }
-  Values outputs;
-  for (Type& output : propagate(op, types)) {
+  Types inferred = propagate(op, types);
+  Values outputs = folder_ ? folded(op, types, inferred) : Values();
+  if (!outputs.empty()) return outputs;
+  for (Type& output : inferred) {
     outputs.push_back(add_slot({std::move(output), static_cast<int>(nodes_.size())}));
     node.outputs.push_back(outputs.back().id);
   }

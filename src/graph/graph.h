@@ -32,6 +32,10 @@ class Graph final : public Builder {
   Value constant(const Tensor& tensor) override;
   const Type& type(int id) const override;
 
+  /// From now on, an op whose inputs are all constant is computed at once, in `context`, and leaves constants in
+  /// place of a node. Null ends that.
+  void fold_constants(Context* context) { folder_ = context; }
+
   /// Only the dtype and the shape of `type` count.
   Value add_parameter(const Type& type);
   /// This graph's handle for a value of itself or of any graph around it. A value from outside becomes a
@@ -69,8 +73,10 @@ class Graph final : public Builder {
   };
 
   Value add_slot(Slot slot);
+  Values folded(const Op& op, std::span<const Type* const> inputs, const Types& outputs);
 
   Graph* outer_;
+  Context* folder_ = nullptr;
   std::deque<Slot> slots_;
   std::vector<Node> nodes_;
   std::vector<int> parameters_, results_;

@@ -202,8 +202,8 @@ struct Kernels {
   void (*pool)(const Window& window, const float* row_factors, const float* column_factors);
   void (*winograd_input)(const WinogradRow& row);
   void (*winograd_output)(const WinogradRow& row);
-  /// From [9][count] taps to [36] rows of `count`, which are `out_step` apart.
-  void (*winograd_filter)(const float* taps, int64_t count, float* out, int64_t out_step);
+  /// One element of `count` filters' transforms, from their taps [9][count].
+  void (*winograd_filter)(const float* taps, int64_t count, int element, float* out);
 
   void (*pass)(const Pass& pass);
   /// out[x] is `in` sampled at taps[x], for pixels of `channels`.
@@ -215,6 +215,9 @@ struct Kernels {
                       int64_t out_step);
   /// out[c] = factor * sum over p of in[p][c]
   void (*sum_pixels)(const float* in, int64_t pixels, int64_t channels, float factor, float* out);
+
+  /// out[p] = the largest of in[p], or else its sum times `factor`.
+  void (*fold_channels)(const float* in, int64_t pixels, int64_t channels, bool largest, float factor, float* out);
 
   /// out = softmax(in * factor), for each row. `out` may be `in`.
   void (*softmax)(const float* in, int64_t rows, int64_t count, float factor, float* out);

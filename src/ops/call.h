@@ -37,6 +37,9 @@ class Context {
   /// Throws Interrupted if the caller wants the run to stop. For loops that may be long; calling thread only.
   virtual void check_interrupt() {}
 
+ protected:
+  void use_pool(ThreadPool* pool) { pool_ = pool; }
+
  private:
   std::shared_ptr<Memory> memory_;
   const kernels::Kernels* kernels_;

@@ -7,12 +7,16 @@ namespace sampan {
 /// (a [..., M, K], b [..., K, N]), with the leading axes broadcast. A flag swaps an operand's last two axes.
 struct MatMul {
   static constexpr const char* name = "matmul";
+  static constexpr bool takes_strides = true;
   bool transpose_a = false, transpose_b = false;
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
   double flops(Inputs in, const Types& out) const;
 };
+
+/// Where the matrix at row-major `index` of `batch` starts in a tensor whose leading axes broadcast to that.
+int64_t batch_offset(const Tensor& tensor, const Shape& batch, int64_t index);
 
 /// numpy.matmul, vectors included. A vector ignores its flag.
 Value matmul(Value a, Value b, bool transpose_a = false, bool transpose_b = false);

@@ -12,6 +12,7 @@
 //
 // and optionally
 //   static constexpr bool is_random = true Two runs may differ, so the op is never folded.
+//   static constexpr bool takes_strides = true   `run` accepts inputs that are not dense.
 //   double flops(Inputs in, const Types& out) const
 //   std::string describe() const           The attributes, for people.
 //
@@ -30,6 +31,8 @@ class Inputs {
   explicit Inputs(std::span<const Type* const> types) : types_(types) {}
   int size() const { return static_cast<int>(types_.size()); }
   bool has(int index) const { return index < size() && types_[index]->present; }
+  /// No more than the first `count`.
+  Inputs first(int count) const { return Inputs(types_.first(count < size() ? count : size())); }
   /// Throws if the input is absent.
   const Type& operator[](int index) const {
     require(has(index), "input {} is missing", index);
@@ -70,6 +73,7 @@ class Op {
 
   const char* name() const { return table_->name; }
   bool is_random() const { return table_->is_random; }
+  bool takes_strides() const { return table_->takes_strides; }
   bool can_run() const { return table_->run != nullptr; }
   bool can_view() const { return table_->view != nullptr; }
   bool can_expand() const { return table_->expand != nullptr; }
@@ -86,7 +90,7 @@ class Op {
  private:
   struct Table {
     const char* name = nullptr;
-    bool is_random = false;
+    bool is_random = false, takes_strides = false;
     Types (*infer)(const void*, Inputs) = nullptr;
     void (*run)(const void*, const Call&) = nullptr;
     Tensor (*view)(const void*, Inputs) = nullptr;
@@ -109,6 +113,7 @@ class Op {
   static constexpr Table make_table() {
     Table table{.name = T::name, .infer = forward<T, &T::infer, Inputs>};
     if constexpr (requires { T::is_random; }) table.is_random = T::is_random;
+    if constexpr (requires { T::takes_strides; }) table.takes_strides = T::takes_strides;
     if constexpr (requires { &T::run; }) table.run = forward<T, &T::run, const Call&>;
     if constexpr (requires { &T::view; }) table.view = forward<T, &T::view, Inputs>;
     if constexpr (requires { &T::expand; }) table.expand = forward<T, &T::expand, const Values&>;

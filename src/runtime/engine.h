@@ -15,10 +15,15 @@ struct Executed {
   /// Seconds since the run began, and the seconds that the node took.
   double start = 0, seconds = 0;
   double flops = 0;
+  /// If layers ran together in bands of rows, all their nodes, by index. The figures are then for all of them.
+  std::span<const int> band{};
 };
 
 /// Called after each node that does work, those of inner blocks included.
 using Observer = std::function<void(const Executed&)>;
+
+/// The number of threads that `options` ask for.
+int threads_for(const Options& options);
 
 /// What stands behind a Model, with the extra handles that the tools and the pipelines need.
 class Engine {

@@ -29,7 +29,7 @@ void depthwise(const Depthwise& depthwise);
 void pool(const Window& window, const float* row_factors, const float* column_factors);
 void winograd_input(const WinogradRow& row);
 void winograd_output(const WinogradRow& row);
-void winograd_filter(const float* taps, int64_t count, float* out, int64_t out_step);
+void winograd_filter(const float* taps, int64_t count, int element, float* out);
 
 void pass(const Pass& pass);
 void resample(const float* in, const Tap* taps, int64_t pixels, int64_t channels, float* out);
@@ -38,6 +38,7 @@ void copy_pixels(const float* in, int64_t in_step, int64_t pixels, int64_t chann
                  int64_t out_step);
 void sum_pixels(const float* in, int64_t pixels, int64_t channels, float factor, float* out);
 
+void fold_channels(const float* in, int64_t pixels, int64_t channels, bool largest, float factor, float* out);
 void softmax(const float* in, int64_t rows, int64_t count, float factor, float* out);
 void layer_norm(const float* in, int64_t rows, int64_t count, const float* scale, const float* bias,
                 float epsilon, float* out);

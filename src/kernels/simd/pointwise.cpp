@@ -81,8 +81,8 @@ void pass(const Pass& pass) {
     case Function::multiply: return map_two(pass, [](Vec x, Vec y) { return x * y; });
     case Function::divide: return map_two(pass, [](Vec x, Vec y) { return x / y; });
     case Function::divide_into: return map_two(pass, [](Vec x, Vec y) { return y / x; });
-    case Function::maximum: return map_two(pass, [](Vec x, Vec y) { return at_least(y, x); });
-    case Function::minimum: return map_two(pass, [](Vec x, Vec y) { return at_most(y, x); });
+    case Function::maximum: return map_two(pass, [](Vec x, Vec y) { return x != x ? x : at_least(y, x); });
+    case Function::minimum: return map_two(pass, [](Vec x, Vec y) { return x != x ? x : at_most(y, x); });
     case Function::prelu: return map_two(pass, [](Vec x, Vec y) { return x > 0 ? x : x * y; });
     case Function::add_product: return map_two(pass, [](Vec x, Vec y) { return x + x * y; });
   }

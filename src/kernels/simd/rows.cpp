@@ -21,6 +21,19 @@ SAMPAN_INLINE float largest(const float* in, int64_t count, float factor) {
 
 }  // namespace
 
+void fold_channels(const float* in, int64_t pixels, int64_t channels, bool find_largest, float factor, float* out) {
+  for (int64_t p = 0; p < pixels; ++p, in += channels) {
+    Vec sum{};
+    for_vectors(channels, [&](int64_t c, auto part) SAMPAN_LAMBDA { sum += part.load(in + c); });
+    out[p] = sum_lanes(sum) * factor;
+    if (!find_largest) continue;
+    // Only a sum that is NaN can hide one.
+    const bool suspect = out[p] != out[p];
+    out[p] = largest(in, channels, 1);
+    for (int64_t c = 0; suspect && c < channels; ++c) out[p] = in[c] != in[c] ? in[c] : out[p];
+  }
+}
+
 void softmax(const float* in, int64_t rows, int64_t count, float factor, float* out) {
   for (; rows > 0; --rows, in += count, out += count) {
     const float shift = largest(in, count, factor);

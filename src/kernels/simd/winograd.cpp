@@ -28,15 +28,9 @@ SAMPAN_INLINE void transform_output(Vec* m) {
   m[3] = 0.5F * odd_a + m[5] + 2 * odd_b;
 }
 
-/// From the first three values to six.
-SAMPAN_INLINE void transform_filter(Vec* g) {
-  const Vec even_a = g[0] + 0.5F * g[2], even_b = g[0] + 2 * g[2], middle = g[1];
-  g[5] = g[2];
-  g[1] = (even_a + a * middle) / -1.5F;
-  g[2] = (even_a - a * middle) / -1.5F;
-  g[3] = (even_b + b * middle) / 6;
-  g[4] = (even_b - b * middle) / 6;
-}
+/// How much of each of three taps goes into each of six values.
+constexpr float filter_weights[6][3] = {{1, 0, 0}, {-1 / 1.5F, -a / 1.5F, -0.5F / 1.5F}, {-1 / 1.5F, a / 1.5F, -0.5F / 1.5F},
+ {1.F / 6, b / 6, 2.F / 6}, {1.F / 6, -b / 6, 2.F / 6}, {0, 0, 1}};
 
 template <bool inside>
 SAMPAN_INLINE void input_tile(const WinogradRow& r, int64_t left, float* out) {
@@ -121,21 +115,15 @@ void winograd_output(const WinogradRow& row) {
   }
 }
 
-void winograd_filter(const float* taps, int64_t count, float* out, int64_t out_step) {
-  for (int64_t c = 0; c < count; c += lanes) {
-    const Part part(count - c);
-    Vec across[3][6];
-    for (int i = 0; i < 3; ++i) {
-      for (int j = 0; j < 3; ++j) across[i][j] = part.load(taps + (3 * i + j) * count + c);
-      transform_filter(across[i]);
-    }
-    for (int j = 0; j < 6; ++j) {
-      Vec down[6] = {across[0][j], across[1][j], across[2][j]};
-      transform_filter(down);
-      SAMPAN_UNROLL
-      for (int i = 0; i < 6; ++i) part.store(out + (6 * j + i) * out_step + c, down[i]);
-    }
-  }
+void winograd_filter(const float* taps, int64_t count, int element, float* out) {
+  float weights[9];
+  for (int t = 0; t < 9; ++t) weights[t] = filter_weights[element % 6][t / 3] * filter_weights[element / 6][t % 3];
+  for_vectors(count, [&](int64_t c, auto part) SAMPAN_LAMBDA {
+    Vec sum{};
+    SAMPAN_UNROLL
+    for (int t = 0; t < 9; ++t) sum += part.load(taps + t * count + c) * weights[t];
+    part.store(out + c, sum);
+  });
 }
 
 }  // namespace sampan::kernels::SAMPAN_ISA

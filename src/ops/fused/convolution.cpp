@@ -1,0 +1,283 @@
+// Convolutions and linear layers as products.
+#include <algorithm>
+
+#include "ops/fused/cores.h"
+#include "ops/fused/winograd.h"
+#include "ops/matmul.h"
+
+namespace sampan::fused {
+namespace {
+
+using kernels::Pixels;
+using kernels::Sink;
+using kernels::Weights;
+
+/// What the two forms of a product's stage share: one matrix for each group of channels.
+class ProductStage : public Stage {
+ protected:
+  ProductStage(std::span<const Weights> groups, const Extent& to) : groups_(groups), to_(to) {
+    weight_bytes = std::ssize(groups) * groups[0].bytes();
+    row_work = static_cast<double>(to.row() * groups[0].terms());
+    // A band fetches all the weights again, from wherever they fit.
+    least_rows = ceil_div(weight_bytes > 400e3 ? 1024 : weight_bytes > 100e3 ? 96 : 48, to.width);
+    finishes = true;
+    spreads = groups.size() > 1 || groups[0].panels() > 1;
+  }
+
+  /// The output rows from `y` on. Each group's pixels lie `group_step` after the last one's.
+  void multiply(const Job& job, Pixels pixels, int64_t y, int64_t group_step) const {
+    const int64_t columns = groups_[0].columns(), groups = std::ssize(groups_);
+    const int shares =
+        groups > 1 ? 1 : static_cast<int>(std::min<int64_t>(job.threads(), groups_[0].panels()));
+    job.spread(groups * shares, [&](int64_t task, float* scratch) {
+      const int64_t g = task / shares;
+      Pixels own = pixels;
+      own.data += g * group_step;
+      const Sink sink{.c = job.out + (y - job.rows.begin) * to_.row() + g * columns,
+                      .c_step = to_.channels,
+                      .addend = job.addend ? job.addend->row(y) + g * columns : nullptr,
+                      .addend_step = to_.channels,
+                      .activation = job.activation};
+      groups_[g].multiply(own, sink, scratch, {static_cast<int>(task % shares), shares});
+    });
+  }
+
+  /// How many rows from `y` on can go in one product.
+  static int64_t run(const Job& job, int64_t y) {
+    return std::min(job.rows.end - y, job.addend ? job.addend->run(y) : INT64_MAX);
+  }
+
+  int64_t product_scratch(int64_t rows) const { return round_up(groups_[0].scratch(rows * to_.width), 16); }
+
+  std::span<const Weights> groups_;
+  Extent to_;
+};
+
+class PointStage final : public ProductStage {
+ public:
+  PointStage(std::span<const Weights> groups, const Extent& to) : ProductStage(groups, to) {
+    is_local = true;
+  }
+
+  int64_t scratch(int64_t rows) const override { return product_scratch(rows); }
+
+  void compute(const Job& job) const override {
+    const int64_t terms = groups_[0].terms();
+    for (int64_t y = job.rows.begin, count = 0; y < job.rows.end; y += count) {
+      count = std::min(run(job, y), job.in[0].run(y));
+      multiply(job, {job.in[0].row(y), count * to_.width, terms * std::ssize(groups_)}, y, terms);
+    }
+  }
+};
+
+/// Copies the rows under a band, with their padding, so that every tap is at a fixed offset from its pixel.
+class WindowStage final : public ProductStage {
+ public:
+  /// For a planar input, `from` is as if it were not.
+  WindowStage(std::span<const Weights> groups, const Extent& from, const Extent& to, const Window& window,
+              int64_t taps_y, int64_t taps_x, bool planar)
+      : ProductStage(groups, to),
+        from_(from),
+        down_(window[0].resolved(from.height, taps_y)),
+        across_(window[1].resolved(from.width, taps_x)),
+        taps_y_(taps_y),
+        planar_(planar),
+        padded_width_((to.width - 1) * across_.stride + (taps_x - 1) * across_.dilation + 1),
+        padded_row_(round_up(Shape{padded_width_, from.channels}.count(), 16)),
+        row_stride_(taps_y == 1 ? 1 : down_.stride) {
+    reads_whole = planar;
+    least_rows = std::max(least_rows, ceil_div(2 * (taps_y - 1) * down_.dilation, 2 * down_.stride));
+    require<UnsupportedError>(Shape{padded_rows(1), padded_row_}.count() <= INT32_MAX,
+                              "the filter spans more than 2^31 elements of its input");
+    const int64_t channels = from.channels / std::ssize(groups);
+    run_ = planar ? 1 : groups.size() == 1 && across_.dilation == 1 ? taps_x * channels : channels;
+    offsets_.reserve(taps_y * taps_x * channels);
+    for (int64_t i = 0; i < taps_y; ++i) {
+      for (int64_t j = 0; j < taps_x; ++j) {
+        const int64_t tap = i * down_.dilation * padded_row_ + j * across_.dilation * pixel_step();
+        for (int64_t c = 0; c < channels; ++c)
+          offsets_.push_back(static_cast<int32_t>(tap + c * channel_step()));
+      }
+    }
+  }
+
+  Rows needs(Rows rows) const override { return rows_under(rows, down_, taps_y_, from_.height); }
+  int64_t scratch(int64_t rows) const override {
+    return product_scratch(rows) + Shape{padded_rows(rows), padded_row_}.count();
+  }
+
+  void compute(const Job& job) const override {
+    float* const padded = job.scratch + product_scratch(job.rows.count());
+    const int64_t rows = padded_rows(job.rows.count());
+    for (int64_t r = 0; r < rows; ++r) {
+      const int64_t y = job.rows.begin * down_.stride - down_.before + r * down_.stride / row_stride_;
+      copy_row(job, y, padded + r * padded_row_);
+    }
+    for (int64_t y = job.rows.begin, count = 0; y < job.rows.end; y += count) {
+      count = run(job, y);
+      const Pixels pixels{padded + (y - job.rows.begin) * row_stride_ * padded_row_,
+                          count * to_.width,
+                          across_.stride * pixel_step(),
+                          to_.width,
+                          row_stride_ * padded_row_,
+                          offsets_.data(),
+                          run_};
+      multiply(job, pixels, y, from_.channels / std::ssize(groups_) * channel_step());
+    }
+  }
+
+ private:
+  int64_t pixel_step() const { return planar_ ? 1 : from_.channels; }
+  int64_t channel_step() const { return planar_ ? padded_width_ : 1; }
+  int64_t padded_rows(int64_t rows) const {
+    return (rows - 1) * row_stride_ + (taps_y_ - 1) * down_.dilation + 1;
+  }
+
+  void copy_row(const Job& job, int64_t y, float* to) const {
+    const int64_t before = std::min(across_.before, padded_width_);
+    const int64_t count = std::min(from_.width, padded_width_ - before), step = pixel_step();
+    if (y < 0 || y >= from_.height || count == 0) {
+      std::fill_n(to, padded_row_, 0.F);
+      return;
+    }
+    for (int64_t plane = 0; plane < (planar_ ? from_.channels : 1); ++plane, to += padded_width_) {
+      const float* from =
+          planar_ ? job.in[0].data + (plane * from_.height + y) * from_.width : job.in[0].row(y);
+      std::fill_n(to, before * step, 0.F);
+      job.kernels.copy_pixels(from, 0, 1, count * step, to + before * step, 0);
+      std::fill(to + (before + count) * step, to + padded_width_ * step, 0.F);
+    }
+  }
+
+  Extent from_;
+  Stepping down_, across_;
+  int64_t taps_y_;
+  bool planar_;
+  int64_t padded_width_, padded_row_;
+  /// Between the padded rows of two output rows. Rows that no tap touches are left out where that is easy.
+  int64_t row_stride_;
+  int64_t run_;
+  std::vector<int32_t> offsets_;
+};
+
+const float* part_of(const std::vector<float>& list, int64_t first) {
+  return list.empty() ? nullptr : &list[first];
+}
+
+class Convolution final : public Core {
+ public:
+  Convolution(kernels::Packer& packer, const Conv& conv, const Filter& filter, ConvForm form)
+      : conv_(conv), filter_{DType::f32, filter.taps.shape()}, planar_(form.planar) {
+    const Tensor taps = is_row_major(filter.taps) ? filter.taps : filter.taps.clone();
+    const int64_t columns = filter_.shape[0] / conv.groups, channels = filter_.shape[1];
+    const int64_t cells = filter_.shape.count(2, 4);
+    groups_.reserve(conv.groups);
+    for (int64_t first = 0; first < filter_.shape[0]; first += columns) {
+      groups_.emplace_back(packer,
+                           Weights::Source{.data = taps.strided({}, {}, first * channels * cells).raw(),
+                                           .taps = cells,
+                                           .channels = channels,
+                                           .columns = columns,
+                                           .tap_step = 1,
+                                           .channel_step = cells,
+                                           .column_step = channels * cells,
+                                           .scales = part_of(filter.scales, first),
+                                           .bias = part_of(filter.bias, first),
+                                           .run = planar_ ? 1 : channels,
+                                           .many_pixels = form.many_pixels && !planar_});
+    }
+    if (form.may_transform && !planar_ && conv.groups == 1 && has_taps(3) && has_unit_steps()) {
+      winograd_ = std::make_unique<Winograd>(packer, groups_[0]);
+    }
+  }
+
+  Shape shape(Inputs in) const override {
+    const Shape& x = in[0].shape;
+    const Type map{in[0].dtype, planar_ ? Shape{x[0], x[2], x[3], x[1]} : x};
+    const Type* types[] = {&map, &filter_};
+    return conv_.infer(Inputs(types))[0].shape;
+  }
+
+  std::unique_ptr<Stage> stage(Inputs, const Extent& given, const Extent& to) const override {
+    const Extent from = planar_ ? Extent{given.images, given.width, given.channels, given.height} : given;
+    if (!planar_ && has_taps(1) && has_unit_steps() && from.height == to.height && from.width == to.width) {
+      return std::make_unique<PointStage>(groups_, to);
+    }
+    if (winograd_) {
+      auto stage = winograd_->stage(from, to, conv_.window[0].resolved(from.height, 3).before,
+                                    conv_.window[1].resolved(from.width, 3).before);
+      if (stage) return stage;
+    }
+    return std::make_unique<WindowStage>(groups_, from, to, conv_.window, filter_.shape[2], filter_.shape[3],
+                                         planar_);
+  }
+
+  double flops() const override { return 2.0 * static_cast<double>(groups_[0].terms()); }
+  std::string describe() const override {
+    return text("conv {}x{}/{} {}>{}{}", filter_.shape[2], filter_.shape[3], conv_.window[0].stride,
+                filter_.shape[1] * conv_.groups, filter_.shape[0], conv_.groups > 1 ? " grouped" : "");
+  }
+
+ private:
+  bool has_taps(int64_t side) const { return filter_.shape[2] == side && filter_.shape[3] == side; }
+  bool has_unit_steps() const {
+    return std::all_of(conv_.window.begin(), conv_.window.end(),
+                       [](const Stepping& axis) { return axis.stride == 1 && axis.dilation == 1; });
+  }
+
+  Conv conv_;
+  Type filter_;
+  bool planar_;
+  std::vector<Weights> groups_;
+  std::unique_ptr<Winograd> winograd_;
+};
+
+class Linear final : public Core {
+ public:
+  Linear(kernels::Packer& packer, const Filter& filter, bool many_pixels)
+      : weights_(packer, {.data = filter.taps.raw(),
+                          .channels = filter.taps.shape()[0],
+                          .columns = filter.taps.shape()[1],
+                          .channel_step = filter.taps.strides()[0],
+                          .column_step = filter.taps.strides()[1],
+                          .scales = part_of(filter.scales, 0),
+                          .bias = part_of(filter.bias, 0),
+                          .run = filter.taps.shape()[0],
+                          .many_pixels = many_pixels}) {}
+
+  Shape shape(Inputs in) const override {
+    const Type filter{DType::f32, {weights_.terms(), weights_.columns()}};
+    const Type* types[] = {&in[0], &filter};
+    return MatMul{}.infer(Inputs(types))[0].shape;
+  }
+
+  std::unique_ptr<Stage> stage(Inputs, const Extent&, const Extent& to) const override {
+    return std::make_unique<PointStage>(std::span(&weights_, 1), to);
+  }
+
+  double flops() const override { return 2.0 * static_cast<double>(weights_.terms()); }
+  std::string describe() const override { return text("linear {}>{}", weights_.terms(), weights_.columns()); }
+
+ private:
+  Weights weights_;
+};
+
+}  // namespace
+
+Rows rows_under(Rows rows, const Stepping& stepping, int64_t taps, int64_t height) {
+  const int64_t end = (rows.end - 1) * stepping.stride - stepping.before + (taps - 1) * stepping.dilation + 1;
+  return {std::clamp<int64_t>(rows.begin * stepping.stride - stepping.before, 0, height),
+          std::clamp<int64_t>(end, 0, height)};
+}
+
+CorePointer convolution(kernels::Packer& packer, const Conv& conv, const Filter& filter, ConvForm form) {
+  const Shape& shape = filter.taps.shape();
+  if (!form.planar && shape[1] == 1 && shape[0] == conv.groups) return depthwise(packer, conv, filter);
+  return std::make_shared<Convolution>(packer, conv, filter, form);
+}
+
+CorePointer linear(kernels::Packer& packer, const Filter& filter, bool many_pixels) {
+  return std::make_shared<Linear>(packer, filter, many_pixels);
+}
+
+}  // namespace sampan::fused

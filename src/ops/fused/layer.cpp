@@ -1,0 +1,83 @@
+#include "ops/fused/layer.h"
+
+
+
+#include "ops/fused/band.h"
+#include "ops/fused/cores.h"
+
+
+namespace sampan::fused {
+
+Extent Extent::of(const Shape& shape, int rank) {
+  const auto size = [&](int from_back) { return from_back < shape.rank() ? shape[shape.rank() - 1 - from_back] : 1; };
+  if (rank == 4) return {size(3), size(2), size(1), size(0)};
+  return {size(2), size(1), 1, size(0)};
+}
+
+void Job::spread(int64_t tasks, FunctionRef<void(int64_t, float*)> work) const {
+  if (team) return team->parallel(tasks, [&](int64_t task, int thread) { work(task, scratch + thread * scratch_step); });
+  for (int64_t task = 0; task < tasks; ++task) work(task, scratch);
+}
+
+Types Layer::infer(Inputs in) const {
+  Shape shape = core->shape(in);
+  for (const Step& step : steps) {
+    if (step.operand >= 0) shape = broadcast(shape, in[step.operand].shape);
+  }
+  return {{DType::f32, shape}};
+}
+
+void Layer::run(const Call& call) const {
+  Types types;
+  std::vector<const Type*> pointers;
+  std::vector<int> ids;
+  std::vector<const Tensor*> tensors;
+  types.reserve(call.input_count());
+  for (int i = 0; i < call.input_count(); ++i) {
+    pointers.push_back(&types.emplace_back(Type::of(call.input(i))));
+    ids.push_back(i);
+    tensors.push_back(&call.input(i));
+  }
+  tensors.push_back(&call.output());
+  const Inputs in(pointers);
+  const Shape& shape = call.output().shape();
+  Context& context = call.context();
+  if (Station::can_take(*this, in, shape)) {
+    std::vector<Station> alone;
+    alone.emplace_back(*this, in, ids, shape, call.input_count());
+    return form_bands(std::move(alone), context.threads()).front().run(context, tensors);
+  }
+
+  // An operand is larger than the core's result, so the steps follow in a layer of their own.
+  Tensor result = context.temporary(DType::f32, core->shape(in));
+  Tensor* const output = &result;
+  Layer{core}.run(Call(context, std::span(tensors).first(core->inputs()), {&output, 1}));
+  const Tensor repeated = context.temporary(DType::f32, shape);
+  copy_elements(broadcast_view(result, shape), repeated);
+  tensors.pop_back();
+  tensors.front() = &repeated;
+  result = call.output();
+  Layer{identity(), steps}.run(Call(context, tensors, {&output, 1}));
+}
+
+double Layer::flops(Inputs, const Types& out) const { return core->flops() * static_cast<double>(out[0].shape.count()); }
+
+std::string Layer::describe() const {
+  constexpr const char* names[] = {"affine", "clamp", "leaky_relu", "hard_sigmoid", "hard_swish", "sigmoid", "silu",
+                                   "gelu", "gelu_tanh", "tanh", "erf", "exp", "sqrt", "rsqrt", "abs", "reciprocal",
+                                   "square", "add", "subtract", "subtract_from", "multiply", "divide", "divide_into",
+                                   "maximum", "minimum", "prelu", "add_product"};
+  static_assert(std::size(names) == static_cast<size_t>(kernels::Function::add_product) + 1);
+  std::string out = core->describe();
+  for (const Step& step : steps) out += text(out.empty() ? "{}" : ", {}", names[static_cast<int>(step.function)]);
+  return out;
+}
+
+void run_core(std::shared_ptr<const Core> core, const Tensor& in, const Tensor& out, Context& context, const Tensor& sizes) {
+  const Tensor* const inputs[] = {&in, &sizes};
+  Tensor result = out;
+  Tensor* const output = &result;
+  Layer{std::move(core)}.run(Call(context, inputs, {&output, 1}));
+}
+
+}  // namespace sampan::fused

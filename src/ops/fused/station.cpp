@@ -1,0 +1,134 @@
+#include "ops/fused/station.h"
+
+#include <algorithm>
+
+namespace sampan::fused {
+
+using kernels::Activation;
+using kernels::Function;
+
+bool Station::can_take(const Layer& layer, Inputs in, const Shape& out) {
+  for (int i = layer.core->maps(); i < layer.core->inputs(); ++i) {
+    if (in.has(i) && !in[i].value.defined()) return false;
+  }
+  return out.count() > 0 && layer.core->shape(in) == out;
+}
+
+Station::Station(const Layer& layer, Inputs in, std::span<const int> input_ids, const Shape& out,
+                 int output_id)
+    : output(output_id), extent(Extent::of(out, out.rank())), maps_(layer.core->maps()), steps_(layer.steps) {
+  const auto extent_of = [&](int index) { return Extent::of(in[index].shape, out.rank()); };
+  stage_ = layer.core->stage(in, extent_of(0), extent);
+  for (int i = 0; i < static_cast<int>(maps_); ++i) {
+    feeds.push_back({input_ids[i], extent_of(i), !stage_ || !stage_->reads_whole});
+  }
+  for (Step& step : steps_) {
+    if (step.operand < 0) continue;
+    const Extent operand = extent_of(step.operand);
+    feeds.push_back({input_ids[step.operand], operand, operand.height == extent.height});
+    step.operand = static_cast<int>(feeds.size()) - 1;
+  }
+
+  int64_t least_rows = 1;
+  if (stage_) {
+    if (stage_->finishes) take_finish();
+    least_rows = stage_->least_rows;
+    row_multiple = stage_->row_multiple;
+    weight_bytes = stage_->weight_bytes;
+    row_work = stage_->row_work;
+    spreads = stage_->spreads;
+    is_local = stage_->is_local;
+    is_row_local = is_local || stage_->is_row_local;
+  }
+  // Passing over an element takes about as long as four multiply-adds.
+  row_work += 4.0 * static_cast<double>(extent.row()) * static_cast<double>(1 + steps_.size());
+  // A band's input and output should share the first-level cache.
+  const int64_t floats = std::max(extent.row(), feeds[0].extent.image() / extent.height);
+  band_rows = round_up(std::max(least_rows, 4096 / floats), row_multiple);
+}
+
+void Station::take_finish() {
+  auto step = steps_.begin();
+  const auto next_is = [&](Function function) { return step != steps_.end() && step->function == function; };
+  if (stage_->takes_addend && next_is(Function::add) && feeds[step->operand].extent == extent)
+    addend_ = step++->operand;
+  if (next_is(Function::clamp)) {
+    activation_ = {Activation::clamp, step->a, step->b};
+    ++step;
+  } else if (next_is(Function::hard_swish)) {
+    activation_ = {Activation::hard_swish, 0, 1, step->a, step->b};
+    ++step;
+    if (next_is(Function::affine)) {
+      // s * x * clamp(t, 0, 1) = x * clamp(s * t, 0, s), with the bounds swapped if s is negative.
+      const float s = step->a;
+      activation_ = {Activation::hard_swish, std::min(s, 0.F),       std::max(s, 0.F),
+                     activation_.slope * s,  activation_.offset * s, step->b};
+      ++step;
+    }
+  }
+  steps_.erase(steps_.begin(), step);
+}
+
+void Station::merge_images() {
+  const auto merges = [&](const Feed& feed) {
+    return (feed.extent.images == extent.images && feed.extent.height == extent.height) ||
+           (feed.extent.images == 1 && feed.extent.height == 1);
+  };
+  if (!is_local || !std::all_of(feeds.begin(), feeds.end(), merges)) return;
+  for (Feed& feed : feeds) feed.extent.height *= std::exchange(feed.extent.images, 1);
+  extent.height *= std::exchange(extent.images, 1);
+}
+
+/// To whole rows, or to some pixels of one.
+void Station::apply_steps(const Job& job, Rows rows, int64_t first_pixel, int64_t pixels) const {
+  const int64_t skipped = first_pixel * extent.channels;
+  for (const Step& step : steps_) {
+    const Map* source = !stage_ && &step == steps_.data() ? job.in.data() : nullptr;
+    for (int64_t y = rows.begin, count = 0; y < rows.end; y += count) {
+      count = source ? std::min(rows.end - y, source->run(y)) : rows.end - y;
+      float* out = job.out + (y - job.rows.begin) * extent.row() + skipped;
+      kernels::Pass pass{step.function, step.a, step.b, source ? source->row(y) + skipped : out, out};
+      if (step.operand >= 0) {
+        const Extent& operand = feeds[step.operand].extent;
+        const bool same_for_all = operand.height == 1 && operand.width == 1;
+        const bool one_each = operand.height == extent.height && operand.width == extent.width;
+        const Map& map = job.in[step.operand];
+        if (!same_for_all) count = one_each ? std::min(count, map.run(y)) : 1;
+        pass.operand_pixel = !same_for_all && operand.width == extent.width ? operand.channels : 0;
+        pass.operand_channel = operand.channels == 1 ? 0 : 1;
+        pass.operand = map.row(operand.height == 1 ? 0 : y) + first_pixel * pass.operand_pixel;
+      }
+      pass.pixels = count * pixels;
+      pass.channels = extent.channels;
+      job.kernels.pass(pass);
+    }
+  }
+}
+
+void Station::compute(Job job) const {
+  if (addend_ >= 0) job.addend = &job.in[addend_];
+  job.activation = activation_;
+  if (stage_) {
+    stage_->compute(job);
+  } else if (steps_.empty()) {
+    for (int64_t y = job.rows.begin; y < job.rows.end; ++y) {
+      std::copy_n(job.in[0].row(y), extent.row(), job.out + (y - job.rows.begin) * extent.row());
+    }
+  }
+  if (steps_.empty()) return;
+  const int64_t rows = job.rows.count(), threads = rows * extent.row() > 8192 ? job.threads() : 1;
+  job.spread(threads, [&](int64_t task, float*) {
+    const auto bound = [&](int64_t count, int64_t index) { return count * index / threads; };
+    if (rows >= threads) {
+      apply_steps(job, {job.rows.begin + bound(rows, task), job.rows.begin + bound(rows, task + 1)}, 0,
+                  extent.width);
+      return;
+    }
+    const int64_t first = bound(extent.width, task);
+    for (int64_t y = job.rows.begin; y < job.rows.end; ++y) {
+      apply_steps(job, {y, y + 1}, first, bound(extent.width, task + 1) - first);
+    }
+  });
+}
+
+}  // namespace sampan::fused

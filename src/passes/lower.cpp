@@ -1,0 +1,188 @@
+// From portable ops to layers: each takes one core, and as many of the elementwise ops after it as it can.
+#include <algorithm>
+#include <cmath>
+
+#include "graph/control.h"
+#include "kernels/dispatch.h"
+#include "ops/assemble.h"
+#include "ops/fused/band.h"
+#include "ops/fused/cores.h"
+#include "ops/matmul.h"
+#include "ops/reduce.h"
+#include "ops/views.h"
+#include "passes/rewrite.h"
+#include "passes/steps.h"
+
+namespace sampan::passes {
+namespace {
+
+using fused::Layer;
+
+bool is_map(const Type& type) { return type.dtype == DType::f32 && type.rank() >= 1 && type.rank() <= 4; }
+bool is_plane(const Type& type) { return type.dtype == DType::f32 && type.rank() == 4; }
+
+/// The layers that one node starts.
+struct Draft {
+  enum Kind : uint8_t { none, conv, conv_transpose, linear, pool, resize, join, spatial_mean, fold, steps_alone };
+  Kind kind = none;
+  const Node* node = nullptr;
+  Tail tail{};
+};
+
+class Lowering {
+ public:
+  Lowering(Graph& graph, Context& context)
+      : graph_(graph), context_(context), rewriter_(graph, &context), tails_(rewriter_),
+        packer_(context.kernels(), context.memory().shared_from_this(), kernels::has_separate_adders()),
+        drafts_(graph.nodes().size()) {
+    int64_t floats = 0;
+    for (size_t n = 0; n < drafts_.size(); ++n) {
+      const Node& node = graph.nodes()[n];
+      const Draft::Kind kind = rewriter_.is_live(n) && !tails_.is_taken(n) ? kind_of(node) : Draft::none;
+      if (kind == Draft::none) continue;
+      Tail tail = kind == Draft::steps_alone ? tails_.starting_with(n) : tails_.after(n);
+      if (kind == Draft::steps_alone && tail.steps.empty()) continue;
+      if (kind <= Draft::linear) floats += room_for(type(node.inputs[1]).shape, kind == Draft::linear);
+      // A layer stands where its last op did, by when every operand is ready.
+      const int last = graph.producer(tail.output);
+      drafts_[last] = {kind, &node, std::move(tail)};
+    }
+    packer_.expect(floats);
+  }
+
+  GraphPointer finish() && {
+    return rewriter_.finish([&](size_t n, const Node& node) {
+      if (drafts_[n].kind != Draft::none) return emit(drafts_[n]);
+      if (tails_.is_taken(n)) return;
+      const Values outputs = rewriter_.copy(node, rewriter_(node.inputs), [&](Graph& block) { return lower(block, context_); });
+      for (size_t i = 0; i < outputs.size(); ++i) rewriter_.replace(node.outputs[i], outputs[i]);
+    });
+  }
+
+ private:
+  const Type& type(int id) const { return graph_.type(id); }
+
+  /// About what a filter takes once it is packed.
+  static int64_t room_for(const Shape& filter, bool is_linear) {
+    const int64_t columns = filter[is_linear ? 1 : 0], terms = filter.count() / columns;
+    return (terms + 4 + terms / 128) * round_up(columns, 16) + terms + 64;
+  }
+
+  Draft::Kind kind_of(const Node& node) const {
+    if (node.inputs.empty() || node.outputs.size() != 1 || !is_map(type(node.outputs[0]))) return Draft::none;
+    const Op& op = node.op;
+    const Type& x = type(node.inputs[0]);
+    const bool has_filter = node.inputs.size() > 1 && graph_.is_constant(node.inputs[1]) && type(node.inputs[1]).shape.count() > 0;
+    if (op.as<Conv>()) return is_plane(x) && has_filter ? Draft::conv : Draft::none;
+    if (op.as<ConvTranspose>()) return is_plane(x) && has_filter ? Draft::conv_transpose : Draft::none;
+    if (const auto* f = op.as<MatMul>()) return has_filter && !f->transpose_a && type(node.inputs[1]).rank() == 2 ? Draft::linear : Draft::none;
+    if (const auto* f = op.as<Pool>()) {
+      return is_plane(x) && f->window[0].dilation == 1 && f->window[1].dilation == 1 ? Draft::pool : Draft::none;
+    }
+    if (const auto* f = op.as<Resize>()) return is_plane(x) && f->mode != Resize::cubic ? Draft::resize : Draft::none;
+    if (const auto* f = op.as<Concat>()) {
+      return x.rank() == 4 && f->axis == 3 && node.inputs.size() <= fused::Band::max_feeds - Tails::max_steps ? Draft::join : Draft::none;
+    }
+    if (const auto* f = op.as<Reduce>()) {
+      if (is_plane(x) && f->kind == Reduce::mean && f->axes == Ints{1, 2}) return Draft::spatial_mean;
+      const bool has_kernel = f->kind == Reduce::sum || f->kind == Reduce::mean || f->kind == Reduce::max;
+      return has_kernel && f->keep_axes && f->axes == Ints{x.rank() - 1} && x.shape.back() > 0 ? Draft::fold : Draft::none;
+    }
+    return Draft::steps_alone;
+  }
+
+  /// The filter of `draft`, with as many of its first steps as scale or shift whole channels.
+  fused::Filter take_filter(Draft& draft) {
+    const int id = draft.node->inputs[1];
+    fused::Filter filter{type(id).value};
+    fold_into_filter(graph_, type(draft.node->outputs[0]).shape.back(), draft.tail, filter);
+    if (tails_.drop_reader(id)) graph_.drop_elements(id);
+    return filter;
+  }
+
+  fused::CorePointer make_conv(Draft& draft, std::vector<int>& inputs) {
+    const Conv& conv = *draft.node->op.as<Conv>();
+    const Shape &in = type(inputs[0]).shape, &out = type(draft.node->outputs[0]).shape;
+    fused::ConvForm form{.may_transform = true, .many_pixels = out[1] != 1 || out[2] != 1};
+    // A picture is read straight from its planes.
+    const int maker = graph_.producer(inputs[0]);
+    const auto* turn = maker < 0 ? nullptr : graph_.nodes()[maker].op.as<Transpose>();
+    if (turn && turn->order == Ints{0, 2, 3, 1} && conv.groups == 1 && in[1] != 1 && type(draft.node->inputs[1]).shape[1] <= 4) {
+      form.planar = true;
+      inputs[0] = graph_.nodes()[maker].inputs[0];
+    }
+    return fused::convolution(packer_, conv, take_filter(draft), form);
+  }
+
+  fused::CorePointer make_linear(Draft& draft) {
+    const Shape& in = type(draft.node->inputs[0]).shape;
+    fused::Filter filter = take_filter(draft);
+    const Tensor& w = filter.taps;
+    if (draft.node->op.as<MatMul>()->transpose_b) filter.taps = w.strided({w.shape()[1], w.shape()[0]}, {w.strides()[1], w.strides()[0]});
+    // A matrix with one row for each item of the batch is most often a classifier's head, and meets few of them.
+    return fused::linear(packer_, filter, in.rank() > 2 || in[0] > 16);
+  }
+
+  /// `inputs` starts as the first, and becomes all of the core's.
+  fused::CorePointer make_core(Draft& draft, std::vector<int>& inputs) {
+    const Node& node = *draft.node;
+    const auto input = [&](size_t i) { return i < node.inputs.size() ? node.inputs[i] : -1; };
+    switch (draft.kind) {
+      case Draft::conv: return make_conv(draft, inputs);
+      case Draft::linear: return make_linear(draft);
+      case Draft::pool: return fused::pooling(*node.op.as<Pool>());
+      case Draft::conv_transpose:
+        inputs.push_back(input(2));
+        return fused::transposed_convolution(packer_, *node.op.as<ConvTranspose>(), take_filter(draft));
+      case Draft::resize: inputs = {input(0), input(1), input(2)}; return fused::resizing(*node.op.as<Resize>());
+      case Draft::join: inputs = node.inputs; return fused::join(static_cast<int>(inputs.size()));
+      case Draft::spatial_mean: return fused::mean_along(1);
+      case Draft::fold: {
+        const Reduce::Kind kind = node.op.as<Reduce>()->kind;
+        return fused::fold_channels(kind == Reduce::max ? fused::Fold::largest : kind == Reduce::mean ? fused::Fold::mean : fused::Fold::sum);
+      }
+      default: inputs = {draft.tail.input}; return fused::identity();
+    }
+  }
+
+  void emit(Draft& draft) {
+    rewriter_.to().set_origin(draft.node->origin);
+    std::vector<int> ids = {draft.node->inputs[0]};
+    Layer layer{make_core(draft, ids)};
+    Values inputs = rewriter_(ids);
+    if (draft.kind == Draft::spatial_mean) {
+      // Row by row first, which can happen while the rows are fresh.
+      inputs[0] = apply_op(Layer{fused::mean_along(2)}, inputs);
+      if (!draft.node->op.as<Reduce>()->keep_axes) {
+        inputs[0] = squeeze(apply_op(layer, inputs), {1, 2});
+        layer.core = fused::identity();
+        if (draft.tail.steps.empty()) return rewriter_.replace(draft.tail.output, inputs[0]);
+      }
+    }
+    for (fused::Step step : draft.tail.steps) {
+      if (step.operand >= 0) {
+        inputs.push_back(rewriter_(step.operand));
+        step.operand = static_cast<int>(inputs.size()) - 1;
+      }
+      layer.steps.push_back(step);
+    }
+    rewriter_.replace(draft.tail.output, rewriter_.to().apply(layer, inputs)[0]);
+  }
+
+  Graph& graph_;
+  Context& context_;
+  Rewriter rewriter_;
+  Tails tails_;
+  kernels::Packer packer_;
+  /// By the index of the last node that each stands for.
+  std::vector<Draft> drafts_;
+};
+
+}  // namespace
+
+GraphPointer lower(Graph& graph, Context& context) {
+  // The second rewrite only drops what the first left unread, such as a picture's transpose.
+  return rewrite(*Lowering(graph, context).finish(), {}, nullptr);
+}
+
+}  // namespace sampan::passes

@@ -1,0 +1,87 @@
+#include "passes/rewrite.h"
+
+#include <algorithm>
+
+#include "graph/control.h"
+
+namespace sampan::passes {
+
+std::optional<double> number_in(Value value, Value other) {
+  if (!is_constant(value) || value.shape().count() != 1 || value.rank() > other.rank()) return std::nullopt;
+  return value.type().scalar();
+}
+
+Rewriter::Rewriter(const Graph& from, Context* folder)
+    : from_(from), to_(std::make_shared<Graph>()), live_(from.nodes().size()), successors_(from.value_count()) {
+  to_->fold_constants(folder);
+  for (const int id : from.parameters()) replace(id, to_->add_parameter(from.type(id)));
+  const auto need = [&](int id) {
+    if (from.producer(id) >= 0 && !(folder && from.type(id).value.defined())) live_[from.producer(id)] = true;
+  };
+  std::for_each(from.results().begin(), from.results().end(), need);
+  for (size_t n = live_.size(); n-- > 0;) {
+    if (live_[n]) std::for_each(from.nodes()[n].inputs.begin(), from.nodes()[n].inputs.end(), need);
+  }
+}
+
+Value Rewriter::operator()(int id) {
+  if (id < 0) return {};
+  if (!successors_[id]) successors_[id] = to_->constant(from_.type(id).value);
+  return successors_[id];
+}
+
+Values Rewriter::operator()(const std::vector<int>& ids) {
+  Values values;
+  values.reserve(ids.size());
+  for (const int id : ids) values.push_back((*this)(id));
+  return values;
+}
+
+void Rewriter::replace(int id, Value value) {
+  successors_[id] = value;
+  if (!from_.name(id).empty() && to_->name(value.id).empty()) to_->set_name(value, from_.name(id));
+}
+
+Values Rewriter::copy(const Node& node, const Values& inputs, BlockPass pass) {
+  const Op& op = node.op;
+  if (const auto* branch = op.as<If>()) return to_->apply(If{pass(*branch->then_block), pass(*branch->else_block)}, inputs);
+  if (const auto* loop = op.as<While>()) return to_->apply(While{pass(*loop->body)}, inputs);
+  return op.can_run() || op.can_view() ? to_->apply(op, inputs) : op.expand(inputs);
+}
+
+GraphPointer Rewriter::finish(FunctionRef<void(size_t, const Node&)> visit) {
+  for (size_t n = 0; n < live_.size(); ++n) {
+    if (!live_[n]) continue;
+    const Node& node = from_.nodes()[n];
+    to_->set_origin(node.origin);
+    try {
+      visit(n, node);
+    } catch (...) {
+      rethrow_at(node.origin, Phase::load);
+    }
+  }
+  for (const int id : from_.results()) to_->add_result((*this)(id));
+  to_->fold_constants(nullptr);
+  return std::move(to_);
+}
+
+GraphPointer rewrite(const Graph& graph, std::span<const Rule> rules, Context* folder) {
+  Rewriter rewriter(graph, folder);
+  return rewriter.finish([&](size_t, const Node& node) {
+    const Values inputs = rewriter(node.inputs);
+    Values outputs;
+    for (size_t i = 0; i < rules.size() && outputs.empty(); ++i) outputs = rules[i](node.op, inputs);
+    if (outputs.empty()) outputs = rewriter.copy(node, inputs, [&](Graph& block) { return rewrite(block, rules, folder); });
+    for (size_t i = 0; i < outputs.size(); ++i) rewriter.replace(node.outputs[i], outputs[i]);
+  });
+}
+
+GraphPointer prepare_for_cpu(GraphPointer graph, Context& context, bool optimize) {
+  if (!optimize) return rewrite(*graph, {}, nullptr);
+  // Each graph is dropped as soon as its successor stands, and with it the constants that were folded away.
+  graph = simplify(*graph, context);
+  graph = sink_transposes(*graph, context);
+  return lower(*graph, context);
+}
+
+}  // namespace sampan::passes

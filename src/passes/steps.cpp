@@ -1,0 +1,159 @@
+#include "passes/steps.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ops/elementwise.h"
+
+namespace sampan::passes {
+namespace {
+
+using fused::Step;
+using kernels::Function;
+
+std::optional<Step> unary_step(const Unary& f) {
+  const auto a = static_cast<float>(f.a), b = static_cast<float>(f.b);
+  switch (f.kind) {
+    case Unary::affine: return Step{Function::affine, a, b};
+    case Unary::relu: return Step{Function::clamp, 0, std::numeric_limits<float>::infinity()};
+    case Unary::clamp: return Step{Function::clamp, a, b};
+    case Unary::leaky_relu: return Step{Function::leaky_relu, a};
+    case Unary::hard_sigmoid: return Step{Function::hard_sigmoid, a, b};
+    case Unary::hard_swish: return Step{Function::hard_swish, a, b};
+    case Unary::sigmoid: return Step{Function::sigmoid};
+    case Unary::silu: return Step{Function::silu};
+    case Unary::gelu: return Step{Function::gelu};
+    case Unary::gelu_tanh: return Step{Function::gelu_tanh};
+    case Unary::tanh: return Step{Function::tanh};
+    case Unary::erf: return Step{Function::erf};
+    case Unary::exp: return Step{Function::exp};
+    case Unary::sqrt: return Step{Function::sqrt};
+    case Unary::rsqrt: return Step{Function::rsqrt};
+    case Unary::abs: return Step{Function::abs};
+    case Unary::reciprocal: return Step{Function::reciprocal};
+    case Unary::square: return Step{Function::square};
+    default: return std::nullopt;
+  }
+}
+
+std::optional<Function> binary_function(Binary::Kind kind, bool is_left) {
+  switch (kind) {
+    case Binary::add: return Function::add;
+    case Binary::subtract: return is_left ? Function::subtract : Function::subtract_from;
+    case Binary::multiply: return Function::multiply;
+    case Binary::divide: return is_left ? Function::divide : Function::divide_into;
+    case Binary::maximum: return Function::maximum;
+    case Binary::minimum: return Function::minimum;
+    case Binary::prelu: return is_left ? std::optional(Function::prelu) : std::nullopt;
+    default: return std::nullopt;
+  }
+}
+
+/// Whether `x` is known to be repeated on its way to `out`.
+bool is_broadcast(const Shape& x, const Shape& out) {
+  return !std::equal(x.begin(), x.end(), out.begin(), out.end(), [](int64_t a, int64_t b) { return a != 1 || b == 1; });
+}
+
+/// The constant in `step` for each channel, if it has one that is the same for all pixels and finite.
+std::vector<float> channel_constants(const Graph& graph, const Step& step, int64_t channels) {
+  if (!graph.is_constant(step.operand)) return {};
+  const Tensor& tensor = graph.type(step.operand).value;
+  if (tensor.count() != 1 && (tensor.count() != channels || tensor.shape().back() != channels)) return {};
+  std::vector<float> values = to_floats(tensor);
+  values.resize(channels, values[0]);
+  const auto is_usable = [&](float v) { return std::isfinite(step.function == Function::divide ? 1 / v : v); };
+  return std::all_of(values.begin(), values.end(), is_usable) ? values : std::vector<float>();
+}
+
+}  // namespace
+
+Tails::Tails(const Rewriter& rewriter)
+    : graph_(rewriter.from()), taken_(graph_.nodes().size()), reads_(graph_.value_count()), reader_(graph_.value_count(), -1) {
+  for (size_t n = 0; n < taken_.size(); ++n) {
+    for (const int id : graph_.nodes()[n].inputs) {
+      if (id < 0 || !rewriter.is_live(n)) continue;
+      ++reads_[id];
+      reader_[id] = static_cast<int>(n);
+    }
+  }
+  for (const int id : graph_.results()) ++reads_[id];
+}
+
+/// What `node` does to its input `x`.
+std::optional<Step> Tails::as_step(const Node& node, int x) const {
+  if (graph_.type(x).dtype != DType::f32) return std::nullopt;
+  if (const auto* f = node.op.as<Unary>()) return unary_step(*f);
+  const auto* f = node.op.as<Binary>();
+  if (!f || is_broadcast(graph_.type(x).shape, graph_.type(node.outputs[0]).shape)) return std::nullopt;
+  const bool is_left = node.inputs[0] == x;
+  const std::optional<Function> function = binary_function(f->kind, is_left);
+  if (!function) return std::nullopt;
+  return Step{.function = *function, .operand = node.inputs[is_left ? 1 : 0]};
+}
+
+void Tails::extend(Tail& tail) {
+  while (tail.steps.size() < max_steps && reads_[tail.output] == 1 && reader_[tail.output] >= 0) {
+    const int next = reader_[tail.output];
+    const std::optional<Step> step = taken_[next] ? std::nullopt : as_step(graph_.nodes()[next], tail.output);
+    if (!step) break;
+    Step* last = tail.steps.empty() ? nullptr : &tail.steps.back();
+    if (last && last->function == Function::affine && step->function == Function::affine) {
+      *last = {Function::affine, last->a * step->a, last->b * step->a + step->b};
+    } else if (tail.steps.size() == 1 && last->function == Function::multiply && step->function == Function::add &&
+               step->operand == tail.input) {
+      last->function = Function::add_product;  // A residual squeeze-excite.
+    } else {
+      tail.steps.push_back(*step);
+    }
+    taken_[next] = true;
+    tail.output = graph_.nodes()[next].outputs[0];
+  }
+}
+
+Tail Tails::after(size_t node) {
+  taken_[node] = true;
+  Tail tail{.output = graph_.nodes()[node].outputs[0]};
+  extend(tail);
+  return tail;
+}
+
+Tail Tails::starting_with(size_t n) {
+  const Node& node = graph_.nodes()[n];
+  for (const int x : node.inputs) {
+    if (x < 0 || graph_.is_constant(x)) continue;
+    if (const std::optional<Step> step = as_step(node, x)) {
+      taken_[n] = true;
+      Tail tail{x, node.outputs[0], {*step}};
+      extend(tail);
+      return tail;
+    }
+  }
+  return {};
+}
+
+void fold_into_filter(const Graph& graph, int64_t channels, Tail& tail, fused::Filter& filter) {
+  std::vector<double> scales(channels, 1), bias(channels, 0);
+  auto step = tail.steps.begin();
+  for (; step != tail.steps.end(); ++step) {
+    const Function f = step->function;
+    const bool is_affine = f == Function::affine && std::isfinite(step->a);
+    const bool is_arithmetic = f >= Function::add && f <= Function::divide;
+    const std::vector<float> values = is_arithmetic ? channel_constants(graph, *step, channels) : std::vector<float>();
+    if (!is_affine && values.empty()) break;
+    for (int64_t c = 0; c < channels; ++c) {
+      double times = f == Function::subtract_from ? -1 : 1, plus = 0;
+      if (is_affine) times = step->a, plus = step->b;
+      if (f == Function::multiply) times = values[c];
+      if (f == Function::divide) times = 1.0 / values[c];
+      if (f == Function::add || f == Function::subtract_from) plus = values[c];
+      if (f == Function::subtract) plus = -values[c];
+      scales[c] *= times;
+      bias[c] = bias[c] * times + plus;
+    }
+  }
+  tail.steps.erase(tail.steps.begin(), step);
+  if (std::count(scales.begin(), scales.end(), 1.0) != channels) filter.scales.assign(scales.begin(), scales.end());
+  filter.bias.assign(bias.begin(), bias.end());
+}
+
+}  // namespace sampan::passes

@@ -1,0 +1,147 @@
+#include "runtime/engine.h"
+
+#include <algorithm>
+
+#include "core/memory.h"
+#include "core/thread_pool.h"
+#include "formats/read.h"
+#include "graph/control.h"
+#include "kernels/dispatch.h"
+#include "kernels/kernels.h"
+#include "passes/passes.h"
+#include "runtime/inputs.h"
+#include "runtime/program.h"
+
+namespace sampan {
+namespace {
+
+std::vector<TensorInfo> describe(const std::vector<Port>& ports) {
+  std::vector<TensorInfo> all;
+  all.reserve(ports.size());
+  for (const Port& port : ports) all.push_back({port.name, port.dtype, port.shape});
+  return all;
+}
+
+int count_ops(const Graph& graph) {
+  int count = 0;
+  for (const Node& node : graph.nodes()) {
+    ++count;
+    for (const auto& block : blocks_of(node.op)) count += count_ops(*block);
+  }
+  return count;
+}
+
+}  // namespace
+
+int threads_for(const Options& options) {
+  require(options.threads >= 0 && options.threads <= ThreadPool::max_threads,
+          "threads must lie between 1 and {}, not {}", ThreadPool::max_threads, options.threads);
+  return options.threads == 0 ? available_cores() : options.threads;
+}
+
+struct Engine::State {
+  explicit State(const Options& options)
+      : kernels(kernels::best(options.isa)),
+        memory(std::make_shared<Memory>(options.allocator, options.memory_limit)),
+        pool(threads_for(options)) {}
+
+  std::unique_ptr<Workspace> borrow_workspace() {
+    const std::lock_guard lock(mutex);
+    if (idle.empty()) return std::make_unique<Workspace>(memory, kernels);
+    std::unique_ptr<Workspace> workspace = std::move(idle.back());
+    idle.pop_back();
+    return workspace;
+  }
+
+  void drop_idle_workspaces() {
+    const std::lock_guard lock(mutex);
+    idle.clear();
+  }
+
+  const kernels::Kernels& kernels;
+  std::shared_ptr<Memory> memory;
+  ThreadPool pool;
+  std::string source;
+  std::vector<Port> ports;
+  std::unique_ptr<Program> program;
+  std::mutex mutex;
+  std::vector<std::unique_ptr<Workspace>> idle;
+};
+
+Engine::Engine(Network network, const Options& options)
+    : inputs_(describe(network.inputs)), outputs_(describe(network.outputs)), state_(std::make_unique<State>(options)) {
+  require(options.precision == "fp32" || options.precision == "bf16" || options.precision == "fp16",
+          "there is no precision \"{}\"", options.precision);
+  require<UnsupportedError>(options.precision == "fp32", "the precision \"{}\" is not available; \"fp32\" is", options.precision);
+  require<UnsupportedError>(options.device == "cpu", "the device \"{}\" is not available; \"cpu\" is", options.device);
+  state_->source = network.source;
+  state_->ports = std::move(network.inputs);
+  try {
+    Context context(state_->memory, state_->kernels);
+    auto graph = passes::prepare_for_cpu(std::move(network.graph), context, options.optimize);
+    state_->program = std::make_unique<Program>(std::move(graph), *state_->memory);
+  } catch (...) {
+    rethrow_at(state_->source, Phase::load);
+  }
+}
+
+Engine::~Engine() = default;
+
+Model Engine::make_model(Network network, const Options& options) {
+  return Model(std::make_shared<const Engine>(std::move(network), options));
+}
+
+const Graph& Engine::graph() const { return state_->program->graph(); }
+std::string Engine::isa() const { return state_->kernels.name; }
+int Engine::threads() const { return state_->pool.threads(); }
+ThreadPool& Engine::pool() const { return state_->pool; }
+size_t Engine::memory_held() const { return state_->memory->held(); }
+
+void Engine::release_scratch() const {
+  state_->drop_idle_workspaces();
+  state_->program->forget_plans();
+}
+
+std::vector<Tensor> Engine::run(const std::vector<Input>& inputs, const RunOptions& options, const Observer& observer,
+                                bool alone) const {
+  for (bool retried = false;; retried = true) {
+    const size_t held = memory_held();
+    std::unique_ptr<Workspace> workspace = state_->borrow_workspace();
+    try {
+      workspace->begin(alone ? nullptr : &state_->pool, options, observer);
+      std::vector<Tensor> results = state_->program->run(bind_inputs(state_->ports, inputs, *workspace), *workspace);
+      const std::lock_guard lock(state_->mutex);
+      state_->idle.push_back(std::move(workspace));
+      return results;
+    } catch (const MemoryError&) {
+      // Scratch space that earlier runs left behind may be all that is in the way.
+      workspace = nullptr;
+      state_->drop_idle_workspaces();
+      if (retried || memory_held() >= held) rethrow_at(state_->source, Phase::run);
+    } catch (const InputError& error) {
+      fail("{}: {}{}", state_->source, error.what(), undeclared_sizes(state_->ports, inputs));
+    } catch (...) {
+      rethrow_at(state_->source, Phase::run);
+    }
+  }
+}
+
+Model Model::load(const std::filesystem::path& path, const Options& options) {
+  return Engine::make_model(formats::read(path), options);
+}
+
+Model Model::load(std::span<const std::byte> graph, std::span<const std::byte> weights, const Options& options) {
+  return Engine::make_model(formats::read(graph, weights), options);
+}
+
+const std::vector<TensorInfo>& Model::inputs() const { return engine_->inputs(); }
+const std::vector<TensorInfo>& Model::outputs() const { return engine_->outputs(); }
+std::vector<Tensor> Model::run(const std::vector<Input>& inputs, const RunOptions& options) const {
+  return engine_->run(inputs, options);
+}
+std::string Model::isa() const { return engine_->isa(); }
+int Model::threads() const { return engine_->threads(); }
+std::map<std::string, int> Model::placement() const { return {{"cpu", count_ops(engine_->graph())}}; }
+void Model::release_scratch() const { engine_->release_scratch(); }
+
+}  // namespace sampan

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+
+#include "runtime/plan.h"
+#include "runtime/workspace.h"
+
+namespace sampan {
+
+/// A block that is ready to run: it owns its constants, its inner blocks' programs and its latest plans.
+class Program {
+ public:
+  /// Copies the constants out of whatever file or buffer they are in.
+  Program(std::shared_ptr<Graph> graph, Memory& memory);
+
+  const Graph& graph() const { return *graph_; }
+  /// The arguments are dense. So are the results, which share memory with nothing else if `depth` is 0, and
+  /// otherwise at least with no arena of this depth or beyond.
+  std::vector<Tensor> run(std::vector<Tensor> arguments, Workspace& workspace, size_t depth = 0) const;
+  void forget_plans() const;
+
+ private:
+  class Run;
+
+  std::shared_ptr<const Plan> plan_for(const std::vector<Tensor>& arguments, int threads) const;
+
+  std::shared_ptr<Graph> graph_;
+  Types constants_;
+  std::unordered_map<const Graph*, std::unique_ptr<Program>> inner_;
+  mutable std::mutex mutex_;
+  /// The latest first.
+  mutable std::vector<std::shared_ptr<const Plan>> plans_;
+};
+
+}  // namespace sampan
