@@ -87,7 +87,7 @@ def crop(rng: random.Random, families: list[Family], corpus: Corpus) -> tuple[Pi
 
 
 def crop_batches(rng: random.Random, families: list[Family], corpus: Corpus) -> Iterator[CropBatch]:
-    """Yields pictures [BATCH, 1, LINE_HEIGHT, WIDTH] in -1..1, padded with 0, and the classes of their texts."""
+    """Yields pictures [BATCH, 1, LINE_HEIGHT, WIDTH] in -1..1, padded with 0, and their texts' classes."""
     while True:
         pictures = np.zeros((BATCH, 1, LINE_HEIGHT, WIDTH), np.float32)
         labels = []

@@ -32,7 +32,7 @@ def _tones(rng: random.Random) -> tuple[float, float]:
 
 
 def develop(rng: random.Random, coverage: Pixels, unit: float) -> Pixels:
-    """Gives `coverage` tones and, more often than not, flaws that text `unit` pixels tall stays legible under."""
+    """Gives `coverage` tones and, mostly, flaws that text `unit` pixels tall stays legible under."""
     paper, ink = _tones(rng)
     flawed = rng.random() < 0.55
     height, width = coverage.shape

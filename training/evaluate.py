@@ -45,11 +45,13 @@ def read_pages(reader: Reader, share: Path, seed: int) -> Iterator[Score]:
     rng, corpus = random.Random(seed), Corpus(share, "test")
     for family, size, kind in itertools.product(load_families(share, "test"), SIZES, KINDS):
         page = render_page(rng, corpus, rng.choice(family.faces), size, kind)
-        yield Score(family.name, size, kind, " ".join(page.lines), " ".join(" ".join(reader(page.image)).split()))
+        yield Score(
+            family.name, size, kind, " ".join(page.lines), " ".join(" ".join(reader(page.image)).split())
+        )
 
 
 def report(scores: list[Score]) -> str:
-    """A Markdown table of error rates: by kind of page, then for the clean pages in all, by size and by family."""
+    """A Markdown table of error rates: by kind of page, then of clean pages in all, by size and family."""
     pages, characters, errors = Counter[str](), Counter[str](), Counter[str]()
     for score in scores:
         groups = [score.kind]
@@ -61,7 +63,9 @@ def report(scores: list[Score]) -> str:
             characters[group] += len(score.truth)
             errors[group] += wrong
     order = [*KINDS, "all clean", *(f"{size} px" for size in SIZES), *dict.fromkeys(s.family for s in scores)]
-    rows = [f"| {g} | {pages[g]} | {characters[g]} | {errors[g] / characters[g]:.2%} |" for g in order if pages[g]]
+    rows = [
+        f"| {g} | {pages[g]} | {characters[g]} | {errors[g] / characters[g]:.2%} |" for g in order if pages[g]
+    ]
     return "\n".join(["| Group | Pages | Characters | Wrong |", "|---|--:|--:|--:|", *rows])
 
 
@@ -71,11 +75,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--det", default="builtin", help="the detector's folder")
     parser.add_argument("--rec", default="builtin", help="the recognizer's folder")
-    parser.add_argument("--share", type=Path, default=Path("/usr/share"), help="where fonts and texts are installed")
+    parser.add_argument(
+        "--share", type=Path, default=Path("/usr/share"), help="where fonts and texts are installed"
+    )
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     ocr = sampan.OCR(det=arguments.det, rec=arguments.rec)
-    print(report(list(read_pages(lambda image: [line.text for line in ocr(image)], arguments.share, arguments.seed))))
+    print(
+        report(
+            list(
+                read_pages(lambda image: [line.text for line in ocr(image)], arguments.share, arguments.seed)
+            )
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -21,7 +21,8 @@ Weights = dict[str, NDArray[np.float32]]
 _LUMA = np.array([0.114, 0.587, 0.299])  # B, G, R.
 _DETECTOR_MEAN = (0.485, 0.456, 0.406)
 _DETECTOR_STD = (0.229, 0.224, 0.225)
-# Steepens the detector's map, so that the pipeline's threshold of 0.3 falls near even odds and a core scores near 1.
+# Steepens the detector's map, so that the pipeline's threshold of 0.3 falls near even odds and a
+# core scores near 1.
 _SHARPNESS = 3.0
 _GREY = Conv(3, 1, (1, 1), padding=(0, 0), norm=False, relu=False)
 
@@ -124,7 +125,12 @@ def _save(model: _Model, height: int | None, config: str, folder: Path) -> None:
 def export(weights: Path, output: Path) -> None:
     """Turns det.npz and rec.npz in `weights` into the folders det and rec in `output`."""
     det = _load(weights / "det.npz", _DETECTOR_MEAN, _DETECTOR_STD)
-    _save(_Model(networks.DETECTOR, det, networks.detect, _core_probabilities), None, _DETECTOR_YAML, output / "det")
+    _save(
+        _Model(networks.DETECTOR, det, networks.detect, _core_probabilities),
+        None,
+        _DETECTOR_YAML,
+        output / "det",
+    )
     rec = _load(weights / "rec.npz", (0.5,) * 3, (0.5,) * 3)
     model = _Model(networks.RECOGNIZER, rec, networks.recognize, _step_probabilities)
     _save(model, networks.LINE_HEIGHT, _RECOGNIZER_YAML, output / "rec")

@@ -57,7 +57,7 @@ class Layers(nn.Module):  # type: ignore[misc, unused-ignore]
 
 
 class Muon:
-    """Momentum whose step is orthogonalized (Keller Jordan's Muon). It needs far fewer steps here than Adam."""
+    """Momentum whose step is orthogonalized (Keller Jordan's Muon). Far fewer steps here than Adam."""
 
     def __init__(self, weights: list[Tensor]) -> None:
         self._weights = weights
@@ -80,7 +80,9 @@ def ctc_loss(logits: Tensor, labels: list[list[int]]) -> Tensor:
     log_probabilities = logits.squeeze(2).permute(2, 0, 1).log_softmax(2)
     targets = torch.tensor([index for label in labels for index in label])
     steps, lengths = [logits.shape[3]] * len(labels), [len(label) for label in labels]
-    total = functional.ctc_loss(log_probabilities, targets, steps, lengths, reduction="sum", zero_infinity=True)
+    total = functional.ctc_loss(
+        log_probabilities, targets, steps, lengths, reduction="sum", zero_infinity=True
+    )
     return total / len(targets)
 
 
@@ -121,6 +123,9 @@ def fit(
         total += loss.item()
         if step % _REPORT_EVERY == 0 or step == steps:
             mean = total / ((step - 1) % _REPORT_EVERY + 1)
-            print(f"{output.stem} step {step}/{steps}  loss {mean:.4f}  {time.monotonic() - start:.0f} s", flush=True)
+            print(
+                f"{output.stem} step {step}/{steps}  loss {mean:.4f}  {time.monotonic() - start:.0f} s",
+                flush=True,
+            )
             np.savez(output, **layers.folded())
             total = 0.0

@@ -34,7 +34,9 @@ def load_families(share: Path, use: str) -> list[Family]:
         for row in csv.DictReader(table, delimiter="\t"):
             if row["use"] != use:
                 continue
-            faces = [p for p in files if re.fullmatch(row["files"], p.relative_to(root).with_suffix("").as_posix())]
+            faces = [
+                p for p in files if re.fullmatch(row["files"], p.relative_to(root).with_suffix("").as_posix())
+            ]
             if not faces:
                 raise FileNotFoundError(f"{row['family']} is not under {root}: install {row['package']}")
             families.append(Family(row["family"], int(row["weight"]), faces))

@@ -1,4 +1,4 @@
-"""The box that a line should end up in, and the core the detector must mark for the pipeline to grow that box."""
+"""The box that a line should end up in, and the core that the pipeline grows into that box."""
 
 import math
 
@@ -17,8 +17,8 @@ _LEAST_ASPECT = 0.85  # The pipeline takes a box 1.5 times as tall as wide for v
 
 
 def line_box(line: Line) -> Box:
-    """The box in the coordinates of line.ink. Its height follows the font, not the letters, so that the detector
-    can tell it from any short stretch of the line."""
+    """The box in the coordinates of line.ink. Its height follows the font, not the letters, so that the
+    detector can tell it from any short stretch of the line."""
     height = _HEIGHT * line.unit
     width = max(line.ink.shape[1] + 2 * _SIDE_MARGIN * line.unit, _LEAST_ASPECT * height)
     x, y = line.ink.shape[1] / 2, line.baseline - _CENTRE_ABOVE_BASELINE * line.unit
@@ -32,7 +32,10 @@ def core_box(line: Line) -> Box:
     # The smaller root of 2d(w + h - 4d) = ratio (w - 2d)(h - 2d).
     a, b, c = 8 + 4 * UNCLIP_RATIO, (2 + 2 * UNCLIP_RATIO) * (width + height), UNCLIP_RATIO * width * height
     inset = (b - math.sqrt(b * b - 4 * a * c)) / (2 * a)
-    # The pipeline's rectangle takes in the core's highest and lowest pixels, so along a line errors only add height.
-    core_height = min(height - 2 * inset, _TALLEST_CORE * line.unit) * (1 - _THINNING * min(1, width / height / 4))
+    # The pipeline's rectangle takes in the core's highest and lowest pixels, so along a line errors only
+    # add height.
+    core_height = min(height - 2 * inset, _TALLEST_CORE * line.unit) * (
+        1 - _THINNING * min(1, width / height / 4)
+    )
     inset_y = (height - max(core_height, _THINNEST_CORE)) / 2
     return left + inset, top + inset_y, right - inset, bottom - inset_y

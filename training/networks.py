@@ -1,7 +1,8 @@
 """The two networks, described once for every framework.
 
 A network is a table of layers and a function that wires them. A framework supplies `Ops`: the PyTorch one in
-fit.py trains, the Paddle one in export.py writes the inference files. Both networks take one grey channel in -1..1.
+fit.py trains, the Paddle one in export.py writes the inference files. Both networks take one grey channel
+in -1..1.
 """
 
 from dataclasses import dataclass

@@ -47,7 +47,9 @@ def _scan(rng: random.Random, image: Image.Image, size: int) -> Image.Image:
 def render_page(rng: random.Random, corpus: Corpus, face: Path, size: int, kind: str) -> Page:
     """Draws a page of one of KINDS, `size` pixels to the em."""
     font = ImageFont.truetype(face, size)
-    count, ems = {"long": (3, min(90, 3800 // size)), "snippet": (1, 8), "receipt": (8, 12)}.get(kind, (8, 28))
+    count, ems = {"long": (3, min(90, 3800 // size)), "snippet": (1, 8), "receipt": (8, 12)}.get(
+        kind, (8, 28)
+    )
     pitch = size * (1.1 if kind == "tight" else rng.uniform(1.2, 1.8))
     margin = size // 2 if kind == "snippet" else 2 * size
     paper, ink = rng.choice(_COLOURS) if kind == "colour" else ("white", "black")

@@ -14,22 +14,29 @@ _PROSE_FILES = {
               "games/fortunes/literature", "games/fortunes/riddles"],
     "test": ["common-licenses/Artistic", "common-licenses/CC0-1.0", "common-licenses/GFDL-1.3"],
 }  # fmt: skip
-# In a pattern, 9 stands for a digit, 1 for a non-zero digit, A for a capital, a for a small letter, w for a word.
+# In a pattern, 9 stands for a digit, 1 for a non-zero digit, A for a capital, a for a small letter, and w
+# for a word.
 _NUMBERS = [
-    "9", "19", "199", "1999", "19999", "1.99", "19.99", "199.99", "0.99", "1.00", "19.00", "1,999", "1,999.99",
-    "19,999", "$1.99", "$19.99", "$199", "$1,999.00", "19%", "1.9%", "-1.99", "+19", "#1999", "2099-09-19",
-    "09/19/2099", "19.09.99", "19:99", "09:99:99", "(199)", "199-9999", "1x", "x1", "19th", "199kg", "19mm", "1/1",
-    "1.", "1)", "[19]", "v1.9.9", "199.199.9.19", "9999999999", "****9999", "2099", "100", "1,000", "19-19",
+    "9", "19", "199", "1999", "19999", "1.99", "19.99", "199.99", "0.99", "1.00", "19.00", "1,999",
+    "1,999.99", "19,999", "$1.99", "$19.99", "$199", "$1,999.00", "19%", "1.9%", "-1.99", "+19", "#1999",
+    "2099-09-19", "09/19/2099", "19.09.99", "19:99", "09:99:99", "(199)", "199-9999", "1x", "x1", "19th",
+    "199kg", "19mm", "1/1", "1.", "1)", "[19]", "v1.9.9", "199.199.9.19", "9999999999", "****9999", "2099",
+    "100", "1,000", "19-19",
 ]  # fmt: skip
 _CODES = [
     "AA-9999", "AAA-99999", "A9A", "AA99", "A999-AA", "AAA", "AA", "A.", "A", "w@w.com", "www.w.org", "w.w",
-    "https://w.net/w", "w_w", "w/w", "w-w", "w-w", "w(w)", "w()", "w[9]", "w=19", "--w", "/w/w.aaa", "A:\\w", "@w",
-    "w^1", "~19", "<w>", "{w}", "`w`", "*w*", "w|w", "w?a=9&a=9", "a9a9", "(a)", "&", "-", "=", "+", "|", "/", "@",
-    "-----", "=====", "***", "......", "____",
+    "https://w.net/w", "w_w", "w/w", "w-w", "w-w", "w(w)", "w()", "w[9]", "w=19", "--w", "/w/w.aaa", "A:\\w",
+    "@w", "w^1", "~19", "<w>", "{w}", "`w`", "*w*", "w|w", "w?a=9&a=9", "a9a9", "(a)", "&", "-", "=", "+",
+    "|", "/", "@", "-----", "=====", "***", "......", "____",
 ]  # fmt: skip
 _ENDINGS = [",", ",", ",", ".", ".", ".", ":", ":", ";", "!", "?", "...", "'s"]
 _BRACKETS = ["()", "()", '""', '""', "''", "[]"]
-_LETTER_SETS = {"9": string.digits, "1": "123456789", "A": string.ascii_uppercase, "a": string.ascii_lowercase}
+_LETTER_SETS = {
+    "9": string.digits,
+    "1": "123456789",
+    "A": string.ascii_uppercase,
+    "a": string.ascii_lowercase,
+}
 # Shares of prose, dictionary words, numbers, codes and random characters in each kind of line.
 _MIXES = {
     "prose": (20, 3, 1, 0.3, 0),
@@ -91,7 +98,7 @@ def _punctuate(rng: random.Random, word: str, chance: float) -> str:
 
 
 def typographic(text: str) -> str:
-    """Swaps straight quotes and lone hyphens for the curled quotes and dashes that print uses, one for one."""
+    """Swaps straight quotes and lone hyphens for the curled quotes and dashes of print, one for one."""
     text = re.sub(r'"(?=\w)', "\u201c", text).replace('"', "\u201d")
     text = re.sub(r"(?<!\w)'(?=\w)", "\u2018", text).replace("'", "\u2019")
     return text.replace(" - ", " \u2013 ")

@@ -1,4 +1,4 @@
-"""Detector samples: pieces of pages with paragraphs, columns, rules and shapes, and the cores of their lines."""
+"""Detector samples: pieces of pages with paragraphs, columns, rules and shapes, and their lines' cores."""
 
 import math
 import random
@@ -67,7 +67,11 @@ class _Tile:
                 text = fill_line(words, font, min(room, self.width - x + 4 * unit))
                 if tabular and rng.random() < 0.2:
                     text = rng.choice("0123456789AIax")
-                space = rng.uniform(1, max(1, _WIDEST_SPACE * unit / font.width(" "))) if rng.random() < 0.3 else 1
+                space = (
+                    rng.uniform(1, max(1, _WIDEST_SPACE * unit / font.width(" ")))
+                    if rng.random() < 0.3
+                    else 1
+                )
                 line = font.draw(text, tracking, space)
                 self.put(line, round(x), baseline)
                 gutter = unit * (_NARROWEST_GUTTER + rng.expovariate(0.5))
@@ -122,7 +126,9 @@ class _Tile:
         size = (self.width, self.height)
         self.ink = np.asarray(cv2.warpAffine(self.ink, matrix, size))
         self.cores = np.asarray(cv2.warpAffine(self.cores, matrix, size))
-        self.weights = np.asarray(cv2.warpAffine(self.weights, matrix, size, flags=cv2.INTER_NEAREST, borderValue=1))
+        self.weights = np.asarray(
+            cv2.warpAffine(self.weights, matrix, size, flags=cv2.INTER_NEAREST, borderValue=1)
+        )
 
 
 def tile(
@@ -161,5 +167,7 @@ def tile_batches(rng: random.Random, families: list[Family], corpus: Corpus) -> 
         height, width = rng.choice(_SHAPES)
         count = min(6, _PIXELS_PER_BATCH // (height * width))
         samples = [tile(rng, families, corpus, height, width) for _ in range(count)]
-        pictures, cores, weights = (np.array(part, np.float32)[:, None] for part in zip(*samples, strict=True))
+        pictures, cores, weights = (
+            np.array(part, np.float32)[:, None] for part in zip(*samples, strict=True)
+        )
         yield pictures / np.float32(127.5) - np.float32(1), (cores / np.float32(255), weights)
