@@ -1,0 +1,133 @@
+"""Races Sampan with ONNX Runtime, OpenVINO, MNN and Paddle on a folder of models. See docs/benchmarks.md."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import statistics
+import sys
+from pathlib import Path
+
+import contest
+import report
+import sampan
+import samples
+import work
+
+# Each function in engines.py: its title, and the package that it comes from.
+ENGINES = {
+    "sampan": (report.OURS, ""),
+    "openvino": ("OpenVINO", "openvino"),
+    "onnxruntime": ("ONNX Runtime", "onnxruntime"),
+    "mnn": ("MNN", "MNN"),
+    "paddle": ("Paddle", "paddlepaddle"),
+}
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("work", type=Path, metavar="WORK", help="a folder for the peers and for converted models")
+    add("folder", type=Path, metavar="MODELS", help="a folder with a folder for each model")
+    add("names", nargs="*", metavar="NAME", help="the models to race (default: all)")
+    add("--threads", type=int, default=1)
+    add("--peers", nargs="+", choices=list(ENGINES)[1:], help="default: all that can take part")
+    add("--avx2", action="store_true", help="hold to AVX2; of the peers, only OpenVINO can be")
+    add("--widths", action="store_true", help="a new width, from 120 to 700, on every call")
+    add("--size", type=int, nargs=2, metavar=("HEIGHT", "WIDTH"), help="of the pictures that go in")
+    add("--turns", type=int, default=5)
+    add("--seconds", type=float, default=0.3, help="the length of a turn")
+    add("--output", type=Path, metavar="STEM", help="write STEM.md and STEM.svg")
+    arguments = parser.parse_intermixed_args()
+    if not 1 <= arguments.threads <= len(os.sched_getaffinity(0)) or arguments.turns < 1:
+        parser.error("there must be a core for each thread, and a turn at least")
+    if arguments.avx2 and arguments.peers not in (None, ["openvino"]):
+        parser.error("of the peers, only OpenVINO can be held to AVX2")
+    arguments.engines = [
+        "sampan",
+        *(arguments.peers or (["openvino"] if arguments.avx2 else list(ENGINES)[1:])),
+    ]
+    arguments.work = arguments.work.absolute()
+    names = arguments.names or sorted(f.name for f in arguments.folder.glob("*") if work.paddle_files(f))
+    arguments.models = {name: work.paddle_files(arguments.folder.absolute() / name) for name in names}
+    if not names or not all(arguments.models.values()):
+        parser.error(f"each model must be a folder in {arguments.folder} with a graph and combined weights")
+    return arguments
+
+
+def race(graph: Path, weights: Path, arguments: argparse.Namespace) -> dict[str, contest.Result]:
+    feed = samples.feed(graph, arguments.size or samples.SIZES.get(graph.parent.name))
+    onnx = work.as_onnx(arguments.work, graph, weights)
+    settings = {
+        "graph": str(graph),
+        "weights": str(weights),
+        "onnx": str(onnx),
+        "mnn": str(work.as_mnn(arguments.work, onnx)) if "mnn" in arguments.engines else None,
+        "names": list(feed),
+        "shapes": None if arguments.widths else {name: list(x.shape) for name, x in feed.items()},
+        "threads": arguments.threads,
+        "isa": "avx2" if arguments.avx2 else None,
+    }
+    entries = {
+        ENGINES[engine][0]: contest.Entry(
+            Path(sys.executable) if engine == "sampan" else work.python(arguments.work, "peers"),
+            f"engines.{engine}",
+            settings,
+            {"ONEDNN_MAX_CPU_ISA": "AVX2"} if arguments.avx2 else {},
+        )
+        for engine in arguments.engines
+    }
+    return contest.hold(
+        entries, feed, arguments.threads, arguments.turns, arguments.seconds, arguments.widths
+    )
+
+
+def checked_lead(results: dict[str, contest.Result]) -> float | None:
+    """A lead counts only if a peer confirms Sampan's answer."""
+    lead = report.lead(results)
+    peers = [result.answer for name, result in results.items() if name != report.OURS]
+    return lead if lead and any(samples.agree(results[report.OURS].answer, peer) for peer in peers) else None
+
+
+def method(arguments: argparse.Namespace) -> str:
+    peers = ", ".join(f"{ENGINES[e][0]} {work.version(ENGINES[e][1])}" for e in arguments.engines[1:])
+    call = "mean call, with a new width from 120 to 700 on each" if arguments.widths else "median call"
+    return (
+        f"{report.machine(arguments.threads)}{', held to AVX2' * arguments.avx2}; f32, batch 1, from NumPy "
+        f"to NumPy. Sampan {sampan.__version__}, {peers}. Each engine has its own process on the same cores, "
+        f"and they take {arguments.turns} turns each. A time is the median over turns of the turn's {call}. "
+        "Sampan's answers are checked against the peers'."
+    )
+
+
+def main() -> int:
+    arguments = parse()
+    results = {}
+    for model, (graph, weights) in arguments.models.items():
+        print(f"racing {model}", file=sys.stderr)
+        results[model] = race(graph, weights, arguments)
+    leads = {model: checked_lead(results[model]) for model in results}
+    names = [ENGINES[engine][0] for engine in arguments.engines]
+    rows = [
+        [model, *report.cells(results[model], names, "ms"), f"{lead:.2f}" if lead else "unconfirmed"]
+        for model, lead in leads.items()
+    ]
+    confirmed = [lead for lead in leads.values() if lead]
+    summary = "Sampan failed, or no peer gave the same answer, where a lead is unconfirmed."
+    if len(confirmed) == len(leads):
+        mean = statistics.geometric_mean(confirmed)
+        summary = f"The lead is {mean:.2f} in the geometric mean, and {min(confirmed):.2f} at least."
+    sections = [
+        method(arguments),
+        "Milliseconds for one call. The lead is the fastest peer's time over Sampan's.",
+        report.table(["Model", *names, "Lead"], rows),
+        summary,
+        *report.cost_tables("Model", results, names),
+    ]
+    svg = report.chart("Time for one call (shorter is better)", results, names, method(arguments))
+    report.publish(arguments.output, sections, svg)
+    return 0 if len(confirmed) == len(leads) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
