@@ -5,26 +5,46 @@ namespace sampan::formats {
 
 // One for each file, in alphabetical order here and below.
 Rules activation_rules();
+Rules algebra_rules();
 Rules arithmetic_rules();
+Rules channel_rules();
 Rules convolution_rules();
 Rules creation_rules();
+Rules generation_rules();
+Rules indexing_rules();
+Rules loss_rules();
 Rules normalization_rules();
+Rules ordering_rules();
+Rules pointwise_rules();
 Rules quantization_rules();
+Rules rearranging_rules();
 Rules reduction_rules();
+Rules sampling_rules();
 Rules shaping_rules();
+Rules statistics_rules();
 
 Rules all_rules() {
   Rules rules;
   // clang-format off
   for (const auto table : {
            activation_rules,
+           algebra_rules,
            arithmetic_rules,
+           channel_rules,
            convolution_rules,
            creation_rules,
+           generation_rules,
+           indexing_rules,
+           loss_rules,
            normalization_rules,
+           ordering_rules,
+           pointwise_rules,
            quantization_rules,
+           rearranging_rules,
            reduction_rules,
+           sampling_rules,
            shaping_rules,
+           statistics_rules,
        }) {
     // clang-format on
     const Rules more = table();

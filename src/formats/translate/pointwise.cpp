@@ -1,0 +1,191 @@
+// Activations and other functions of single elements that are formulas in the basic ones.
+#include <charconv>
+#include <numbers>
+
+#include "formats/translate.h"
+#include "ops/formulas.h"
+#include "ops/reduce.h"
+#include "ops/views.h"
+
+namespace sampan::formats {
+namespace {
+
+using enum Binary::Kind;
+
+// x where it is positive, else alpha * (exp(x / width) - 1).
+Value elu(Value x, double alpha, double width = 1) {
+  const Value below = binary(minimum, x, 0);
+  return unary(Unary::relu, x) + unary(Unary::expm1, width == 1 ? below : below / width) * alpha;
+}
+
+Value either(Value a, Value b) { return binary(bitwise_or, a, b); }
+
+void translate_elu(Site& op) { op.set(elu(op.input("x"), op.number("alpha", 1))); }
+
+void translate_celu(Site& op) {
+  const double alpha = op.number("alpha", 1);
+  op.set(elu(op.input("x"), alpha, alpha));
+}
+
+void translate_selu(Site& op) {
+  op.set(elu(op.input("x"), op.number("alpha", 1.6732632423543772)) * op.number("scale", 1.0507009873554805));
+}
+
+void translate_softsign(Site& op) { op.set(op.input("x") / (unary(Unary::abs, op.input("x")) + 1)); }
+
+void translate_hardshrink(Site& op) {
+  const Value x = op.input("x");
+  op.set(where(binary(less_equal, unary(Unary::abs, x), op.number("threshold", 0.5)), 0, x));
+}
+
+void translate_softshrink(Site& op) {
+  const double threshold = op.number("threshold", 0.5);
+  op.set(op.input("x") - unary(Unary::clamp, op.input("x"), -threshold, threshold));
+}
+
+void translate_tanh_shrink(Site& op) { op.set(op.input("x") - unary(Unary::tanh, op.input("x"))); }
+
+void translate_hardtanh(Site& op) {
+  op.set(unary(Unary::clamp, op.input("x"), op.number("t_min", 0), op.number("t_max", 24)));
+}
+
+void translate_thresholded_relu(Site& op) {
+  const Value x = op.input("x");
+  op.set(where(binary(greater, x, op.number("threshold", 1)), x, op.number("value", 0)));
+}
+
+void translate_logsigmoid(Site& op) { op.set(log_sigmoid(op.input("x"))); }
+
+void translate_soft_relu(Site& op) {
+  const double threshold = op.number("threshold", 40);
+  op.set(-log_sigmoid(-unary(Unary::clamp, op.input("x"), -threshold, threshold)));
+}
+
+void translate_stanh(Site& op) {
+  op.set(unary(Unary::tanh, op.input("x") * op.number("scale_a", 0.67)) * op.number("scale_b", 1.7159));
+}
+
+void translate_rrelu(Site& op) {
+  require<UnsupportedError>(op.flag("is_test"),
+                            "random slopes are for training; export the model after eval()");
+  op.set(
+      unary(Unary::leaky_relu, op.input("x"), (op.number("lower", 1. / 8) + op.number("upper", 1. / 3)) / 2));
+}
+
+void translate_swiglu(Site& op) {
+  const Value x = op.input("x"), y = op.optional("y");
+  const auto half = [&](int index) { return apply_op(Chunk{x.rank() - 1, 2, index}, {x}); };
+  op.set(unary(Unary::silu, y ? x : half(0)) * (y ? y : half(1)));
+}
+
+// With an `eps` of 0, what lies outside [0, 1] gives NaN.
+void translate_logit(Site& op) {
+  const double margin = op.number("eps", 1e-6);
+  const Value x = margin == 0 ? op.input("x") : unary(Unary::clamp, op.input("x"), margin, 1 - margin);
+  op.set(unary(Unary::log, x / (1 - x)));
+}
+
+// A division, and in float64, so that powers of the base give whole numbers.
+void translate_logarithm(Site& op) {
+  const Value x = as_float(op.input("x"));
+  const double unit = op.type() == "log2" ? std::numbers::ln2 : std::numbers::ln10;
+  op.set(cast(unary(Unary::log, cast(x, DType::f64)) / unit, x.dtype()));
+}
+
+void translate_isnan(Site& op) { op.set(is_nan(op.input("x"))); }
+void translate_isinf(Site& op) { op.set(is_infinite(op.input("x"))); }
+
+void translate_isfinite(Site& op) {
+  op.set(binary(less, unary(Unary::abs, as_float(op.input("x"))), std::numeric_limits<double>::infinity()));
+}
+
+// An operand, or else the text of a legacy attribute.
+Value tolerance(const Site& op, std::string_view operand, std::string_view attribute,
+                std::string_view fallback) {
+  if (op.has(operand)) return op.scalar_value(operand, DType::f64);
+  const std::string written = op.string(attribute, fallback);
+  double value = 0;
+  const auto result = std::from_chars(written.data(), written.data() + written.size(), value);
+  require(result.ec == std::errc(), "{} is not a number", attribute);
+  return op.graph().scalar(DType::f64, value);
+}
+
+void translate_isclose(Site& op) {
+  const Value x = cast(op.input("x"), DType::f64), y = cast(op.input("y"), DType::f64);
+  const Value room = tolerance(op, "absolute", "atol", "1e-8") +
+                     tolerance(op, "relative", "rtol", "1e-5") * unary(Unary::abs, y);
+  const Value gap = unary(Unary::abs, x - y);
+  Value close = either(binary(equal, x, y), where(is_infinite(gap), 0, binary(less_equal, gap, room)));
+  if (op.flag("equal_nan")) close = either(close, binary(bitwise_and, is_nan(x), is_nan(y)));
+  op.set(op.type() == "allclose" ? reduce(Reduce::min, close, all_axes(close), false) : close);
+}
+
+// Like maximum and minimum, but a NaN loses.
+void translate_fmax(Site& op) {
+  const Value x = op.input("x"), y = op.input("y");
+  op.set(where(either(is_nan(y), binary(op.variant<Binary::Kind>(), x, y)), x, y));
+}
+
+void translate_heaviside(Site& op) {
+  const Value x = op.input("x");
+  op.set(where(binary(equal, x, 0), op.input("y"), cast(binary(greater, x, 0), x.dtype())));
+}
+
+void translate_copysign(Site& op) {
+  const Value size = unary(Unary::abs, op.input("x")), y = as_float(op.input("y"));
+  // The reciprocal shows the sign of a zero.
+  const Value negative = either(binary(less, y, 0), binary(less, unary(Unary::reciprocal, y), 0));
+  op.set(where(negative, -size, size));
+}
+
+void translate_lerp(Site& op) {
+  const Value x = op.input("x");
+  op.set(x + op.input("weight") * (op.input("y") - x));
+}
+
+void translate_shard_index(Site& op) {
+  const Value x = op.input("x");
+  const int64_t total = op.integer("index_num"), shards = op.integer("nshards");
+  require(total > 0 && shards > 0, "{} indices cannot be cut into {} shards", total, shards);
+  const int64_t size = (total - 1) / shards + 1;
+  const Value width = scalar_like(x, static_cast<double>(size));
+  op.set(where(binary(equal, x / width, op.number("shard_id")), binary(remainder, x, width),
+               op.number("ignore_value", -1)));
+}
+
+}  // namespace
+
+Rules pointwise_rules() {
+  return {
+      {"elu", "elu", "x=X", translate_elu},
+      {"celu", "celu", "x=X", translate_celu},
+      {"selu", "selu", "x=X", translate_selu},
+      {"softsign", "softsign", "x=X", translate_softsign},
+      {"hard_shrink", "hardshrink", "x=X", translate_hardshrink},
+      {"softshrink", "softshrink", "x=X ; threshold=lambda", translate_softshrink},
+      {"tanh_shrink", "tanh_shrink", "x=X", translate_tanh_shrink},
+      {"brelu", "hardtanh", "x=X", translate_hardtanh},
+      {"relu_clipped", "", "x=X ; t_max=Relu_clipped_coef", translate_hardtanh},
+      {"thresholded_relu", "thresholded_relu", "x=X", translate_thresholded_relu},
+      {"logsigmoid", "logsigmoid", "x=X", translate_logsigmoid},
+      {"soft_relu", "soft_relu", "x=X", translate_soft_relu},
+      {"stanh", "stanh", "x=X", translate_stanh},
+      {"rrelu", "rrelu", "x=X", translate_rrelu},
+      {"", "swiglu", "x y", translate_swiglu},
+      {"logit", "logit", "x=X", translate_logit},
+      {"log2 log10", "log2 log10", "x=X", translate_logarithm},
+      {"isnan_v2", "isnan", "x=X", translate_isnan},
+      {"isinf_v2", "isinf", "x=X", translate_isinf},
+      {"isfinite_v2", "isfinite", "x=X", translate_isfinite},
+      {"isclose allclose", "isclose allclose", "x=Input y=Other relative=Rtol absolute=Atol ; rtol atol",
+       translate_isclose},
+      {"elementwise_fmax", "fmax", "x=X y=Y ; axis", translate_fmax, greater},
+      {"elementwise_fmin", "fmin", "x=X y=Y ; axis", translate_fmax, less},
+      {"elementwise_heaviside", "heaviside", "x=X y=Y ; axis", translate_heaviside},
+      {"", "copysign", "x y", translate_copysign},
+      {"lerp", "lerp", "x=X y=Y weight=Weight", translate_lerp},
+      {"shard_index", "shard_index", "x=X", translate_shard_index},
+  };
+}
+
+}  // namespace sampan::formats
