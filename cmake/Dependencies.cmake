@@ -23,9 +23,9 @@ sampan_use(protozero HEADER protozero/pbf_reader.hpp DEBIAN libprotozero-dev
   URL https://github.com/mapbox/protozero/archive/v1.7.1.tar.gz
   SHA256 27e0017d5b3ba06d646a3ec6391d5ccc8500db821be480aefd2e4ddc3de5ff99)
 
-sampan_use(flatbuffers HEADER flatbuffers/flatbuffers.h DEBIAN libflatbuffers-dev
-  URL https://github.com/google/flatbuffers/archive/v2.0.8.tar.gz
-  SHA256 f97965a727d26386afaefff950badef2db3ab6af9afe23ed6d94bfb65f95f37e)
+sampan_use(rapidjson HEADER rapidjson/document.h DEBIAN rapidjson-dev
+  URL https://github.com/Tencent/rapidjson/archive/v1.1.0.tar.gz
+  SHA256 bf7ced29704a1e696fbccf2a2b4ea068e7774fa37f6d7dd4039d0787f8bed98e)
 
 sampan_use(cli11 HEADER CLI/CLI.hpp DEBIAN libcli11-dev
   URL https://github.com/CLIUtils/CLI11/archive/v2.3.2.tar.gz

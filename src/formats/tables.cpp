@@ -7,7 +7,9 @@ namespace sampan::formats {
 Rules activation_rules();
 Rules algebra_rules();
 Rules arithmetic_rules();
+Rules array_rules();
 Rules channel_rules();
+Rules control_rules();
 Rules convolution_rules();
 Rules creation_rules();
 Rules generation_rules();
@@ -16,11 +18,14 @@ Rules loss_rules();
 Rules normalization_rules();
 Rules ordering_rules();
 Rules pointwise_rules();
+Rules product_rules();
 Rules quantization_rules();
 Rules rearranging_rules();
 Rules reduction_rules();
+Rules resampling_rules();
 Rules sampling_rules();
 Rules shaping_rules();
+Rules slicing_rules();
 Rules statistics_rules();
 
 Rules all_rules() {
@@ -30,7 +35,9 @@ Rules all_rules() {
            activation_rules,
            algebra_rules,
            arithmetic_rules,
+           array_rules,
            channel_rules,
+           control_rules,
            convolution_rules,
            creation_rules,
            generation_rules,
@@ -39,11 +46,14 @@ Rules all_rules() {
            normalization_rules,
            ordering_rules,
            pointwise_rules,
+           product_rules,
            quantization_rules,
            rearranging_rules,
            reduction_rules,
+           resampling_rules,
            sampling_rules,
            shaping_rules,
+           slicing_rules,
            statistics_rules,
        }) {
     // clang-format on

@@ -17,9 +17,8 @@
 //
 // - OPERANDS are PIR's operands, in order. OTHERS are the remaining arguments that need a mention.
 // - Each is `name` or `name=A|B|c`. The function asks for `name`, and gets the first that is present among:
-// the
-//   PIR operand at that place, the legacy slots or attributes `A`, `B` and `c`, and the attribute `name`. So
-//   an attribute with one spelling needs no mention, and the function never cares how an argument arrived.
+//   the PIR operand at that place, the legacy slots or attributes `A`, `B` and `c`, and the attribute `name`.
+//   So an attribute with one spelling needs no mention, and the function never cares how an argument came.
 // - OUTPUTS are the legacy slots, in the order of PIR's results, with `_` for a gap. The default is `Out`.
 //
 // An input or an attribute that is neither mentioned nor read makes the model unsupported, unless it is
@@ -105,10 +104,10 @@ class Site {
 
   // Old sequence models. For each level, outermost first, an int64 vector holds where the sequences start and
   // then the end. It is empty at run time if the caller gave no offsets.
-  /// The offsets that travel with an input: no levels if it has none.
-  Values lod(std::string_view name) const;
+  /// The offsets that travel with an input, or with one `item` of a slot: no levels if it has none.
+  Values lod(std::string_view name, int item = 0) const;
   /// Without this call, an output takes the offsets of the first of OPERANDS that has any.
-  void set_lod(int output, const Values& levels);
+  void set_lod(int output, const Values& levels, int item = 0);
 
   /// For the importer's own rules.
   State& state() const { return state_; }

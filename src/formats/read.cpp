@@ -1,0 +1,168 @@
+// Finding a model's files, and telling their formats apart.
+#include "formats/read.h"
+
+#include <algorithm>
+
+#include "formats/importer.h"
+#include "formats/parse.h"
+
+namespace sampan::formats {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_present(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(path, ignored)) && !fs::is_directory(path, ignored);
+}
+
+/// Whether a file is a graph and not one of the JSON settings that lie beside models.
+bool is_pir(const fs::path& path) {
+  if (is_present(fs::path(path).replace_extension(".pdiparams"))) return true;
+  try {
+    return as_text(Source(path).bytes()).find("\"base_code\"") != std::string_view::npos;
+  } catch (const ModelError&) {
+    return false;
+  }
+}
+
+fs::path find_graph(const fs::path& folder) {
+  for (const char* name : {"inference.json", "inference.pdmodel", "model.json", "model.pdmodel",
+                           "__model__.json", "__model__", "model"}) {
+    const fs::path path = folder / name;
+    if (is_present(path) && (path.filename() != "model.json" || is_pir(path))) return path;
+  }
+
+  std::vector<fs::path> files;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+    // Archives made on macOS hold a "._" twin of each file.
+    if (!entry->path().filename().native().starts_with("._")) files.push_back(entry->path());
+  }
+  require<ModelError>(!error, "{}", error.message());
+  std::ranges::sort(files);
+
+  for (const std::string_view extension : {".json", ".pdmodel", ".nb"}) {
+    std::vector<fs::path> graphs;
+    std::ranges::copy_if(files, std::back_inserter(graphs), [&](const fs::path& path) {
+      return path.extension() == extension && is_present(path) && (extension != ".json" || is_pir(path));
+    });
+    if (graphs.empty()) continue;
+    if (graphs.size() > 1) {
+      fail<ModelError>("the folder holds several models, such as {} and {}: name the file of one",
+                       shown(graphs[0].filename().native()), shown(graphs[1].filename().native()));
+    }
+    return graphs[0];
+  }
+  const bool is_checkpoint =
+      std::ranges::any_of(files, [](const fs::path& path) { return path.extension() == ".pdparams"; });
+  fail<ModelError>("the folder holds no model (*.json, *.pdmodel, __model__ or *.nb){}",
+                   is_checkpoint ? "; a .pdparams file is a training checkpoint, to be exported first" : "");
+}
+
+/// The graph file for a folder, for a graph or weights file, or for their common prefix as Paddle takes it.
+fs::path locate(const fs::path& path) try {
+  require<ModelError>(path.native().find('\0') == std::string::npos, "the path holds a NUL character");
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) return find_graph(path);
+  require<ModelError>(path.extension() != ".pdparams",
+                      "this is a training checkpoint, which holds no graph: export the model first");
+  const bool is_weights = path.extension() == ".pdiparams";
+  if (is_present(path) && !is_weights) return path;
+  for (const char* extension : {".json", ".pdmodel"}) {
+    fs::path graph =
+        is_weights ? fs::path(path).replace_extension(extension) : fs::path(path).concat(extension);
+    if (is_present(graph)) return graph;
+  }
+  fail<ModelError>(is_present(path) ? "this file holds weights, and the graph (.json or .pdmodel) is missing"
+                                    : "there is no such file or folder");
+} catch (...) {
+  rethrow_at(shown(path.native()), Phase::load);
+}
+
+Program parse(const Source& file) {
+  const std::string_view bytes = as_text(file.bytes());
+  require<ModelError>(!bytes.empty(), "the file is empty");
+  // A ProgramDesc starts with a line feed, and its next byte may be a brace; but then comes the field `idx`.
+  const size_t start = bytes.find_first_not_of(" \t\r\n");
+  const bool has_block_index = bytes.substr(0, 8).find('\x08') != std::string_view::npos;
+  if (start != std::string_view::npos && bytes[start] == '{' && !has_block_index)
+    return parse_pir(file.bytes());
+  if (bytes[0] == '\n') return parse_program_desc(file.bytes());
+  if (bytes.size() > 2 && bytes[1] == 0 && bytes[2] > ' ') return parse_lite(file);
+  fail<ModelError>("this is not the graph of a Paddle model (.json, .pdmodel or .nb)");
+}
+
+const Variable* first_missing_weight(const Program& program) {
+  if (program.is_lite) return nullptr;
+  const auto found = std::ranges::find(program.variables, true, &Variable::stored);
+  return found == program.variables.end() ? nullptr : &*found;
+}
+
+void load_weights(Program& program, const fs::path& graph) {
+  const Variable* first = first_missing_weight(program);
+  if (!first) return;
+  const fs::path folder = graph.parent_path();
+  const fs::path twin = fs::path(graph).replace_extension(".pdiparams");
+  for (const fs::path& path : {twin, fs::path(graph).replace_extension(".params"), folder / "__params__",
+                               folder / "params", folder / "weights"}) {
+    if (!is_present(path)) continue;
+    try {
+      return load_combined_weights(program, Source(path));
+    } catch (...) {
+      rethrow_at(shown(path.native()), Phase::load);
+    }
+  }
+  const bool has_separate_files = std::ranges::any_of(program.variables, [&](const Variable& variable) {
+    return variable.stored && (!stays_inside_folder(variable.name) || is_present(folder / variable.name));
+  });
+  require<ModelError>(
+      has_separate_files,
+      "{}: the weights are missing: there is no {}, and no file for each weight such as \"{}\"",
+      shown(graph.native()), graph.has_extension() ? shown(twin.filename().native()) : "__params__",
+      shown(first->name));
+  load_separate_weights(program, folder);
+}
+
+/// Calls `step`, and begins its errors with `place`.
+template <class Step>
+auto at(const std::string& place, const Step& step) try {
+  return step();
+} catch (...) {
+  rethrow_at(place, Phase::load);
+}
+
+}  // namespace
+
+Network read(const fs::path& path) {
+  const fs::path graph = locate(path);
+  const std::string place = shown(graph.native());
+  const Source file = at(place, [&] { return Source(graph); });
+  Program program = at(place, [&] { return parse(file); });
+  load_weights(program, graph);
+  Network network = at(place, [&] { return import_program(program); });
+  network.source = shown(graph.filename().native());
+  return network;
+}
+
+Network read(std::span<const std::byte> graph, std::span<const std::byte> weights) {
+  const std::string place = "the model in memory";
+  Program program = at(place, [&] {
+    const Source file(graph);
+    file.refuse_lfs_pointer();
+    return parse(file);
+  });
+  if (first_missing_weight(program)) {
+    at("the weights in memory", [&] {
+      require<ModelError>(!weights.empty(), "they are missing, and the graph needs them");
+      const Source file(weights);
+      file.refuse_lfs_pointer();
+      load_combined_weights(program, file);
+    });
+  }
+  Network network = at(place, [&] { return import_program(program); });
+  network.source = place;
+  return network;
+}
+
+}  // namespace sampan::formats
