@@ -6,12 +6,15 @@ namespace sampan::formats {
 // One for each file, in alphabetical order here and below.
 Rules activation_rules();
 Rules algebra_rules();
+Rules anchor_rules();
 Rules arithmetic_rules();
 Rules array_rules();
 Rules channel_rules();
 Rules control_rules();
 Rules convolution_rules();
 Rules creation_rules();
+Rules decoding_rules();
+Rules detection_rules();
 Rules generation_rules();
 Rules indexing_rules();
 Rules loss_rules();
@@ -21,9 +24,11 @@ Rules pointwise_rules();
 Rules product_rules();
 Rules quantization_rules();
 Rules rearranging_rules();
+Rules recurrent_rules();
 Rules reduction_rules();
 Rules resampling_rules();
 Rules sampling_rules();
+Rules sequence_rules();
 Rules shaping_rules();
 Rules slicing_rules();
 Rules statistics_rules();
@@ -34,12 +39,15 @@ Rules all_rules() {
   for (const auto table : {
            activation_rules,
            algebra_rules,
+           anchor_rules,
            arithmetic_rules,
            array_rules,
            channel_rules,
            control_rules,
            convolution_rules,
            creation_rules,
+           decoding_rules,
+           detection_rules,
            generation_rules,
            indexing_rules,
            loss_rules,
@@ -49,9 +57,11 @@ Rules all_rules() {
            product_rules,
            quantization_rules,
            rearranging_rules,
+           recurrent_rules,
            reduction_rules,
            resampling_rules,
            sampling_rules,
+           sequence_rules,
            shaping_rules,
            slicing_rules,
            statistics_rules,
