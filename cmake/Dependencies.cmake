@@ -1,6 +1,5 @@
 # Each library is taken as installed, else as its pinned upstream release, else as Debian's package. All are
-# compiled or linked in statically. The pinned releases are Debian 12's versions, which are the floor, but for
-# CLI11's.
+# compiled or linked in statically. Debian 12's versions are the floor.
 include(${CMAKE_CURRENT_LIST_DIR}/Obtain.cmake)
 
 find_package(Threads REQUIRED)
@@ -23,9 +22,10 @@ sampan_use(protozero HEADER protozero/pbf_reader.hpp DEBIAN libprotozero-dev
   URL https://github.com/mapbox/protozero/archive/v1.7.1.tar.gz
   SHA256 27e0017d5b3ba06d646a3ec6391d5ccc8500db821be480aefd2e4ddc3de5ff99)
 
+# Its last release, 1.1.0, does not compile with GCC 14.
 sampan_use(rapidjson HEADER rapidjson/document.h DEBIAN rapidjson-dev
-  URL https://github.com/Tencent/rapidjson/archive/v1.1.0.tar.gz
-  SHA256 bf7ced29704a1e696fbccf2a2b4ea068e7774fa37f6d7dd4039d0787f8bed98e)
+  URL https://github.com/Tencent/rapidjson/archive/24b5e7a8b27f42fa16b96fc70aade9106cf7102f.tar.gz
+  SHA256 2d2601a82d2d3b7e143a3c8d43ef616671391034bc46891a9816b79cf2d3e7a8)
 
 sampan_use(cli11 HEADER CLI/CLI.hpp DEBIAN libcli11-dev
   URL https://github.com/CLIUtils/CLI11/archive/v2.3.2.tar.gz

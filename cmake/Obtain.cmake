@@ -23,6 +23,7 @@ function(sampan_unpack_upstream name url sha256 folder)
   file(ARCHIVE_EXTRACT INPUT "${archive}" DESTINATION "${folder}.part")
   file(GLOB top "${folder}.part/*")
   file(RENAME "${top}" "${folder}")
+  file(REMOVE_RECURSE "${folder}.part")
 endfunction()
 
 function(sampan_unpack_debian package folder)
@@ -47,6 +48,7 @@ function(sampan_unpack_debian package folder)
     execute_process(COMMAND dpkg-deb --extract "${archive}" "${folder}.part" COMMAND_ERROR_IS_FATAL ANY)
     file(RENAME "${folder}.part/usr" "${folder}")
   endif()
+  file(REMOVE_RECURSE "${folder}.part")
 endfunction()
 
 # Sets ${name}_root to a folder that has include/HEADER: an installation's prefix, or the library's sources.

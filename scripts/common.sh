@@ -45,7 +45,7 @@ need_group() {
 
 need_compiler() {
   need_packages g++ cmake ninja-build python3-dev ca-certificates \
-    libfmt-dev libprotozero-dev libflatbuffers-dev libcli11-dev libyaml-dev libgtest-dev
+    libfmt-dev libprotozero-dev rapidjson-dev libcli11-dev libyaml-dev libgtest-dev
 }
 
 # configure [CMAKE OPTION...]: the build folder that scripts/build, test and lint share.
