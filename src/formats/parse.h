@@ -5,6 +5,8 @@
 
 namespace sampan::formats {
 
+/// Any of the three formats below, told apart by their first bytes.
+Program parse(const Source& file);
 /// ProgramDesc, the protobuf of Paddle 1 and 2.
 Program parse_program_desc(Bytes bytes);
 /// The JSON of Paddle 3.

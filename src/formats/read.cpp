@@ -80,19 +80,6 @@ fs::path locate(const fs::path& path) try {
   rethrow_at(shown(path.native()), Phase::load);
 }
 
-Program parse(const Source& file) {
-  const std::string_view bytes = as_text(file.bytes());
-  require<ModelError>(!bytes.empty(), "the file is empty");
-  // A ProgramDesc starts with a line feed, and its next byte may be a brace; but then comes the field `idx`.
-  const size_t start = bytes.find_first_not_of(" \t\r\n");
-  const bool has_block_index = bytes.substr(0, 8).find('\x08') != std::string_view::npos;
-  if (start != std::string_view::npos && bytes[start] == '{' && !has_block_index)
-    return parse_pir(file.bytes());
-  if (bytes[0] == '\n') return parse_program_desc(file.bytes());
-  if (bytes.size() > 2 && bytes[1] == 0 && bytes[2] > ' ') return parse_lite(file);
-  fail<ModelError>("this is not the graph of a Paddle model (.json, .pdmodel or .nb)");
-}
-
 const Variable* first_missing_weight(const Program& program) {
   if (program.is_lite) return nullptr;
   const auto found = std::ranges::find(program.variables, true, &Variable::stored);
@@ -133,6 +120,19 @@ auto at(const std::string& place, const Step& step) try {
 }
 
 }  // namespace
+
+Program parse(const Source& file) {
+  const std::string_view bytes = as_text(file.bytes());
+  require<ModelError>(!bytes.empty(), "the file is empty");
+  // A ProgramDesc starts with a line feed, and its next byte may be a brace; but then comes the field `idx`.
+  const size_t start = bytes.find_first_not_of(" \t\r\n");
+  const bool has_block_index = bytes.substr(0, 8).find('\x08') != std::string_view::npos;
+  if (start != std::string_view::npos && bytes[start] == '{' && !has_block_index)
+    return parse_pir(file.bytes());
+  if (bytes[0] == '\n') return parse_program_desc(file.bytes());
+  if (bytes.size() > 2 && bytes[1] == 0 && bytes[2] > ' ') return parse_lite(file);
+  fail<ModelError>("this is not the graph of a Paddle model (.json, .pdmodel or .nb)");
+}
 
 Network read(const fs::path& path) {
   const fs::path graph = locate(path);

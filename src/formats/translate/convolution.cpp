@@ -64,10 +64,8 @@ Rules convolution_rules() {
        "conv2d_transpose depthwise_conv2d_transpose conv3d_transpose",
        "x=Input filter=Filter output_size ; with_act fuse_relu fuse_brelu_threshold -> Output",
        translate_conv_transpose},
-      {"pool2d pool3d max_pool2d_with_index max_pool3d_with_index",
-       "pool2d pool3d max_pool2d_with_index max_pool3d_with_index",
-       "x=X taps=ksize|kernel_size ; strides paddings dilations padding_algorithm ceil_mode exclusive",
-       translate_pool},
+      {"pool2d pool3d", "pool2d pool3d",
+       "x=X taps=ksize|kernel_size ; strides paddings padding_algorithm ceil_mode exclusive", translate_pool},
   };
 }
 

@@ -1,0 +1,8 @@
+# Needs Clang, and -fsanitize=fuzzer-no-link among the flags of the whole build: see scripts/fuzz.
+add_library(fuzz_harness OBJECT harness.cpp)
+target_link_libraries(fuzz_harness PUBLIC sampan_core)
+foreach(name files graphs)
+  add_executable(fuzz_${name} ${name}.cpp)
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_harness)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endforeach()
