@@ -44,7 +44,9 @@ void translate_combine(Site& op) {
   op.state().set_binding(0, list);
 }
 
+/// Exporters unpack every list, even an auxiliary one that we do not compute.
 void translate_unpack(Site& op) {
+  if (op.state().importer.peek(op.state().variables("x")[0]).kind == Binding::unset) return;
   for (int output = 0; const Value item : op.list("x")) op.set(output++, item);
 }
 
