@@ -1,11 +1,9 @@
 #include "vision/settings.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
-#include <cstdio>
 
-#include "core/error.h"
+#include "formats/source.h"
 #include "vision/unicode.h"
 
 namespace sampan::vision {
@@ -14,22 +12,12 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string read_text(const fs::path& path) {
-  std::error_code error;
-  require<ModelError>(!fs::is_directory(path, error), "this is a folder, not a file");
-  // Pipes and devices have no size, so nothing below can wait for ever.
-  const uintmax_t size = fs::file_size(path, error);
-  require<ModelError>(!error, "cannot be read: {}", error.message());
-  require<ModelError>(size <= max_text_bytes, "has {} bytes, and the limit is {}", size, max_text_bytes);
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.string().c_str(), "rb"),
-                                                             std::fclose);
-  std::string contents(size, '\0');
-  if (!file || std::fread(contents.data(), 1, size, file.get()) != size) {
-    fail<ModelError>("cannot be read: {}", std::generic_category().message(errno));
-  }
-  require<ModelError>(!contents.starts_with("version https://git-lfs"),
-                      "this is a Git LFS pointer, not the file itself: run `git lfs pull`");
-  if (contents.starts_with("\xEF\xBB\xBF")) contents.erase(0, 3);
-  return contents;
+  const formats::Source file(path);
+  std::string_view contents = formats::as_text(file.bytes());
+  require<ModelError>(contents.size() <= max_text_bytes, "the file has {} bytes, and the limit is {}",
+                      contents.size(), max_text_bytes);
+  if (contents.starts_with("\xEF\xBB\xBF")) contents.remove_prefix(3);
+  return std::string(contents);
 }
 
 }  // namespace
