@@ -101,7 +101,7 @@ Tensor Memory::tensor(DType dtype, const Shape& shape) {
 }
 
 Tensor Memory::lasting_tensor(DType dtype, const Shape& shape) {
- return tensor_in(allocate(bytes_for(dtype, shape)), dtype, shape);
+  return tensor_in(allocate(bytes_for(dtype, shape)), dtype, shape);
 }
 
 Tensor Memory::uncounted_tensor(DType dtype, const Shape& shape) const {

@@ -32,8 +32,8 @@ class Graph final : public Builder {
   Value constant(const Tensor& tensor) override;
   const Type& type(int id) const override;
 
-  /// From now on, an op whose inputs are all constant is computed at once, in `context`, and leaves constants in
-  /// place of a node. Null ends that.
+  /// From now on, an op whose inputs are all constant is computed at once, in `context`, and leaves constants
+  /// in place of a node. Null ends that.
   void fold_constants(Context* context) { folder_ = context; }
 
   /// Only the dtype and the shape of `type` count.

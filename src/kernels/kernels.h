@@ -217,7 +217,8 @@ struct Kernels {
   void (*sum_pixels)(const float* in, int64_t pixels, int64_t channels, float factor, float* out);
 
   /// out[p] = the largest of in[p], or else its sum times `factor`.
-  void (*fold_channels)(const float* in, int64_t pixels, int64_t channels, bool largest, float factor, float* out);
+  void (*fold_channels)(const float* in, int64_t pixels, int64_t channels, bool largest, float factor,
+                        float* out);
 
   /// out = softmax(in * factor), for each row. `out` may be `in`.
   void (*softmax)(const float* in, int64_t rows, int64_t count, float factor, float* out);

@@ -14,7 +14,8 @@ void check(const Window& window, int64_t groups, const Type& x, const Type& filt
   require(rank >= 3 && rank <= 5, "a convolution has 1 to 3 spatial axes, not {}", window.size());
   require_rank(x, rank, "the input");
   require_rank(filter, rank, "the filter");
-  require<UnsupportedError>(x.dtype == DType::f32 || x.dtype != filter.dtype, "convolutions take float32, not {}", x.dtype);
+  require<UnsupportedError>(x.dtype == DType::f32 || x.dtype != filter.dtype,
+                            "convolutions take float32, not {}", x.dtype);
   require_dtype(x, DType::f32, "the input");
   require_dtype(filter, DType::f32, "the filter");
   require(filter.shape.count() != 0, "the filter {} is empty", filter);
@@ -38,18 +39,28 @@ Tensor as_plane(const Tensor& tensor, int axis) {
   return tensor.reshaped(axis == 1 ? Shape{s[0], 1, s[1], s[2]} : Shape{s[0], s[1], 1, s[2]});
 }
 
-Window plane_of(const Window& window) { return window.size() == 1 ? Window{{}, window[0]} : Window(window.end() - 2, window.end()); }
-
-kernels::Packer packer_for(const Context& context) { return {context.kernels(), context.memory().shared_from_this(), false}; }
-
-/// Slice `depth` of each image of a volume [N, D, H, W, C], or of one tap's channels where C is (channel, tap).
-Tensor slice_of(const Tensor& volume, int64_t depth, int64_t tap = 0, int64_t taps = 1) {
-  const Shape &s = volume.shape(), &step = volume.strides();
-  return volume.strided({s[0], s[2], s[3], s[4] / taps}, {step[0], step[2], step[3], taps}, depth * step[1] + tap);
+Window plane_of(const Window& window) {
+  return window.size() == 1 ? Window{{}, window[0]} : Window(window.end() - 2, window.end());
 }
 
-Tensor merge_front(const Tensor& t) { return t.reshaped({t.shape()[0] * t.shape()[1], t.shape()[2], t.shape()[3], t.shape()[4]}); }
-Tensor merge_depth(const Tensor& f) { return f.reshaped({f.shape()[0], f.shape()[1] * f.shape()[2], f.shape()[3], f.shape()[4]}); }
+kernels::Packer packer_for(const Context& context) {
+  return {context.kernels(), context.memory().shared_from_this(), false};
+}
+
+/// Slice `depth` of each image of a volume [N, D, H, W, C], or of one tap's channels where C is (channel,
+/// tap).
+Tensor slice_of(const Tensor& volume, int64_t depth, int64_t tap = 0, int64_t taps = 1) {
+  const Shape &s = volume.shape(), &step = volume.strides();
+  return volume.strided({s[0], s[2], s[3], s[4] / taps}, {step[0], step[2], step[3], taps},
+                        depth * step[1] + tap);
+}
+
+Tensor merge_front(const Tensor& t) {
+  return t.reshaped({t.shape()[0] * t.shape()[1], t.shape()[2], t.shape()[3], t.shape()[4]});
+}
+Tensor merge_depth(const Tensor& f) {
+  return f.reshaped({f.shape()[0], f.shape()[1] * f.shape()[2], f.shape()[3], f.shape()[4]});
+}
 
 }  // namespace
 
@@ -90,7 +101,8 @@ void Conv::run(const Call& call) const {
 }
 
 double Conv::flops(Inputs in, const Types& out) const {
-  return 2.0 * static_cast<double>(out[0].shape.count()) * static_cast<double>(in[1].shape.count(1, in[1].rank()));
+  return 2.0 * static_cast<double>(out[0].shape.count()) *
+         static_cast<double>(in[1].shape.count(1, in[1].rank()));
 }
 
 Types ConvTranspose::infer(Inputs in) const {
@@ -102,7 +114,8 @@ Types ConvTranspose::infer(Inputs in) const {
   require(extra.empty() || extra.size() == window.size(), "the output padding {} does not suit {}", extra, x);
   Shape shape = x.shape;
   for (int axis = 0; axis < std::ssize(window); ++axis) {
-    const int64_t size = x.shape[axis + 1], taps = filter.shape[axis + 2], added = extra.empty() ? 0 : extra[axis];
+    const int64_t size = x.shape[axis + 1], taps = filter.shape[axis + 2],
+                  added = extra.empty() ? 0 : extra[axis];
     require(added >= 0 && added <= 1 << 20, "the output padding {} is out of range", extra);
     shape[axis + 1] = Shape::dynamic;
     if (size < 0 || taps < 0 || (!sizes.empty() && sizes[axis] == unknown_int)) continue;
@@ -110,7 +123,8 @@ Types ConvTranspose::infer(Inputs in) const {
     const int64_t base = (size - 1) * step.stride - step.before - step.after + step.dilation * (taps - 1) + 1;
     shape[axis + 1] = sizes.empty() ? base + added : sizes[axis];
     require(shape[axis + 1] >= std::max<int64_t>(base, 0),
-            "an output of {} cells does not suit an input of {}, which gives {}", shape[axis + 1], size, base);
+            "an output of {} cells does not suit an input of {}, which gives {}", shape[axis + 1], size,
+            base);
   }
   shape.back() = filter.shape[1] < 0 ? Shape::dynamic : filter.shape[1] * groups;
   return {{DType::f32, shape}};
@@ -120,8 +134,8 @@ void ConvTranspose::run(const Call& call) const {
   Context& context = call.context();
   kernels::Packer packer = packer_for(context);
   const auto on_planes = [&](const Tensor& x, const Tensor& filter, const Tensor& out) {
-    fused::run_core(fused::transposed_convolution(packer, {plane_of(window), groups}, {filter}), x, out, context,
-                    ints_tensor({out.shape()[1], out.shape()[2]}));
+    fused::run_core(fused::transposed_convolution(packer, {plane_of(window), groups}, {filter}), x, out,
+                    context, ints_tensor({out.shape()[1], out.shape()[2]}));
   };
   const Tensor &x = call.input(0), &filter = call.input(1), &out = call.output();
   if (window.size() == 1) return on_planes(as_plane(x, 1), as_plane(filter, 2), as_plane(out, 1));
@@ -145,7 +159,8 @@ void ConvTranspose::run(const Call& call) const {
 }
 
 double ConvTranspose::flops(Inputs in, const Types&) const {
-  return 2.0 * static_cast<double>(in[0].shape.count()) * static_cast<double>(in[1].shape.count(1, in[1].rank()));
+  return 2.0 * static_cast<double>(in[0].shape.count()) *
+         static_cast<double>(in[1].shape.count(1, in[1].rank()));
 }
 
 }  // namespace sampan

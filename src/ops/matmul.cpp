@@ -18,15 +18,16 @@ std::pair<int64_t, int64_t> last_two(const Shape& shape, bool transposed) {
 
 /// For the dtypes that have no vector kernel. Integers wrap.
 template <class T>
-void multiply_plainly(const T* a, std::pair<int64_t, int64_t> a_steps, const T* b, std::pair<int64_t, int64_t> b_steps,
-                      const kernels::MatrixProduct& sizes, T* c) {
+void multiply_plainly(const T* a, std::pair<int64_t, int64_t> a_steps, const T* b,
+                      std::pair<int64_t, int64_t> b_steps, const kernels::MatrixProduct& sizes, T* c) {
   using Sum = std::conditional_t<std::is_floating_point_v<T>, T, uint64_t>;
   for (int64_t i = 0; i < sizes.m; ++i, c += sizes.c_row) {
     std::fill_n(c, sizes.n, T{});
     for (int64_t k = 0; k < sizes.k; ++k) {
       const auto x = static_cast<Sum>(a[i * a_steps.first + k * a_steps.second]);
       for (int64_t j = 0; j < sizes.n; ++j) {
-        c[j] = static_cast<T>(static_cast<Sum>(c[j]) + x * static_cast<Sum>(b[k * b_steps.first + j * b_steps.second]));
+        c[j] = static_cast<T>(static_cast<Sum>(c[j]) +
+                              x * static_cast<Sum>(b[k * b_steps.first + j * b_steps.second]));
       }
     }
   }
@@ -46,8 +47,9 @@ int64_t batch_offset(const Tensor& tensor, const Shape& batch, int64_t index) {
 Types MatMul::infer(Inputs in) const {
   const Type &a = in[0], &b = in[1];
   require(a.rank() >= 2 && b.rank() >= 2 && a.dtype == b.dtype, "{} cannot be multiplied by {}", a, b);
-  require<UnsupportedError>(a.dtype == DType::f32 || a.dtype == DType::f64 || a.dtype == DType::i32 || a.dtype == DType::i64,
-                            "there is no matrix product for {}", a.dtype);
+  require<UnsupportedError>(
+      a.dtype == DType::f32 || a.dtype == DType::f64 || a.dtype == DType::i32 || a.dtype == DType::i64,
+      "there is no matrix product for {}", a.dtype);
   const auto [m, k] = last_two(a.shape, transpose_a);
   const auto [terms, n] = last_two(b.shape, transpose_b);
   require(may_equal(k, terms), "{} has {} columns, but {} has {} rows", a, k, b, terms);
@@ -61,7 +63,8 @@ void MatMul::run(const Call& call) const {
   Context& context = call.context();
   const Tensor &a = call.input(0), &b = call.input(1), &out = call.output();
   const auto a_steps = last_two(a.strides(), transpose_a), b_steps = last_two(b.strides(), transpose_b);
-  const int64_t m = out.shape()[out.rank() - 2], n = out.shape().back(), k = last_two(a.shape(), transpose_a).second;
+  const int64_t m = out.shape()[out.rank() - 2], n = out.shape().back(),
+                k = last_two(a.shape(), transpose_a).second;
   const Shape batch = batch_of(out.shape());
   // Threads share the batch if it is long, and otherwise each matrix's longer side.
   const bool is_large = static_cast<double>(out.count()) * static_cast<double>(k) > 3e5;
@@ -95,7 +98,8 @@ void MatMul::run(const Call& call) const {
 }
 
 double MatMul::flops(Inputs in, const Types& out) const {
-  return 2.0 * static_cast<double>(out[0].shape.count()) * static_cast<double>(last_two(in[0].shape, transpose_a).second);
+  return 2.0 * static_cast<double>(out[0].shape.count()) *
+         static_cast<double>(last_two(in[0].shape, transpose_a).second);
 }
 
 Value matmul(Value a, Value b, bool transpose_a, bool transpose_b) {

@@ -55,10 +55,12 @@ Types LayerNorm::infer(Inputs in) const {
 void LayerNorm::run(const Call& call) const {
   const Tensor& x = call.input(0);
   const int64_t count = x.shape().back();
-  const auto optional = [&](int index) { return call.has(index) ? call.input(index).data<float>() : nullptr; };
+  const auto optional = [&](int index) {
+    return call.has(index) ? call.input(index).data<float>() : nullptr;
+  };
   call.context().parallel_ranges(x.count() / count, count, [&](int64_t begin, int64_t end) {
-    call.context().kernels().layer_norm(x.data<float>() + begin * count, end - begin, count, optional(1), optional(2),
-                                        epsilon, call.output().data<float>() + begin * count);
+    call.context().kernels().layer_norm(x.data<float>() + begin * count, end - begin, count, optional(1),
+                                        optional(2), epsilon, call.output().data<float>() + begin * count);
   });
 }
 
@@ -85,7 +87,8 @@ Value softmax(Value x, int axis) {
 Value layer_norm(Value x, Value scale, Value bias, int first_axis, float epsilon) {
   first_axis = wrap_axis(first_axis, x.rank());
   if (first_axis == x.rank() - 1) return kernel_or_expansion(LayerNorm{epsilon}, {x, scale, bias});
-  return reshape(kernel_or_expansion(LayerNorm{epsilon}, {flatten(x, first_axis, -1), scale, bias}), shape_of(x));
+  return reshape(kernel_or_expansion(LayerNorm{epsilon}, {flatten(x, first_axis, -1), scale, bias}),
+                 shape_of(x));
 }
 
 }  // namespace sampan

@@ -23,7 +23,18 @@ bool is_plane(const Type& type) { return type.dtype == DType::f32 && type.rank()
 
 /// The layers that one node starts.
 struct Draft {
-  enum Kind : uint8_t { none, conv, conv_transpose, linear, pool, resize, join, spatial_mean, fold, steps_alone };
+  enum Kind : uint8_t {
+    none,
+    conv,
+    conv_transpose,
+    linear,
+    pool,
+    resize,
+    join,
+    spatial_mean,
+    fold,
+    steps_alone
+  };
   Kind kind = none;
   const Node* node = nullptr;
   Tail tail{};
@@ -32,7 +43,10 @@ struct Draft {
 class Lowering {
  public:
   Lowering(Graph& graph, Context& context)
-      : graph_(graph), context_(context), rewriter_(graph, &context), tails_(rewriter_),
+      : graph_(graph),
+        context_(context),
+        rewriter_(graph, &context),
+        tails_(rewriter_),
         packer_(context.kernels(), context.memory().shared_from_this(), kernels::has_separate_adders()),
         drafts_(graph.nodes().size()) {
     int64_t floats = 0;
@@ -54,7 +68,8 @@ class Lowering {
     return rewriter_.finish([&](size_t n, const Node& node) {
       if (drafts_[n].kind != Draft::none) return emit(drafts_[n]);
       if (tails_.is_taken(n)) return;
-      const Values outputs = rewriter_.copy(node, rewriter_(node.inputs), [&](Graph& block) { return lower(block, context_); });
+      const Values outputs =
+          rewriter_.copy(node, rewriter_(node.inputs), [&](Graph& block) { return lower(block, context_); });
       for (size_t i = 0; i < outputs.size(); ++i) rewriter_.replace(node.outputs[i], outputs[i]);
     });
   }
@@ -72,21 +87,28 @@ class Lowering {
     if (node.inputs.empty() || node.outputs.size() != 1 || !is_map(type(node.outputs[0]))) return Draft::none;
     const Op& op = node.op;
     const Type& x = type(node.inputs[0]);
-    const bool has_filter = node.inputs.size() > 1 && graph_.is_constant(node.inputs[1]) && type(node.inputs[1]).shape.count() > 0;
+    const bool has_filter = node.inputs.size() > 1 && graph_.is_constant(node.inputs[1]) &&
+                            type(node.inputs[1]).shape.count() > 0;
     if (op.as<Conv>()) return is_plane(x) && has_filter ? Draft::conv : Draft::none;
     if (op.as<ConvTranspose>()) return is_plane(x) && has_filter ? Draft::conv_transpose : Draft::none;
-    if (const auto* f = op.as<MatMul>()) return has_filter && !f->transpose_a && type(node.inputs[1]).rank() == 2 ? Draft::linear : Draft::none;
+    if (const auto* f = op.as<MatMul>())
+      return has_filter && !f->transpose_a && type(node.inputs[1]).rank() == 2 ? Draft::linear : Draft::none;
     if (const auto* f = op.as<Pool>()) {
-      return is_plane(x) && f->window[0].dilation == 1 && f->window[1].dilation == 1 ? Draft::pool : Draft::none;
+      return is_plane(x) && f->window[0].dilation == 1 && f->window[1].dilation == 1 ? Draft::pool
+                                                                                     : Draft::none;
     }
-    if (const auto* f = op.as<Resize>()) return is_plane(x) && f->mode != Resize::cubic ? Draft::resize : Draft::none;
+    if (const auto* f = op.as<Resize>())
+      return is_plane(x) && f->mode != Resize::cubic ? Draft::resize : Draft::none;
     if (const auto* f = op.as<Concat>()) {
-      return x.rank() == 4 && f->axis == 3 && node.inputs.size() <= fused::Band::max_feeds - Tails::max_steps ? Draft::join : Draft::none;
+      return x.rank() == 4 && f->axis == 3 && node.inputs.size() <= fused::Band::max_feeds - Tails::max_steps
+                 ? Draft::join
+                 : Draft::none;
     }
     if (const auto* f = op.as<Reduce>()) {
       if (is_plane(x) && f->kind == Reduce::mean && f->axes == Ints{1, 2}) return Draft::spatial_mean;
       const bool has_kernel = f->kind == Reduce::sum || f->kind == Reduce::mean || f->kind == Reduce::max;
-      return has_kernel && f->keep_axes && f->axes == Ints{x.rank() - 1} && x.shape.back() > 0 ? Draft::fold : Draft::none;
+      return has_kernel && f->keep_axes && f->axes == Ints{x.rank() - 1} && x.shape.back() > 0 ? Draft::fold
+                                                                                               : Draft::none;
     }
     return Draft::steps_alone;
   }
@@ -107,7 +129,8 @@ class Lowering {
     // A picture is read straight from its planes.
     const int maker = graph_.producer(inputs[0]);
     const auto* turn = maker < 0 ? nullptr : graph_.nodes()[maker].op.as<Transpose>();
-    if (turn && turn->order == Ints{0, 2, 3, 1} && conv.groups == 1 && in[1] != 1 && type(draft.node->inputs[1]).shape[1] <= 4) {
+    if (turn && turn->order == Ints{0, 2, 3, 1} && conv.groups == 1 && in[1] != 1 &&
+        type(draft.node->inputs[1]).shape[1] <= 4) {
       form.planar = true;
       inputs[0] = graph_.nodes()[maker].inputs[0];
     }
@@ -118,8 +141,10 @@ class Lowering {
     const Shape& in = type(draft.node->inputs[0]).shape;
     fused::Filter filter = take_filter(draft);
     const Tensor& w = filter.taps;
-    if (draft.node->op.as<MatMul>()->transpose_b) filter.taps = w.strided({w.shape()[1], w.shape()[0]}, {w.strides()[1], w.strides()[0]});
-    // A matrix with one row for each item of the batch is most often a classifier's head, and meets few of them.
+    if (draft.node->op.as<MatMul>()->transpose_b)
+      filter.taps = w.strided({w.shape()[1], w.shape()[0]}, {w.strides()[1], w.strides()[0]});
+    // A matrix with one row for each item of the batch is most often a classifier's head, and meets few of
+    // them.
     return fused::linear(packer_, filter, in.rank() > 2 || in[0] > 16);
   }
 
@@ -134,12 +159,16 @@ class Lowering {
       case Draft::conv_transpose:
         inputs.push_back(input(2));
         return fused::transposed_convolution(packer_, *node.op.as<ConvTranspose>(), take_filter(draft));
-      case Draft::resize: inputs = {input(0), input(1), input(2)}; return fused::resizing(*node.op.as<Resize>());
+      case Draft::resize:
+        inputs = {input(0), input(1), input(2)};
+        return fused::resizing(*node.op.as<Resize>());
       case Draft::join: inputs = node.inputs; return fused::join(static_cast<int>(inputs.size()));
       case Draft::spatial_mean: return fused::mean_along(1);
       case Draft::fold: {
         const Reduce::Kind kind = node.op.as<Reduce>()->kind;
-        return fused::fold_channels(kind == Reduce::max ? fused::Fold::largest : kind == Reduce::mean ? fused::Fold::mean : fused::Fold::sum);
+        return fused::fold_channels(kind == Reduce::max    ? fused::Fold::largest
+                                    : kind == Reduce::mean ? fused::Fold::mean
+                                                           : fused::Fold::sum);
       }
       default: inputs = {draft.tail.input}; return fused::identity();
     }

@@ -9,7 +9,8 @@ using GraphPointer = std::shared_ptr<Graph>;
 
 /// Folds constants, and replaces the ways in which models spell out an op by the op.
 GraphPointer simplify(const Graph& graph, Context& context);
-/// Moves transposes towards the outputs until they meet and cancel, and then merges what that brings together.
+/// Moves transposes towards the outputs until they meet and cancel, and then merges what that brings
+/// together.
 GraphPointer sink_transposes(const Graph& graph, Context& context);
 /// Packs constant weights and fuses ops into layers. It lets go of `graph`'s weights as it packs them.
 GraphPointer lower(Graph& graph, Context& context);

@@ -12,7 +12,10 @@ std::optional<double> number_in(Value value, Value other) {
 }
 
 Rewriter::Rewriter(const Graph& from, Context* folder)
-    : from_(from), to_(std::make_shared<Graph>()), live_(from.nodes().size()), successors_(from.value_count()) {
+    : from_(from),
+      to_(std::make_shared<Graph>()),
+      live_(from.nodes().size()),
+      successors_(from.value_count()) {
   to_->fold_constants(folder);
   for (const int id : from.parameters()) replace(id, to_->add_parameter(from.type(id)));
   const auto need = [&](int id) {
@@ -44,7 +47,8 @@ void Rewriter::replace(int id, Value value) {
 
 Values Rewriter::copy(const Node& node, const Values& inputs, BlockPass pass) {
   const Op& op = node.op;
-  if (const auto* branch = op.as<If>()) return to_->apply(If{pass(*branch->then_block), pass(*branch->else_block)}, inputs);
+  if (const auto* branch = op.as<If>())
+    return to_->apply(If{pass(*branch->then_block), pass(*branch->else_block)}, inputs);
   if (const auto* loop = op.as<While>()) return to_->apply(While{pass(*loop->body)}, inputs);
   return op.can_run() || op.can_view() ? to_->apply(op, inputs) : op.expand(inputs);
 }
@@ -71,7 +75,8 @@ GraphPointer rewrite(const Graph& graph, std::span<const Rule> rules, Context* f
     const Values inputs = rewriter(node.inputs);
     Values outputs;
     for (size_t i = 0; i < rules.size() && outputs.empty(); ++i) outputs = rules[i](node.op, inputs);
-    if (outputs.empty()) outputs = rewriter.copy(node, inputs, [&](Graph& block) { return rewrite(block, rules, folder); });
+    if (outputs.empty())
+      outputs = rewriter.copy(node, inputs, [&](Graph& block) { return rewrite(block, rules, folder); });
     for (size_t i = 0; i < outputs.size(); ++i) rewriter.replace(node.outputs[i], outputs[i]);
   });
 }

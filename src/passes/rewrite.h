@@ -4,7 +4,7 @@
 
 namespace sampan::passes {
 
-/// A view of the node that made a value, if its op is a `T`. 
+/// A view of the node that made a value, if its op is a `T`.
 template <class T>
 class Made {
  public:
@@ -33,7 +33,8 @@ inline bool is_constant(Value value) { return value && value.type().value.define
 /// The number in a constant of one element, if using it cannot add axes to `other`.
 std::optional<double> number_in(Value value, Value other);
 
-/// Builds a graph's successor, node by node. It keeps the books: dead nodes, constants, names, origins and blocks.
+/// Builds a graph's successor, node by node. It keeps the books: dead nodes, constants, names, origins and
+/// blocks.
 class Rewriter {
  public:
   using BlockPass = FunctionRef<GraphPointer(Graph& block)>;
@@ -52,7 +53,8 @@ class Rewriter {
   void replace(int id, Value value);
   /// Applies the node's op as it is, or its expansion if it has no kernel. Its blocks go through `pass`.
   Values copy(const Node& node, const Values& inputs, BlockPass pass);
-  /// Calls `visit` for each live node in order, adding the node's origin to any error, and returns the new graph.
+  /// Calls `visit` for each live node in order, adding the node's origin to any error, and returns the new
+  /// graph.
   GraphPointer finish(FunctionRef<void(size_t index, const Node& node)> visit);
 
  private:

@@ -1,5 +1,5 @@
-// Each rule looks back from the last op of an idiom. If something else reads a value in the middle, that part of
-// the idiom simply stays.
+// Each rule looks back from the last op of an idiom. If something else reads a value in the middle, that part
+// of the idiom simply stays.
 #include <algorithm>
 #include <cmath>
 
@@ -39,7 +39,9 @@ struct Scaled {
   bool is(Value other, double times) const { return x.id == other.id && is_near(scale, times) && shift == 0; }
 };
 
-Value affine(Value x, double scale, double shift) { return scale == 1 && shift == 0 ? x : unary(Unary::affine, x, scale, shift); }
+Value affine(Value x, double scale, double shift) {
+  return scale == 1 && shift == 0 ? x : unary(Unary::affine, x, scale, shift);
+}
 
 /// Arithmetic with one number is an affine function, which merges into weights and epilogues.
 Values scalar_arithmetic(const Op& op, const Values& in) {
@@ -69,12 +71,14 @@ Value self_gated(Value x, Value gate) {
   const Made<Unary> f(outer.x);
   if (!f) return {};
   const Scaled inner(f[0]), own(x);
-  if (f->kind == Unary::erf && outer.scale == outer.shift && own.shift == 0 && inner.is(own.x, std::sqrt(0.5))) {
+  if (f->kind == Unary::erf && outer.scale == outer.shift && own.shift == 0 &&
+      inner.is(own.x, std::sqrt(0.5))) {
     return affine(unary(Unary::gelu, own.x), 2 * outer.scale * own.scale, 0);
   }
   if (outer.shift != 0) return {};
   if (f->kind == Unary::sigmoid && f[0].id == x.id) return affine(unary(Unary::silu, x), outer.scale, 0);
-  if (f->kind == Unary::hard_sigmoid && f[0].id == x.id) return affine(unary(Unary::hard_swish, x, f->a, f->b), outer.scale, 0);
+  if (f->kind == Unary::hard_sigmoid && f[0].id == x.id)
+    return affine(unary(Unary::hard_swish, x, f->a, f->b), outer.scale, 0);
   const auto ramp = made_by(Unary::affine, f[0]);
   if (f->kind == Unary::clamp && f->a == 0 && f->b > 0 && f->b < 1e6 && ramp && ramp[0].id == x.id) {
     return affine(unary(Unary::hard_swish, x, ramp->a / f->b, ramp->b / f->b), outer.scale * f->b, 0);
@@ -129,10 +133,14 @@ Values line_as_plane(const Op& op, const Values& in) {
   };
   if (in.empty() || !in[0] || in[0].rank() != 3) return {};
   if (const auto* conv = op.as<Conv>()) {
-    return {squeeze(apply_op(Conv{widened(conv->window), conv->groups}, {unsqueeze(in[0], {1}), unsqueeze(in[1], {2})}), {1})};
+    return {squeeze(
+        apply_op(Conv{widened(conv->window), conv->groups}, {unsqueeze(in[0], {1}), unsqueeze(in[1], {2})}),
+        {1})};
   }
   if (const auto* pool = op.as<Pool>()) {
-    return {squeeze(apply_op(Pool{pool->kind, {1, pool->taps[0]}, widened(pool->window), pool->ceil}, {unsqueeze(in[0], {1})}), {1})};
+    return {squeeze(apply_op(Pool{pool->kind, {1, pool->taps[0]}, widened(pool->window), pool->ceil},
+                             {unsqueeze(in[0], {1})}),
+                    {1})};
   }
   return {};
 }
@@ -155,7 +163,8 @@ Values pad_in_place(const Op& op, const Values& in) {
 }  // namespace
 
 GraphPointer simplify(const Graph& graph, Context& context) {
-  constexpr Rule rules[] = {scalar_arithmetic, activations, attention, best_of_softmax, line_as_plane, pad_in_place};
+  constexpr Rule rules[] = {scalar_arithmetic, activations,   attention,
+                            best_of_softmax,   line_as_plane, pad_in_place};
   return rewrite(graph, rules, &context);
 }
 

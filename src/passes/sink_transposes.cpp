@@ -57,7 +57,8 @@ Values aligned(const Op& op, const Values& in) {
   if (!join && !op.as<Unary>() && !op.as<Binary>() && !op.as<Cast>() && !op.as<Where>()) return {};
   int rank = 0;
   for (const Value& x : in) rank = std::max(rank, x.rank());
-  const auto leader = std::find_if(in.begin(), in.end(), [&](Value x) { return x.rank() == rank && Made<Transpose>(x); });
+  const auto leader =
+      std::find_if(in.begin(), in.end(), [&](Value x) { return x.rank() == rank && Made<Transpose>(x); });
   if (leader == in.end()) return {};
   const Ints order = Made<Transpose>(*leader)->order, inverse = inverse_of(order);
   Values turned;
@@ -85,19 +86,22 @@ Values along_axes(const Op& op, const Values& in) {
   if (const auto* f = op.as<Slice>()) return then_turn(Slice{renamed(f->axes, order)});
   if (const auto* f = op.as<Chunk>()) return then_turn(Chunk{axis_of(f->axis), f->count, f->index});
   if (const auto* f = op.as<Gather>(); f && in[1].rank() == 1) return then_turn(Gather{axis_of(f->axis)});
-  if (const auto* f = op.as<Squeeze>()) return then_turn(Squeeze{sorted(renamed(f->axes, order))}, renamed(f->axes, order));
+  if (const auto* f = op.as<Squeeze>())
+    return then_turn(Squeeze{sorted(renamed(f->axes, order))}, renamed(f->axes, order));
   if (const auto* f = op.as<Reduce>()) {
     const Ints axes = sorted(renamed(f->axes, order));
     return then_turn(Reduce{f->kind, axes, f->keep_axes}, f->keep_axes ? Ints() : axes);
   }
   if (const auto* f = op.as<ArgExtreme>()) {
-    return then_turn(ArgExtreme{axis_of(f->axis), f->largest, f->keep_axis}, f->keep_axis ? Ints() : Ints{order[f->axis]});
+    return then_turn(ArgExtreme{axis_of(f->axis), f->largest, f->keep_axis},
+                     f->keep_axis ? Ints() : Ints{order[f->axis]});
   }
   if (const auto* f = op.as<Flatten>()) {
     for (int axis = f->first; axis < f->last; ++axis) {
       if (order[axis + 1] != order[axis] + 1) return {};
     }
-    return then_turn(Flatten{axis_of(f->first), axis_of(f->last)}, Ints(order.begin() + f->first + 1, order.begin() + f->last + 1));
+    return then_turn(Flatten{axis_of(f->first), axis_of(f->last)},
+                     Ints(order.begin() + f->first + 1, order.begin() + f->last + 1));
   }
   if (const auto* f = op.as<Unsqueeze>(); f && f->axes.size() == 1 && f->axes[0] < std::ssize(order)) {
     // The new axis keeps its place just before its successor, which is how 1-d ops lift their maps.
@@ -127,7 +131,9 @@ Values padded_conv(const Op& op, const Values& in) {
   for (int i = 0; i < std::ssize(amounts); ++i) {
     const int axis = i / 2 - 1;
     if (amounts[i] == 0) continue;
-    if (axis < 0 || axis == std::ssize(wider.window) || wider.window[axis].same || amounts[i] < 0 || amounts[i] > 1024) return {};
+    if (axis < 0 || axis == std::ssize(wider.window) || wider.window[axis].same || amounts[i] < 0 ||
+        amounts[i] > 1024)
+      return {};
     (i % 2 == 0 ? wider.window[axis].before : wider.window[axis].after) += amounts[i];
   }
   return {apply_op(wider, {pad[0], in[1]})};
@@ -147,7 +153,8 @@ Values channel_multiplier(const Op& op, const Values& in) {
 Values resized_arg_max(const Op& op, const Values& in) {
   if (const auto* narrow = op.as<Cast>(); narrow && narrow->to == DType::i32) {
     const Made<fused::ResizeArgMax> wide(in[0]);
-    return wide ? Values{apply_op(fused::ResizeArgMax{wide->resize, DType::i32}, {wide[0], wide[1], wide[2]})} : Values{};
+    return wide ? Values{apply_op(fused::ResizeArgMax{wide->resize, DType::i32}, {wide[0], wide[1], wide[2]})}
+                : Values{};
   }
   const auto* best = op.as<ArgExtreme>();
   const Made<Resize> resize(best && best->largest && best->axis == 3 && in[0].rank() == 4 ? in[0] : Value{});

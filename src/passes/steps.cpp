@@ -51,7 +51,8 @@ std::optional<Function> binary_function(Binary::Kind kind, bool is_left) {
 
 /// Whether `x` is known to be repeated on its way to `out`.
 bool is_broadcast(const Shape& x, const Shape& out) {
-  return !std::equal(x.begin(), x.end(), out.begin(), out.end(), [](int64_t a, int64_t b) { return a != 1 || b == 1; });
+  return !std::equal(x.begin(), x.end(), out.begin(), out.end(),
+                     [](int64_t a, int64_t b) { return a != 1 || b == 1; });
 }
 
 /// The constant in `step` for each channel, if it has one that is the same for all pixels and finite.
@@ -61,14 +62,19 @@ std::vector<float> channel_constants(const Graph& graph, const Step& step, int64
   if (tensor.count() != 1 && (tensor.count() != channels || tensor.shape().back() != channels)) return {};
   std::vector<float> values = to_floats(tensor);
   values.resize(channels, values[0]);
-  const auto is_usable = [&](float v) { return std::isfinite(step.function == Function::divide ? 1 / v : v); };
+  const auto is_usable = [&](float v) {
+    return std::isfinite(step.function == Function::divide ? 1 / v : v);
+  };
   return std::all_of(values.begin(), values.end(), is_usable) ? values : std::vector<float>();
 }
 
 }  // namespace
 
 Tails::Tails(const Rewriter& rewriter)
-    : graph_(rewriter.from()), taken_(graph_.nodes().size()), reads_(graph_.value_count()), reader_(graph_.value_count(), -1) {
+    : graph_(rewriter.from()),
+      taken_(graph_.nodes().size()),
+      reads_(graph_.value_count()),
+      reader_(graph_.value_count(), -1) {
   for (size_t n = 0; n < taken_.size(); ++n) {
     for (const int id : graph_.nodes()[n].inputs) {
       if (id < 0 || !rewriter.is_live(n)) continue;
@@ -99,8 +105,8 @@ void Tails::extend(Tail& tail) {
     Step* last = tail.steps.empty() ? nullptr : &tail.steps.back();
     if (last && last->function == Function::affine && step->function == Function::affine) {
       *last = {Function::affine, last->a * step->a, last->b * step->a + step->b};
-    } else if (tail.steps.size() == 1 && last->function == Function::multiply && step->function == Function::add &&
-               step->operand == tail.input) {
+    } else if (tail.steps.size() == 1 && last->function == Function::multiply &&
+               step->function == Function::add && step->operand == tail.input) {
       last->function = Function::add_product;  // A residual squeeze-excite.
     } else {
       tail.steps.push_back(*step);
@@ -138,7 +144,8 @@ void fold_into_filter(const Graph& graph, int64_t channels, Tail& tail, fused::F
     const Function f = step->function;
     const bool is_affine = f == Function::affine && std::isfinite(step->a);
     const bool is_arithmetic = f >= Function::add && f <= Function::divide;
-    const std::vector<float> values = is_arithmetic ? channel_constants(graph, *step, channels) : std::vector<float>();
+    const std::vector<float> values =
+        is_arithmetic ? channel_constants(graph, *step, channels) : std::vector<float>();
     if (!is_affine && values.empty()) break;
     for (int64_t c = 0; c < channels; ++c) {
       double times = f == Function::subtract_from ? -1 : 1, plus = 0;
@@ -152,7 +159,8 @@ void fold_into_filter(const Graph& graph, int64_t channels, Tail& tail, fused::F
     }
   }
   tail.steps.erase(tail.steps.begin(), step);
-  if (std::count(scales.begin(), scales.end(), 1.0) != channels) filter.scales.assign(scales.begin(), scales.end());
+  if (std::count(scales.begin(), scales.end(), 1.0) != channels)
+    filter.scales.assign(scales.begin(), scales.end());
   filter.bias.assign(bias.begin(), bias.end());
 }
 

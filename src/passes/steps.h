@@ -29,7 +29,7 @@ class Tails {
 
  private:
   std::optional<fused::Step> as_step(const Node& node, int x) const;
-  
+
   void extend(Tail& tail);
 
   const Graph& graph_;
@@ -38,7 +38,8 @@ class Tails {
   std::vector<int> reads_, reader_;
 };
 
-/// Moves a tail's first steps into a filter, for as long as they scale or shift each of `channels` by a constant.
+/// Moves a tail's first steps into a filter, for as long as they scale or shift each of `channels` by a
+/// constant.
 void fold_into_filter(const Graph& graph, int64_t channels, Tail& tail, fused::Filter& filter);
 
 }  // namespace sampan::passes

@@ -5,8 +5,8 @@
 
 namespace sampan {
 
-/// Lays out tensors in one block of memory as they come and go. It takes the lowest gap that fits, so that the
-/// same few cache lines are used again and again.
+/// Lays out tensors in one block of memory as they come and go. It takes the lowest gap that fits, so that
+/// the same few cache lines are used again and again.
 class ArenaLayout {
  public:
   /// Returns an aligned offset.

@@ -69,11 +69,15 @@ struct Engine::State {
 };
 
 Engine::Engine(Network network, const Options& options)
-    : inputs_(describe(network.inputs)), outputs_(describe(network.outputs)), state_(std::make_unique<State>(options)) {
+    : inputs_(describe(network.inputs)),
+      outputs_(describe(network.outputs)),
+      state_(std::make_unique<State>(options)) {
   require(options.precision == "fp32" || options.precision == "bf16" || options.precision == "fp16",
           "there is no precision \"{}\"", options.precision);
-  require<UnsupportedError>(options.precision == "fp32", "the precision \"{}\" is not available; \"fp32\" is", options.precision);
-  require<UnsupportedError>(options.device == "cpu", "the device \"{}\" is not available; \"cpu\" is", options.device);
+  require<UnsupportedError>(options.precision == "fp32", "the precision \"{}\" is not available; \"fp32\" is",
+                            options.precision);
+  require<UnsupportedError>(options.device == "cpu", "the device \"{}\" is not available; \"cpu\" is",
+                            options.device);
   state_->source = network.source;
   state_->ports = std::move(network.inputs);
   try {
@@ -102,14 +106,15 @@ void Engine::release_scratch() const {
   state_->program->forget_plans();
 }
 
-std::vector<Tensor> Engine::run(const std::vector<Input>& inputs, const RunOptions& options, const Observer& observer,
-                                bool alone) const {
+std::vector<Tensor> Engine::run(const std::vector<Input>& inputs, const RunOptions& options,
+                                const Observer& observer, bool alone) const {
   for (bool retried = false;; retried = true) {
     const size_t held = memory_held();
     std::unique_ptr<Workspace> workspace = state_->borrow_workspace();
     try {
       workspace->begin(alone ? nullptr : &state_->pool, options, observer);
-      std::vector<Tensor> results = state_->program->run(bind_inputs(state_->ports, inputs, *workspace), *workspace);
+      std::vector<Tensor> results =
+          state_->program->run(bind_inputs(state_->ports, inputs, *workspace), *workspace);
       const std::lock_guard lock(state_->mutex);
       state_->idle.push_back(std::move(workspace));
       return results;
@@ -130,7 +135,8 @@ Model Model::load(const std::filesystem::path& path, const Options& options) {
   return Engine::make_model(formats::read(path), options);
 }
 
-Model Model::load(std::span<const std::byte> graph, std::span<const std::byte> weights, const Options& options) {
+Model Model::load(std::span<const std::byte> graph, std::span<const std::byte> weights,
+                  const Options& options) {
   return Engine::make_model(formats::read(graph, weights), options);
 }
 

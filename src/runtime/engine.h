@@ -15,7 +15,8 @@ struct Executed {
   /// Seconds since the run began, and the seconds that the node took.
   double start = 0, seconds = 0;
   double flops = 0;
-  /// If layers ran together in bands of rows, all their nodes, by index. The figures are then for all of them.
+  /// If layers ran together in bands of rows, all their nodes, by index. The figures are then for all of
+  /// them.
   std::span<const int> band{};
 };
 

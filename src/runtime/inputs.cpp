@@ -12,7 +12,8 @@ std::string names_of(const std::vector<Port>& ports) {
 }
 
 const Input* find_input(const std::vector<Input>& inputs, const Port& port) {
-  const auto found = std::find_if(inputs.begin(), inputs.end(), [&](const Input& in) { return in.name == port.name; });
+  const auto found =
+      std::find_if(inputs.begin(), inputs.end(), [&](const Input& in) { return in.name == port.name; });
   return found == inputs.end() ? nullptr : &*found;
 }
 
@@ -23,7 +24,9 @@ Tensor made_dense(const Tensor& tensor, const Context& context) {
   Tensor copy = context.temporary(tensor.dtype(), tensor.shape());
   copy_elements(tensor, copy);
   auto* const bytes = static_cast<uint8_t*>(copy.raw());
-  if (is_boolean) std::replace_if(bytes, bytes + copy.count(), [](uint8_t byte) { return byte > 1; }, 1);
+  if (is_boolean)
+    std::replace_if(
+        bytes, bytes + copy.count(), [](uint8_t byte) { return byte > 1; }, 1);
   return copy;
 }
 
@@ -33,30 +36,36 @@ void check_offsets(const Input& input) {
     const Ints& offsets = input.lod[level];
     const int64_t rows = input.tensor.rank() > 0 ? input.tensor.shape()[0] : 1;
     const int64_t end = level + 1 < input.lod.size() ? std::ssize(input.lod[level + 1]) - 1 : rows;
-    require(!offsets.empty() && offsets.front() == 0 && offsets.back() == end && std::is_sorted(offsets.begin(), offsets.end()),
+    require(!offsets.empty() && offsets.front() == 0 && offsets.back() == end &&
+                std::is_sorted(offsets.begin(), offsets.end()),
             "level {} of the lod of \"{}\" must rise from 0 to {}", level, input.name, end);
   }
 }
 
 }  // namespace
 
-std::vector<Tensor> bind_inputs(const std::vector<Port>& ports, const std::vector<Input>& inputs, const Context& context) {
+std::vector<Tensor> bind_inputs(const std::vector<Port>& ports, const std::vector<Input>& inputs,
+                                const Context& context) {
   for (const Input& input : inputs) {
-    const auto port = std::find_if(ports.begin(), ports.end(), [&](const Port& p) { return p.name == input.name; });
-    if (port == ports.end()) fail("there is no input \"{}\"; the model takes {}", input.name, names_of(ports));
+    const auto port =
+        std::find_if(ports.begin(), ports.end(), [&](const Port& p) { return p.name == input.name; });
+    if (port == ports.end())
+      fail("there is no input \"{}\"; the model takes {}", input.name, names_of(ports));
     require(find_input(inputs, *port) == &input, "the input \"{}\" is given twice", input.name);
   }
   std::vector<Tensor> arguments;
   for (const Port& port : ports) {
     const Input* input = find_input(inputs, port);
-    if (!input || !input->tensor.defined()) fail("the input \"{}\" is missing; the model takes {}", port.name, names_of(ports));
+    if (!input || !input->tensor.defined())
+      fail("the input \"{}\" is missing; the model takes {}", port.name, names_of(ports));
     const Tensor& tensor = input->tensor;
-    require(tensor.dtype() == port.dtype, "the input \"{}\" must be {}, not {}", port.name, port.dtype, tensor.dtype());
-    require(tensor.rank() == port.shape.rank(), "the input \"{}\" must have the shape {}, not {}", port.name, port.shape,
-            tensor.shape());
+    require(tensor.dtype() == port.dtype, "the input \"{}\" must be {}, not {}", port.name, port.dtype,
+            tensor.dtype());
+    require(tensor.rank() == port.shape.rank(), "the input \"{}\" must have the shape {}, not {}", port.name,
+            port.shape, tensor.shape());
     require(tensor.raw() != nullptr || tensor.count() == 0, "the input \"{}\" has no data", port.name);
-    require(std::ssize(input->lod) <= port.lod_levels, "the input \"{}\" takes {} levels of lod, not {}", port.name,
-            port.lod_levels, input->lod.size());
+    require(std::ssize(input->lod) <= port.lod_levels, "the input \"{}\" takes {} levels of lod, not {}",
+            port.name, port.lod_levels, input->lod.size());
     check_offsets(*input);
     arguments.push_back(made_dense(tensor, context));
     for (int level = 0; level < port.lod_levels; ++level) {
@@ -72,7 +81,8 @@ std::string undeclared_sizes(const std::vector<Port>& ports, const std::vector<I
     if (!input || input->tensor.rank() != port.shape.rank()) continue;
     const Shape& shape = input->tensor.shape();
     if (!std::equal(shape.begin(), shape.end(), port.shape.begin(), may_equal)) {
-      return text(" (the input \"{}\" has the shape {}, where the model declares {})", port.name, shape, port.shape);
+      return text(" (the input \"{}\" has the shape {}, where the model declares {})", port.name, shape,
+                  port.shape);
     }
   }
   return {};

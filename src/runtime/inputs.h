@@ -8,7 +8,8 @@
 namespace sampan {
 
 /// The graph's arguments, dense and in order.
-std::vector<Tensor> bind_inputs(const std::vector<Port>& ports, const std::vector<Input>& inputs, const Context& context);
+std::vector<Tensor> bind_inputs(const std::vector<Port>& ports, const std::vector<Input>& inputs,
+                                const Context& context);
 
 /// To add to an error: a remark on the first input whose sizes are not the declared ones, if there is one.
 std::string undeclared_sizes(const std::vector<Port>& ports, const std::vector<Input>& inputs);

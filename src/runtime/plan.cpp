@@ -18,7 +18,10 @@ Tensor placeholder(const Type& type) { return Tensor::borrow(type.dtype, type.sh
 class Planner {
  public:
   Planner(const Graph& graph, const Types& constants, std::vector<Shape> input_shapes, int threads)
-      : graph_(graph), constants_(constants), types_(graph.value_count()), last_node_(graph.value_count(), -1),
+      : graph_(graph),
+        constants_(constants),
+        types_(graph.value_count()),
+        last_node_(graph.value_count(), -1),
         must_be_dense_(graph.value_count()) {
     plan_.input_shapes = std::move(input_shapes);
     plan_.threads = threads;
@@ -53,7 +56,9 @@ class Planner {
   }
 
  private:
-  const Type& type_of(int id) const { return id < 0 ? graph_.type(id) : graph_.is_constant(id) ? constants_[id] : types_[id]; }
+  const Type& type_of(int id) const {
+    return id < 0 ? graph_.type(id) : graph_.is_constant(id) ? constants_[id] : types_[id];
+  }
 
   void add(int n) {
     const Node& node = graph_.nodes()[n];
@@ -68,7 +73,8 @@ class Planner {
     is_late |= !blocks_of(node.op).empty() ||
                !std::all_of(outputs.begin(), outputs.end(), [](const Type& type) { return type.is_sized(); });
     // A view's bounds may be unknown though its size is not.
-    for (size_t i = 1; node.op.can_view() && i < inputs_.size(); ++i) is_late |= inputs_[i]->present && !inputs_[i]->value.defined();
+    for (size_t i = 1; node.op.can_view() && i < inputs_.size(); ++i)
+      is_late |= inputs_[i]->present && !inputs_[i]->value.defined();
     if (is_late) {
       for (const int id : node.outputs) plan_.places[id].kind = Place::late;
       return push({Step::late, n});
@@ -88,7 +94,8 @@ class Planner {
     if (node.op.can_view()) return add_view(n);
     const auto* layer = node.op.as<fused::Layer>();
     const Shape& shape = types_[node.outputs[0]].shape;
-    if (!layer || !fused::Station::can_take(*layer, Inputs(inputs_), shape)) return push({.node = n, .flops = flops});
+    if (!layer || !fused::Station::can_take(*layer, Inputs(inputs_), shape))
+      return push({.node = n, .flops = flops});
     stations_.emplace_back(*layer, Inputs(inputs_), node.inputs, shape, node.outputs[0]);
     layers_.push_back({.node = n, .flops = flops});
   }
@@ -118,8 +125,10 @@ class Planner {
     if (layers_.empty()) return;
     for (size_t i = 0; i < layers_.size(); ++i) {
       const int last = last_node_[stations_[i].output];
-      const auto reader = std::lower_bound(layers_.begin(), layers_.end(), last, [](const Step& step, int n) { return step.node < n; });
-      if (reader != layers_.end() && reader->node == last) stations_[i].last_reader = reader - layers_.begin();
+      const auto reader = std::lower_bound(layers_.begin(), layers_.end(), last,
+                                           [](const Step& step, int n) { return step.node < n; });
+      if (reader != layers_.end() && reader->node == last)
+        stations_[i].last_reader = reader - layers_.begin();
     }
     auto layer = layers_.begin();
     for (fused::Band& band : fused::form_bands(std::move(stations_), plan_.threads)) {
@@ -175,7 +184,8 @@ class Planner {
       for_nodes(step, [&](const Node& node) {
         for (const int id : node.outputs) {
           Place& place = plan_.places[id];
-          if (place.kind == Place::arena) place.offset = arena.take(static_cast<int64_t>(place.tensor.bytes()));
+          if (place.kind == Place::arena)
+            place.offset = arena.take(static_cast<int64_t>(place.tensor.bytes()));
         }
       });
       for (const int id : step.releases) {
@@ -199,7 +209,9 @@ class Planner {
 
 }  // namespace
 
-bool reads_strides(const Op& op) { return op.takes_strides() || (op.can_view() && !op.as<Reshape>() && !op.as<Flatten>()); }
+bool reads_strides(const Op& op) {
+  return op.takes_strides() || (op.can_view() && !op.as<Reshape>() && !op.as<Flatten>());
+}
 
 Plan make_plan(const Graph& graph, const Types& constants, std::vector<Shape> input_shapes, int threads) {
   return Planner(graph, constants, std::move(input_shapes), threads).finish();

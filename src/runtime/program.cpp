@@ -13,17 +13,26 @@ using Step = Plan::Step;
 /// One pass through a plan.
 class Program::Run {
  public:
-  Run(const Program& program, const Plan& plan, std::vector<Tensor> arguments, Workspace& workspace, size_t depth)
-      : program_(program), graph_(*program.graph_), plan_(plan), workspace_(workspace), depth_(depth),
-        own_(graph_.value_count()), values_(graph_.value_count()) {
+  Run(const Program& program, const Plan& plan, std::vector<Tensor> arguments, Workspace& workspace,
+      size_t depth)
+      : program_(program),
+        graph_(*program.graph_),
+        plan_(plan),
+        workspace_(workspace),
+        depth_(depth),
+        own_(graph_.value_count()),
+        values_(graph_.value_count()) {
     std::byte* const arena = workspace.arena(depth, plan.arena_bytes);
     for (size_t i = 0; i < arguments.size(); ++i) own_[graph_.parameters()[i]] = std::move(arguments[i]);
     for (int id = 0; id < graph_.value_count(); ++id) {
       const Place& place = plan.places[id];
       const Tensor& like = place.tensor;
-      if (place.kind == Place::arena) own_[id] = Tensor::borrow(like.dtype(), like.shape(), arena + place.offset);
+      if (place.kind == Place::arena)
+        own_[id] = Tensor::borrow(like.dtype(), like.shape(), arena + place.offset);
       if (place.kind == Place::heap) own_[id] = result_tensor(like);
-      values_[id] = graph_.is_constant(id) ? &program.constants_[id].value : place.kind == Place::known ? &like : &own_[id];
+      values_[id] = graph_.is_constant(id)       ? &program.constants_[id].value
+                    : place.kind == Place::known ? &like
+                                                 : &own_[id];
     }
   }
 
@@ -80,7 +89,8 @@ class Program::Run {
   void execute_late(const Node& node) {
     std::vector<Tensor> tensors;
     tensors.reserve(node.inputs.size());
-    for (const int id : node.inputs) tensors.push_back(reads_strides(node.op) ? value(id) : made_dense(value(id)));
+    for (const int id : node.inputs)
+      tensors.push_back(reads_strides(node.op) ? value(id) : made_dense(value(id)));
     if (const auto* branch = node.op.as<If>()) {
       const auto middle = tensors.begin() + 1 + std::ssize(branch->then_block->parameters());
       tensors = holds(tensors[0]) ? run_block(*branch->then_block, {tensors.begin() + 1, middle})
@@ -140,8 +150,9 @@ class Program::Run {
       int owner = id;
       while (plan_.places[owner].kind == Place::view) owner = plan_.places[owner].base;
       const Tensor& tensor = value(id);
-      const bool is_own = plan_.places[owner].kind == Place::heap && std::count(handed.begin(), handed.end(), owner) == 0 &&
-                          tensor.is_dense() && tensor.bytes() == value(owner).bytes();
+      const bool is_own = plan_.places[owner].kind == Place::heap &&
+                          std::count(handed.begin(), handed.end(), owner) == 0 && tensor.is_dense() &&
+                          tensor.bytes() == value(owner).bytes();
       // Inside a loop, what passes through unchanged is not worth a copy in each round.
       const bool passes = depth_ > 0 && owner == id && plan_.places[id].kind == Place::given;
       if (is_own) handed.push_back(owner);
@@ -161,7 +172,8 @@ class Program::Run {
   std::vector<Tensor*> outputs_;
 };
 
-Program::Program(std::shared_ptr<Graph> graph, Memory& memory) : graph_(std::move(graph)), constants_(graph_->value_count()) {
+Program::Program(std::shared_ptr<Graph> graph, Memory& memory)
+    : graph_(std::move(graph)), constants_(graph_->value_count()) {
   for (int id = 0; id < graph_->value_count(); ++id) {
     if (!graph_->is_constant(id)) continue;
     const Tensor& source = graph_->type(id).value;
@@ -171,15 +183,17 @@ Program::Program(std::shared_ptr<Graph> graph, Memory& memory) : graph_(std::mov
     graph_->drop_elements(id);
   }
   for (const Node& node : graph_->nodes()) {
-    for (const auto& block : blocks_of(node.op)) inner_[block.get()] = std::make_unique<Program>(block, memory);
+    for (const auto& block : blocks_of(node.op))
+      inner_[block.get()] = std::make_unique<Program>(block, memory);
   }
 }
 
 std::shared_ptr<const Plan> Program::plan_for(const std::vector<Tensor>& arguments, int threads) const {
   constexpr size_t kept_plans = 8;
   const auto suits = [&](const std::shared_ptr<const Plan>& plan) {
-    return plan->threads == threads && std::equal(arguments.begin(), arguments.end(), plan->input_shapes.begin(),
-                                                  [](const Tensor& t, const Shape& s) { return t.shape() == s; });
+    return plan->threads == threads &&
+           std::equal(arguments.begin(), arguments.end(), plan->input_shapes.begin(),
+                      [](const Tensor& t, const Shape& s) { return t.shape() == s; });
   };
   {
     const std::lock_guard lock(mutex_);
@@ -204,7 +218,8 @@ std::vector<Tensor> Program::run(std::vector<Tensor> arguments, Workspace& works
   for (size_t i = 0; depth > 0 && i < arguments.size(); ++i) {
     const Type& type = graph_->type(graph_->parameters()[i]);
     const Shape& shape = arguments[i].shape();
-    require(type.dtype == arguments[i].dtype() && std::equal(shape.begin(), shape.end(), type.shape.begin(), type.shape.end(), may_equal),
+    require(type.dtype == arguments[i].dtype() &&
+                std::equal(shape.begin(), shape.end(), type.shape.begin(), type.shape.end(), may_equal),
             "a block that takes {} was given {}", type, Type::of(arguments[i]));
   }
   const std::shared_ptr<const Plan> plan = plan_for(arguments, workspace.threads());

@@ -21,7 +21,8 @@ SAMPAN_INLINE float largest(const float* in, int64_t count, float factor) {
 
 }  // namespace
 
-void fold_channels(const float* in, int64_t pixels, int64_t channels, bool find_largest, float factor, float* out) {
+void fold_channels(const float* in, int64_t pixels, int64_t channels, bool find_largest, float factor,
+                   float* out) {
   for (int64_t p = 0; p < pixels; ++p, in += channels) {
     Vec sum{};
     for_vectors(channels, [&](int64_t c, auto part) SAMPAN_LAMBDA { sum += part.load(in + c); });

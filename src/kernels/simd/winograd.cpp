@@ -29,8 +29,12 @@ SAMPAN_INLINE void transform_output(Vec* m) {
 }
 
 /// How much of each of three taps goes into each of six values.
-constexpr float filter_weights[6][3] = {{1, 0, 0}, {-1 / 1.5F, -a / 1.5F, -0.5F / 1.5F}, {-1 / 1.5F, a / 1.5F, -0.5F / 1.5F},
- {1.F / 6, b / 6, 2.F / 6}, {1.F / 6, -b / 6, 2.F / 6}, {0, 0, 1}};
+constexpr float filter_weights[6][3] = {{1, 0, 0},
+                                        {-1 / 1.5F, -a / 1.5F, -0.5F / 1.5F},
+                                        {-1 / 1.5F, a / 1.5F, -0.5F / 1.5F},
+                                        {1.F / 6, b / 6, 2.F / 6},
+                                        {1.F / 6, -b / 6, 2.F / 6},
+                                        {0, 0, 1}};
 
 template <bool inside>
 SAMPAN_INLINE void input_tile(const WinogradRow& r, int64_t left, float* out) {
@@ -117,7 +121,8 @@ void winograd_output(const WinogradRow& row) {
 
 void winograd_filter(const float* taps, int64_t count, int element, float* out) {
   float weights[9];
-  for (int t = 0; t < 9; ++t) weights[t] = filter_weights[element % 6][t / 3] * filter_weights[element / 6][t % 3];
+  for (int t = 0; t < 9; ++t)
+    weights[t] = filter_weights[element % 6][t / 3] * filter_weights[element / 6][t % 3];
   for_vectors(count, [&](int64_t c, auto part) SAMPAN_LAMBDA {
     Vec sum{};
     SAMPAN_UNROLL

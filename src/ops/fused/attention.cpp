@@ -21,7 +21,8 @@ void Attention::run(const Call& call) const {
   const kernels::Kernels& kernels = context.kernels();
   const Shape& shape = call.output().shape();
   const Shape batch{shape[0], shape[2]};
-  const int64_t queries = shape[1], heads = shape[2], keys = call.input(2).shape()[2], depth = call.input(0).shape()[3];
+  const int64_t queries = shape[1], heads = shape[2], keys = call.input(2).shape()[2],
+                depth = call.input(0).shape()[3];
   const Tensor q = broadcast_view(call.input(0), {shape[0], heads, queries, depth});
   const Tensor k = broadcast_view(call.input(1), {shape[0], heads, keys, depth});
   const Tensor& v = call.input(2);
@@ -33,21 +34,37 @@ void Attention::run(const Call& call) const {
   const int64_t step = kernels::multiply_scratch + round_up(Shape{rows, keys}.count(), 16);
   float* const all_scratch = context.scratch(step * context.threads());
   context.parallel(batch.count() * blocks, [&](int64_t task, int thread) {
-    const int64_t index = task / blocks, first = task % blocks * rows, count = std::min(rows, queries - first);
+    const int64_t index = task / blocks, first = task % blocks * rows,
+                  count = std::min(rows, queries - first);
     float* const scratch = all_scratch + thread * step;
     float* const scores = scratch + kernels::multiply_scratch;
     const auto start = [&](const Tensor& t) { return t.data<float>() + batch_offset(t, batch, index); };
-    kernels::multiply(kernels, {count, depth, keys, {start(q) + first * q.strides()[2], q.strides()[2], q.strides()[3]},
-                                {start(k), k.strides()[3], k.strides()[2]}, scores, keys}, scratch);
+    kernels::multiply(kernels,
+                      {count,
+                       depth,
+                       keys,
+                       {start(q) + first * q.strides()[2], q.strides()[2], q.strides()[3]},
+                       {start(k), k.strides()[3], k.strides()[2]},
+                       scores,
+                       keys},
+                      scratch);
     if (mask.defined()) {
       kernels.pass({kernels::Function::affine, scale, 0, scores, scores, count, keys});
-      kernels.pass({kernels::Function::add, 0, 0, scores, scores, count, keys, start(mask) + first * mask.strides()[2],
-                    mask.strides()[2], mask.strides()[3]});
+      kernels.pass({kernels::Function::add, 0, 0, scores, scores, count, keys,
+                    start(mask) + first * mask.strides()[2], mask.strides()[2], mask.strides()[3]});
     }
     if (keys > 0) kernels.softmax(scores, count, keys, mask.defined() ? 1 : scale, scores);
-    float* const out = call.output().data<float>() + ((index / heads * queries + first) * heads + index % heads) * shape[3];
-    kernels::multiply(kernels, {count, keys, shape[3], {scores, keys, 1}, {start(v), v.strides()[2], v.strides()[3]}, out,
-                                heads * shape[3]}, scratch);
+    float* const out =
+        call.output().data<float>() + ((index / heads * queries + first) * heads + index % heads) * shape[3];
+    kernels::multiply(kernels,
+                      {count,
+                       keys,
+                       shape[3],
+                       {scores, keys, 1},
+                       {start(v), v.strides()[2], v.strides()[3]},
+                       out,
+                       heads * shape[3]},
+                      scratch);
   });
 }
 

@@ -4,9 +4,9 @@
 
 namespace sampan::fused {
 
-/// (q [B, H, T, D], k [B, H, S, D], v [B, H, S, E], mask?): softmax(scale * q * k^T + mask) * v, in float32, laid
-/// out as [B, T, H, E] for the projection that follows. The leading axes broadcast. A block of queries at a time,
-/// so that the scores stay in the cache.
+/// (q [B, H, T, D], k [B, H, S, D], v [B, H, S, E], mask?): softmax(scale * q * k^T + mask) * v, in float32,
+/// laid out as [B, T, H, E] for the projection that follows. The leading axes broadcast. A block of queries
+/// at a time, so that the scores stay in the cache.
 struct Attention {
   static constexpr const char* name = "attention";
   static constexpr bool takes_strides = true;

@@ -4,9 +4,9 @@
 
 namespace sampan::fused {
 
-/// Layers that run together, a few rows at a time. The last one pulls rows from those before it, whose results
-/// live only in small rings. Each thread takes a range of the last layer's rows, and computes for itself the
-/// overlap that this needs.
+/// Layers that run together, a few rows at a time. The last one pulls rows from those before it, whose
+/// results live only in small rings. Each thread takes a range of the last layer's rows, and computes for
+/// itself the overlap that this needs.
 class Band {
  public:
   static constexpr int max_stations = 16, max_feeds = 32;
@@ -30,7 +30,8 @@ class Band {
   size_t first_kept_;
   /// For each feed of each station, the station that makes it, or -1.
   std::vector<std::vector<int>> sources_;
-  /// For each station that is not kept, the rows in its ring and the ring's place in a thread's scratch space.
+  /// For each station that is not kept, the rows in its ring and the ring's place in a thread's scratch
+  /// space.
   std::vector<int64_t> ring_rows_, ring_at_;
   int64_t splits_ = 1, scratch_ = 0;
   bool as_team_ = false, is_parallel_ = false;

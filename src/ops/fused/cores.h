@@ -11,7 +11,8 @@ namespace sampan::fused {
 
 using CorePointer = std::shared_ptr<const Core>;
 
-/// A constant filter, and what is folded into it: out[c] = sum * scales[c] + bias[c]. Either list may be empty.
+/// A constant filter, and what is folded into it: out[c] = sum * scales[c] + bias[c]. Either list may be
+/// empty.
 struct Filter {
   /// Strided and misaligned as it may be in a file.
   Tensor taps;

@@ -1,21 +1,22 @@
 #include "ops/fused/layer.h"
 
-
-
 #include "ops/fused/band.h"
 #include "ops/fused/cores.h"
-
 
 namespace sampan::fused {
 
 Extent Extent::of(const Shape& shape, int rank) {
-  const auto size = [&](int from_back) { return from_back < shape.rank() ? shape[shape.rank() - 1 - from_back] : 1; };
+  const auto size = [&](int from_back) {
+    return from_back < shape.rank() ? shape[shape.rank() - 1 - from_back] : 1;
+  };
   if (rank == 4) return {size(3), size(2), size(1), size(0)};
   return {size(2), size(1), 1, size(0)};
 }
 
 void Job::spread(int64_t tasks, FunctionRef<void(int64_t, float*)> work) const {
-  if (team) return team->parallel(tasks, [&](int64_t task, int thread) { work(task, scratch + thread * scratch_step); });
+  if (team)
+    return team->parallel(tasks,
+                          [&](int64_t task, int thread) { work(task, scratch + thread * scratch_step); });
   for (int64_t task = 0; task < tasks; ++task) work(task, scratch);
 }
 
@@ -60,20 +61,25 @@ void Layer::run(const Call& call) const {
   Layer{identity(), steps}.run(Call(context, tensors, {&output, 1}));
 }
 
-double Layer::flops(Inputs, const Types& out) const { return core->flops() * static_cast<double>(out[0].shape.count()); }
+double Layer::flops(Inputs, const Types& out) const {
+  return core->flops() * static_cast<double>(out[0].shape.count());
+}
 
 std::string Layer::describe() const {
-  constexpr const char* names[] = {"affine", "clamp", "leaky_relu", "hard_sigmoid", "hard_swish", "sigmoid", "silu",
-                                   "gelu", "gelu_tanh", "tanh", "erf", "exp", "sqrt", "rsqrt", "abs", "reciprocal",
-                                   "square", "add", "subtract", "subtract_from", "multiply", "divide", "divide_into",
-                                   "maximum", "minimum", "prelu", "add_product"};
+  constexpr const char* names[] = {
+      "affine", "clamp",       "leaky_relu", "hard_sigmoid", "hard_swish", "sigmoid",       "silu",
+      "gelu",   "gelu_tanh",   "tanh",       "erf",          "exp",        "sqrt",          "rsqrt",
+      "abs",    "reciprocal",  "square",     "add",          "subtract",   "subtract_from", "multiply",
+      "divide", "divide_into", "maximum",    "minimum",      "prelu",      "add_product"};
   static_assert(std::size(names) == static_cast<size_t>(kernels::Function::add_product) + 1);
   std::string out = core->describe();
-  for (const Step& step : steps) out += text(out.empty() ? "{}" : ", {}", names[static_cast<int>(step.function)]);
+  for (const Step& step : steps)
+    out += text(out.empty() ? "{}" : ", {}", names[static_cast<int>(step.function)]);
   return out;
 }
 
-void run_core(std::shared_ptr<const Core> core, const Tensor& in, const Tensor& out, Context& context, const Tensor& sizes) {
+void run_core(std::shared_ptr<const Core> core, const Tensor& in, const Tensor& out, Context& context,
+              const Tensor& sizes) {
   const Tensor* const inputs[] = {&in, &sizes};
   Tensor result = out;
   Tensor* const output = &result;

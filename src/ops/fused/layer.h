@@ -1,5 +1,5 @@
-// The CPU's form of most of a network. A layer computes a float32 map a few rows at a time, from a core (such as
-// a convolution) and the elementwise steps that follow it. That lets a plan chain layers in bands of rows.
+// The CPU's form of most of a network. A layer computes a float32 map a few rows at a time, from a core (such
+// as a convolution) and the elementwise steps that follow it. That lets a plan chain layers in bands of rows.
 #pragma once
 
 #include "kernels/kernels.h"
@@ -45,7 +45,8 @@ struct Job {
   const Map* addend = nullptr;
   kernels::Activation activation{};
   float* scratch = nullptr;
-  /// For a stage that `spreads`: the threads to use. Each has scratch space, `scratch_step` after the last one's.
+  /// For a stage that `spreads`: the threads to use. Each has scratch space, `scratch_step` after the last
+  /// one's.
   const Context* team = nullptr;
   int64_t scratch_step = 0;
 
@@ -117,6 +118,7 @@ struct Layer {
 };
 
 /// Runs a core alone, on dense tensors. `sizes` is its second input, if it has one.
-void run_core(std::shared_ptr<const Core> core, const Tensor& in, const Tensor& out, Context& context, const Tensor& sizes = {});
+void run_core(std::shared_ptr<const Core> core, const Tensor& in, const Tensor& out, Context& context,
+              const Tensor& sizes = {});
 
 }  // namespace sampan::fused

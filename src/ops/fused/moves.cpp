@@ -11,7 +11,8 @@ namespace {
 class RowStage : public Stage {
  public:
   void compute(const Job& job) const final {
-    for (int64_t y = job.rows.begin; y < job.rows.end; ++y) compute_row(job, y, job.out + (y - job.rows.begin) * to_.row());
+    for (int64_t y = job.rows.begin; y < job.rows.end; ++y)
+      compute_row(job, y, job.out + (y - job.rows.begin) * to_.row());
   }
 
  protected:
@@ -42,7 +43,9 @@ class Join final : public Core {
  private:
   class Ready final : public RowStage {
    public:
-    Ready(int count, const Extent& from, const Extent& to) : RowStage(from, to), count_(count) { is_local = true; }
+    Ready(int count, const Extent& from, const Extent& to) : RowStage(from, to), count_(count) {
+      is_local = true;
+    }
 
     void compute_row(const Job& job, int64_t y, float* out) const override {
       for (const Map& part : job.in.first(count_)) {
@@ -63,7 +66,9 @@ class Join final : public Core {
 class ResizeStage final : public RowStage {
  public:
   ResizeStage(const Resize& resize, Inputs in, const Extent& from, const Extent& to)
-      : RowStage(from, to), down_(resize_taps(resize, in, 0, to.height)), across_(resize_taps(resize, in, 1, to.width)) {}
+      : RowStage(from, to),
+        down_(resize_taps(resize, in, 0, to.height)),
+        across_(resize_taps(resize, in, 1, to.width)) {}
 
   Rows needs(Rows rows) const override { return {down_[rows.begin].low, down_[rows.end - 1].high + 1}; }
   int64_t scratch(int64_t) const override { return from_.row(); }
@@ -92,7 +97,9 @@ class Resizing final : public Core {
     if (from == to) return nullptr;
     return std::make_unique<ResizeStage>(resize_, in, from, to);
   }
-  std::string describe() const override { return resize_.mode == Resize::nearest ? "nearest resize" : "linear resize"; }
+  std::string describe() const override {
+    return resize_.mode == Resize::nearest ? "nearest resize" : "linear resize";
+  }
 
  private:
   Resize resize_;
@@ -123,7 +130,8 @@ class MeanAlong final : public Core {
     }
 
     void compute_row(const Job& job, int64_t y, float* out) const override {
-      const float factor = count_ == 0 ? std::numeric_limits<float>::quiet_NaN() : 1 / static_cast<float>(count_);
+      const float factor =
+          count_ == 0 ? std::numeric_limits<float>::quiet_NaN() : 1 / static_cast<float>(count_);
       job.kernels.sum_pixels(job.in[0].row(y), count_, to_.row(), factor, out);
     }
 

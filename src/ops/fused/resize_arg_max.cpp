@@ -26,8 +26,10 @@ void ResizeArgMax::run(const Call& call) const {
   const std::vector<kernels::Tap> down = resize_taps(resize, Inputs(types), 0, height);
   const std::vector<kernels::Tap> across = resize_taps(resize, Inputs(types), 1, width);
 
-  // Two input rows at a time are kept, widened and with a plane for each channel, so that the lanes are pixels.
-  const int64_t step = round_up(3 * row + width, 16), rows = from.images * height, threads = context.threads();
+  // Two input rows at a time are kept, widened and with a plane for each channel, so that the lanes are
+  // pixels.
+  const int64_t step = round_up(3 * row + width, 16), rows = from.images * height,
+                threads = context.threads();
   float* const all_scratch = context.scratch(step * threads);
   context.parallel(threads, [&](int64_t task, int thread) {
     float* const widened = all_scratch + thread * step + 2 * row;
@@ -36,7 +38,8 @@ void ResizeArgMax::run(const Call& call) const {
     const auto planes_of = [&](int64_t source) {
       float* planes = all_scratch + thread * step + source % 2 * row;
       if (std::exchange(held[source % 2], source) != source) {
-        kernels.resample(call.input(0).data<float>() + source * from.row(), across.data(), width, from.channels, widened);
+        kernels.resample(call.input(0).data<float>() + source * from.row(), across.data(), width,
+                         from.channels, widened);
         kernels.transpose(widened, from.channels, width, from.channels, nullptr, planes, width);
       }
       return planes;
@@ -44,8 +47,8 @@ void ResizeArgMax::run(const Call& call) const {
     for (int64_t y = rows * task / threads; y < rows * (task + 1) / threads; ++y) {
       const kernels::Tap& tap = down[y % height];
       const int64_t top = y / height * from.height;
-      kernels.blend_arg_max(planes_of(top + tap.low), planes_of(top + tap.high), tap.weight, from.channels, width,
-                            dtype == DType::i32 ? out.data<int32_t>() + y * width : places);
+      kernels.blend_arg_max(planes_of(top + tap.low), planes_of(top + tap.high), tap.weight, from.channels,
+                            width, dtype == DType::i32 ? out.data<int32_t>() + y * width : places);
       if (dtype == DType::i64) std::copy_n(places, width, out.data<int64_t>() + y * width);
     }
   });

@@ -15,7 +15,8 @@ class Station {
     bool by_rows = false;
   };
 
-  /// False if the sizes call for Layer::run: some are unknown, or an operand is larger than the core's result.
+  /// False if the sizes call for Layer::run: some are unknown, or an operand is larger than the core's
+  /// result.
   static bool can_take(const Layer& layer, Inputs in, const Shape& out);
   Station(const Layer& layer, Inputs in, std::span<const int> input_ids, const Shape& out, int output_id);
 
@@ -31,8 +32,8 @@ class Station {
   std::vector<Feed> feeds;
   int output = -1;
   Extent extent;
-  /// The index, among the stations that are banded together, of the last that reads the output; past them all if
-  /// anything else does.
+  /// The index, among the stations that are banded together, of the last that reads the output; past them all
+  /// if anything else does.
   size_t last_reader = SIZE_MAX;
 
   /// The rows in one band, and the rest as in Stage.

@@ -21,9 +21,13 @@ struct Packed {
 class TransposedStage final : public Stage {
  public:
   TransposedStage(const Packed& packed, const Window& window, const Extent& from, const Extent& to)
-      : packed_(packed), from_(from), to_(to), down_(window[0].resolved(from.height, packed.taps_y)),
+      : packed_(packed),
+        from_(from),
+        to_(to),
+        down_(window[0].resolved(from.height, packed.taps_y)),
         across_(window[1].resolved(from.width, packed.taps_x)),
-        in_place_(packed.is_tiling && to.height == from.height * packed.taps_y && to.width == from.width * packed.taps_x) {
+        in_place_(packed.is_tiling && to.height == from.height * packed.taps_y &&
+                  to.width == from.width * packed.taps_x) {
     weight_bytes = std::ssize(packed.rows) * packed.rows[0].bytes();
     row_work = static_cast<double>(weight_bytes / 4 * from.width) / static_cast<double>(down_.stride);
     finishes = in_place_;
@@ -48,8 +52,12 @@ class TransposedStage final : public Stage {
       }
       const Weights& weights = packed_.rows[y % packed_.taps_y];
       weights.multiply({job.in[0].row(y / packed_.taps_y), from_.width, from_.channels},
-                       {.c = out, .c_step = weights.columns(), .addend = job.addend ? job.addend->row(y) : nullptr,
-                        .addend_step = weights.columns(), .activation = job.activation}, job.scratch);
+                       {.c = out,
+                        .c_step = weights.columns(),
+                        .addend = job.addend ? job.addend->row(y) : nullptr,
+                        .addend_step = weights.columns(),
+                        .activation = job.activation},
+                       job.scratch);
     }
   }
 
@@ -90,26 +98,36 @@ class TransposedStage final : public Stage {
 class Transposed final : public Core {
  public:
   Transposed(kernels::Packer& packer, const ConvTranspose& conv, const Filter& filter)
-      : conv_(conv), filter_{DType::f32, filter.taps.shape()},
+      : conv_(conv),
+        filter_{DType::f32, filter.taps.shape()},
         packed_{conv.groups, filter_.shape[2], filter_.shape[3]} {
     const int64_t inputs = filter_.shape[0] / conv.groups, outputs = filter_.shape[1];
-    packed_.is_tiling = conv.groups == 1 && conv.window == Window{{.stride = packed_.taps_y}, {.stride = packed_.taps_x}};
+    packed_.is_tiling =
+        conv.groups == 1 && conv.window == Window{{.stride = packed_.taps_y}, {.stride = packed_.taps_x}};
     packed_.bias = filter.bias;
     packed_.bias.resize(outputs * conv.groups);
     const Shape& strides = filter.taps.strides();
     for (int64_t i = 0; i < packed_.taps_y; ++i) {
       for (int64_t g = 0; g < conv.groups; ++g) {
-        const Tensor matrix = filter.taps.strided({inputs, packed_.taps_x, outputs}, {strides[0], strides[3], strides[1]},
-                                                  g * inputs * strides[0] + i * strides[2]).clone();
+        const Tensor matrix =
+            filter.taps
+                .strided({inputs, packed_.taps_x, outputs}, {strides[0], strides[3], strides[1]},
+                         g * inputs * strides[0] + i * strides[2])
+                .clone();
         std::vector<float> scales, bias;
         for (int64_t column = 0; column < packed_.taps_x * outputs; ++column) {
           const int64_t c = g * outputs + column % outputs;
           scales.push_back(filter.scales.empty() ? 1 : filter.scales[c]);
           bias.push_back(packed_.is_tiling ? packed_.bias[c] : 0);
         }
-        packed_.rows.emplace_back(packer, Weights::Source{
-            .data = matrix.raw(), .channels = inputs, .columns = std::ssize(scales), .channel_step = std::ssize(scales),
-            .column_step = 1, .scales = scales.data(), .bias = bias.data(), .run = inputs});
+        packed_.rows.emplace_back(packer, Weights::Source{.data = matrix.raw(),
+                                                          .channels = inputs,
+                                                          .columns = std::ssize(scales),
+                                                          .channel_step = std::ssize(scales),
+                                                          .column_step = 1,
+                                                          .scales = scales.data(),
+                                                          .bias = bias.data(),
+                                                          .run = inputs});
       }
     }
   }

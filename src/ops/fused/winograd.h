@@ -7,8 +7,8 @@
 
 namespace sampan::fused {
 
-/// Winograd's F(4x4, 3x3) for one filter: a quarter of the multiplications, for four times the weights. Those are
-/// made from the packed filter when a map that is large enough first comes.
+/// Winograd's F(4x4, 3x3) for one filter: a quarter of the multiplications, for four times the weights. Those
+/// are made from the packed filter when a map that is large enough first comes.
 class Winograd {
  public:
   /// `direct` is [3 * 3 * channels, columns], and must outlive this.
