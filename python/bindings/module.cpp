@@ -1,6 +1,10 @@
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
 #include <cstring>
 
 #include "bindings.h"
+#include "formats/translate.h"
 
 namespace sampan::python {
 namespace {
@@ -42,6 +46,10 @@ NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   module.attr("version") = SAMPAN_VERSION;
+  module.def("supported_ops", [] {
+    using sampan::formats::Dialect;
+    return nb::make_tuple(supported_ops(Dialect::legacy), supported_ops(Dialect::pir));
+  });
   bind_model(module);
   bind_ocr(module);
   bind_command(module);

@@ -15,6 +15,8 @@
 namespace sampan::formats {
 namespace {
 
+Ints spatial_axes(int64_t count) { return count == 2 ? Ints{1, 2} : Ints{1, 2, 3}; }
+
 void translate_grid_sample(Site& op) {
   const GridSample sample{
       op.choice("mode", {"bilinear", "nearest"}) == 1,
@@ -31,8 +33,7 @@ void translate_affine_grid(Site& op) {
   const int64_t axes = (sizes.shape()[0] < 0 && declared ? declared->rank() : sizes.shape()[0]) - 2;
   require(axes == 2 || axes == 3, "a grid has 2 or 3 axes, so its sizes cannot be {}", sizes.type());
   const Value columns = unflatten(theta, 2, {op.graph().ints({axes + 1})});
-  const Ints spatial = axes == 2 ? Ints{1, 2} : Ints{1, 2, 3};
-  const auto column = [&](int64_t i) { return unsqueeze(pick(columns, 2, i), spatial); };
+  const auto column = [&](int64_t i) { return unsqueeze(pick(columns, 2, i), spatial_axes(axes)); };
   Value grid = column(axes);
   Ints trailing;
   for (int64_t i = 0; i < axes; ++i) {
@@ -103,6 +104,9 @@ void translate_max_pool_with_index(Site& op) {
   const bool adaptive = op.flag("adaptive") || global;
   const Value x = channels_last(op.input("x"));
   if (!op.is_used(1)) {
+    if (adaptive && pool.taps == Ints(axes, 1)) {
+      return op.set(channels_first(reduce(Reduce::max, x, spatial_axes(axes), true)));
+    }
     return op.set(
         channels_first(adaptive ? apply_op(AdaptivePool{true, pool.taps}, {x}) : apply_op(pool, {x})));
   }

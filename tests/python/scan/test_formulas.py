@@ -1,0 +1,143 @@
+"""The rarer activations and elementwise functions, norms and other summaries, and losses."""
+
+import math
+
+from oracle import FLOATS, NUMBERS, scan
+
+POINTWISE = [
+    "F.elu(x0, 0.7)",
+    "F.celu(x0, 1.5)",
+    "F.selu(x0)",
+    "F.softsign(x0)",
+    "F.hardshrink(x0, 0.6)",
+    "F.softshrink(x0, 0.6)",
+    "F.tanhshrink(x0)",
+    "F.hardtanh(x0, -0.5, 2.0)",
+    "F.thresholded_relu(x0, 0.4)",
+    "F.log_sigmoid(x0 * 40)",
+    "F.glu(paddle.concat([x0, x1], -1))",
+    "paddle.stanh(x0, 0.5, 2.0)",
+    "paddle.logit(x0 / 4 + 0.5, 0.01)",
+    "paddle.log2(x0.abs())",
+    "paddle.log10(x0.abs())",
+    "paddle.lerp(x0, x1, 0.3)",
+    "paddle.heaviside(x0.round(), x1)",
+    "paddle.isclose(x0, x1, 0.3, 0.5)",
+    "paddle.allclose(x0, x1, 0.5, 2.0)",
+]
+ON_SPECIAL_VALUES = [
+    "paddle.isnan(x0)",
+    "paddle.isinf(x0)",
+    "paddle.isfinite(x0)",
+    "paddle.fmax(x0, x1)",
+    "paddle.fmin(x0, x1)",
+    "paddle.isclose(x0, x1, equal_nan=True)",
+    "paddle.nan_to_num(x0)",
+    "paddle.nansum(paddle.where(x0.isinf(), x0 * 0, x0), -1)",
+]
+SUMMARIES = [
+    "paddle.logsumexp({x}, {axes}, {keep})",
+    "paddle.var({x}, {axes}, False, {keep})",
+    "paddle.std({x}, {axes}, True, {keep})",
+    "paddle.norm({x})",
+    "paddle.norm({x}, 'fro', [-2, -1], {keep})",
+    "paddle.norm({x}, {p}, {axes[0]}, {keep})",
+    "paddle.dist({x}, {x}.square(), {p})",
+    "paddle.renorm({x}, 2.0, {axes[0]}, 1.5)",
+    "F.normalize({x}, 2, {axes[0]})",
+    "F.cosine_similarity({x}, {x}.exp(), {axes[0]})",
+    "F.pairwise_distance({x}.flatten(1), {x}.flatten(1).exp())",
+    "nn.clip.clip_by_norm({x}, 2.0)",
+    "paddle.numel({x})",
+    "paddle.is_empty({x})",
+]
+LOSSES = [
+    "F.cross_entropy({x}, {label}, {weight}, ignore_index=1, reduction={reduction!r})",
+    "F.cross_entropy({x}, {chances}, soft_label=True, reduction={reduction!r})",
+    "F.nll_loss({x}, {label}, {weight}, ignore_index=1, reduction={reduction!r})",
+    "F.kl_div({x}, {chances}, {reduction!r})",
+    "F.binary_cross_entropy(F.sigmoid({x}), {chances}, reduction={reduction!r})",
+    "F.binary_cross_entropy_with_logits({x}, {chances}, reduction={reduction!r}, pos_weight={weight})",
+    "F.smooth_l1_loss({x}, {chances}, {reduction!r}, 0.8)",
+    "F.log_loss(F.sigmoid({x}[:, :1]), {chances}[:, :1])",
+    "F.label_smooth({chances}, epsilon=0.2)",
+]
+
+
+@scan(examples=2, source=POINTWISE)
+def test_pointwise(s, source):
+    x = s.tensor(s.shape(1, 3), s.pick(*FLOATS), fixed=[-1])
+    s.tensor(x.shape, x.dtype, dynamic=[axis for axis, size in enumerate(x.declared) if size < 0])
+    s.check(source, precision="float32")
+
+
+@scan(examples=2, source=ON_SPECIAL_VALUES)
+def test_special_values(s, source):
+    dtype = s.pick(*FLOATS)
+    for _ in range(2):
+        s.tensor(s.rng.choice([math.nan, math.inf, -math.inf, 0, 1, -2], [4, 20]).astype(dtype), dynamic=[])
+    s.check(source)
+
+
+@scan(
+    dialects=["pir"],
+    examples=3,
+    source=[
+        "F.rrelu(x0, 0.1, 0.4, training=False)",
+        "paddle.copysign(x0, x1.round())",
+        "F.swiglu(x0, x1)",
+        "F.swiglu(x0)",
+    ],
+)
+def test_pointwise_of_paddle_3(s, source):
+    x = s.tensor([s.int(1, 4), 6], dynamic=[])
+    s.tensor(x.shape, dynamic=[])
+    s.check(source)
+
+
+@scan(examples=3)
+def test_shard_index(s):
+    x = s.tensor([s.int(1, 9), 1], "int64", low=0, high=19, fixed=[1])
+    s.check(f"paddle.shard_index({x}, 20, 3, {s.int(0, 2)})")
+
+
+@scan(examples=4, source=SUMMARIES)
+def test_summary(s, source):
+    x = s.tensor(s.shape(2, 4, low=2), s.pick(*FLOATS), dynamic=s.pick([], [0]))
+    p = s.pick(2, 1, 0, 3, 1.5, "inf", "-inf")
+    s.check(
+        source.format(x=x, axes=s.axes(x.rank), keep=s.bool(), p=p),
+        terms=math.prod(x.shape),
+        precision="float32",
+    )
+
+
+@scan()
+def test_equal_all(s):
+    shape, dtype = s.shape(1, 2, high=2), s.pick(*NUMBERS)
+    x, y = (
+        s.tensor(s.values(n, "int64", 0, 1).astype(dtype), dynamic=True)
+        for n in (shape, s.permutation(shape))
+    )
+    s.check(f"paddle.equal_all({x}, {y}), paddle.equal_all({x}, {x} + 0)")
+
+
+@scan(dialects=["legacy"], examples=3, name=["norm", "l1_norm", "squared_l2_norm", "soft_relu"])
+def test_legacy_formula(s, name):
+    x = s.tensor(s.shape(2, 4))
+    attrs = {"norm": {"axis": s.axis(x.rank), "epsilon": 0.01}, "soft_relu": {"threshold": 1.0}}.get(name)
+    unused = {"Norm": "float32"} if name == "norm" else None
+    s.check_op(name, {"X": x}, attrs=attrs, unused=unused, terms=math.prod(x.shape))
+
+
+@scan(examples=3, source=LOSSES)
+def test_loss(s, source):
+    shape = [s.int(1, 5), s.int(2, 5)]
+    source = source.format(
+        x=s.tensor(shape, dynamic=[]),
+        label=s.tensor(shape[:1], "int64", low=0, high=shape[1] - 1, dynamic=[]),
+        chances=s.tensor(shape, low=0, high=1, dynamic=[]),
+        weight=s.weight(shape[1:], low=0.5, high=2) if s.bool() else None,
+        reduction=s.pick("mean", "sum", "none"),
+    )
+    s.check(source, terms=25)
