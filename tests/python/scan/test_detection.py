@@ -56,7 +56,9 @@ def check_nms3(s, candidates, table, counts, settings):
         s.check(f"_C_ops.multiclass_nms3({candidates}, {table}, {counts}, *{list(settings.values())})")
     else:
         inputs = {"BBoxes": candidates, "Scores": table} | ({"RoisNum": counts} if counts else {})
-        s.check_op("multiclass_nms3", inputs, {"Out": "float32", "Index": "int32", "NmsRoisNum": "int32"}, settings)
+        s.check_op(
+            "multiclass_nms3", inputs, {"Out": "float32", "Index": "int32", "NmsRoisNum": "int32"}, settings
+        )
 
 
 @scan(examples=20)
@@ -90,7 +92,10 @@ def test_old_multiclass_nms(s, kind):
             "Scores": s.tensor(scores(s, [starts[-1], classes]), lod=[starts]),
         }
     else:
-        inputs = {"BBoxes": s.tensor(boxes(s, [2, 15]), fixed=[2]), "Scores": s.tensor(scores(s, [2, classes, 15]))}
+        inputs = {
+            "BBoxes": s.tensor(boxes(s, [2, 15]), fixed=[2]),
+            "Scores": s.tensor(scores(s, [2, classes, 15])),
+        }
     outputs = {"Out": "float32"} | ({"Index": "int32"} if kind == "multiclass_nms2" else {})
     s.check_op(kind, inputs, outputs, nms_settings(s))
 
@@ -146,7 +151,12 @@ def test_density_prior_box(s):
         "step_h": s.pick(0.0, 14.0),
         "offset": s.pick(0.5, 0.2),
     }
-    s.check_op("density_prior_box", {"Input": x, "Image": picture}, {"Boxes": "float32", "Variances": "float32"}, attrs)
+    s.check_op(
+        "density_prior_box",
+        {"Input": x, "Image": picture},
+        {"Boxes": "float32", "Variances": "float32"},
+        attrs,
+    )
 
 
 @scan()
@@ -172,8 +182,11 @@ def test_box_coder(s, code):
     priors = s.operand(boxes(s, [rows if axis else columns]).astype(dtype))
     variances = s.pick(VARIANCES, s.values(priors.shape, dtype, low=0.1, high=1))
     variances = variances if variances is VARIANCES else s.weight(variances)
-    targets = s.tensor([rows, columns, 4] if code == "decode" else boxes(s, [rows]).astype(dtype), dtype, fixed=[-1])
-    s.check(f"paddle.vision.ops.box_coder({priors}, {variances}, {targets}, '{code}_center_size', {s.bool()}, {axis})", terms=4)
+    targets = s.tensor(
+        [rows, columns, 4] if code == "decode" else boxes(s, [rows]).astype(dtype), dtype, fixed=[-1]
+    )
+    arguments = [priors, variances, targets, f"{code}_center_size", s.bool(), axis]
+    s.check(f"paddle.vision.ops.box_coder(*{arguments})", terms=4)
 
 
 @scan(dialects=LEGACY)
@@ -196,8 +209,9 @@ def test_yolo_box(s):
     x = s.tensor([images, anchors * (5 + classes + aware), *s.ints(2, 1, 5)], fixed=[1])
     sizes = s.tensor([images, 2], "int32", low=30, high=200, fixed=[1])
     s.check(
-        f"paddle.vision.ops.yolo_box({x}, {sizes}, {s.ints(2 * anchors, 5, 60)}, {classes}, {s.pick(0.01, 0.5)}, "
-        f"{s.pick(32, 8)}, {s.bool()}, None, {s.pick(1.0, 1.2)}, {aware}, {s.pick(0.5, 0.3)})",
+        f"paddle.vision.ops.yolo_box({x}, {sizes}, {s.ints(2 * anchors, 5, 60)}, {classes}, "
+        f"{s.pick(0.01, 0.5)}, {s.pick(32, 8)}, {s.bool()}, None, {s.pick(1.0, 1.2)}, "
+        f"{aware}, {s.pick(0.5, 0.3)})",
         terms=4,
     )
 
@@ -233,7 +247,9 @@ def test_generate_proposals(s):
 
 @scan(dialects=LEGACY)
 def test_old_generate_proposals(s):
-    inputs = dict(zip(["Scores", "BboxDeltas", "ImInfo", "Anchors", "Variances"], proposal_inputs(s, 3), strict=True))
+    inputs = dict(
+        zip(["Scores", "BboxDeltas", "ImInfo", "Anchors", "Variances"], proposal_inputs(s, 3), strict=True)
+    )
     outputs = {"RpnRois": "float32", "RpnRoiProbs": "float32", "RpnRoisNum": "int32"}
     s.check_op("generate_proposals", inputs, outputs, proposal_settings(s), terms=8)
 
@@ -244,8 +260,8 @@ def test_distribute_fpn_proposals(s):
     x = s.tensor(boxes(s, [starts[-1]], extent=s.pick(500, 60), largest=1), fixed=[1])
     first = s.int(1, 3)
     s.check(
-        f"paddle.vision.ops.distribute_fpn_proposals({x}, {first}, {first + s.int(1, 3)}, 4, {s.pick(224, 50)}, "
-        f"{s.bool()}, {counts_of(s, starts)})"
+        f"paddle.vision.ops.distribute_fpn_proposals({x}, {first}, {first + s.int(1, 3)}, 4, "
+        f"{s.pick(224, 50)}, {s.bool()}, {counts_of(s, starts)})"
     )
 
 
@@ -262,7 +278,12 @@ def test_collect_fpn_proposals(s):
         s.check(f"_C_ops.collect_fpn_proposals({candidates}, {tables}, {counts}, {kept})")
     else:
         inputs = {"MultiLevelRois": candidates, "MultiLevelScores": tables, "MultiLevelRoIsNum": counts}
-        s.check_op("collect_fpn_proposals", inputs, {"FpnRois": "float32", "RoisNum": "int32"}, {"post_nms_topN": kept})
+        s.check_op(
+            "collect_fpn_proposals",
+            inputs,
+            {"FpnRois": "float32", "RoisNum": "int32"},
+            {"post_nms_topN": kept},
+        )
 
 
 @scan(dialects=LEGACY)
@@ -273,9 +294,12 @@ def test_boxes_keep_their_images_through_lod(s):
     settings = proposal_settings(s) | {"min_size": 0.0}
     s.check(
         f"""
-        inputs = dict(Scores={table}, BboxDeltas={deltas}, ImInfo={infos}, Anchors={anchors}, Variances={variances})
-        rois, probs = op("generate_proposals", inputs, dict(RpnRois="float32", RpnRoiProbs="float32"), {settings})
-        (best,) = op("collect_fpn_proposals", dict(MultiLevelRois=[rois, rois], MultiLevelScores=[probs, probs]),
+        inputs = dict(Scores={table}, BboxDeltas={deltas}, ImInfo={infos},
+                      Anchors={anchors}, Variances={variances})
+        rois, probs = op("generate_proposals", inputs,
+                         dict(RpnRois="float32", RpnRoiProbs="float32"), {settings})
+        (best,) = op("collect_fpn_proposals",
+                     dict(MultiLevelRois=[rois, rois], MultiLevelScores=[probs, probs]),
                      dict(FpnRois="float32"), dict(post_nms_topN=1000))
         *levels, places = op("distribute_fpn_proposals", dict(FpnRois=best),
                              dict(MultiFpnRois=["float32"] * 2, RestoreIndex="int32"),
@@ -317,7 +341,8 @@ def test_region_pooling(s, kind):
     regions = s.tensor(regions, fixed=[1], lod=[starts] * (kind == "psroi_pool" and not s.pir))
     options = f", {s.pick(-1, 1, 2, 3)}, {s.bool()}" * (kind == "roi_align")
     s.check(
-        f"paddle.vision.ops.{kind}({x}, {regions}, {counts_of(s, starts)}, {tuple(bins)}, {s.pick(0.5, 1.0, 0.3)}{options})",
+        f"paddle.vision.ops.{kind}({x}, {regions}, {counts_of(s, starts)}, {tuple(bins)}, "
+        f"{s.pick(0.5, 1.0, 0.3)}{options})",
         terms=64,
     )
 
@@ -335,6 +360,7 @@ def test_deformable_conv(s):
     mask = s.tensor([images, shift_groups * math.prod(taps), *out], fixed=[1, 2, 3]) if s.bool() else None
     w = s.weight([groups * s.int(1, 5), channels // groups, *taps])
     s.check(
-        f"paddle.vision.ops.deform_conv2d({x}, {shifts}, {w}, None, {strides}, {pads}, {dilations}, {shift_groups}, {groups}, {mask})",
+        f"paddle.vision.ops.deform_conv2d({x}, {shifts}, {w}, None, {strides}, {pads}, {dilations}, "
+        f"{shift_groups}, {groups}, {mask})",
         terms=4 * math.prod(w.shape[1:]),
     )

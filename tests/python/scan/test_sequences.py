@@ -48,13 +48,16 @@ def test_rnn(s, layer):
     lengths = s.tensor([count], s.pick(*INTEGERS), low=1, high=steps) if s.bool() else None
     states = None
     if s.bool():
-        states = [s.tensor([layers * directions, count, size], fixed=[0, 2]) for _ in range(1 + (layer == "LSTM"))]
+        states = [
+            s.tensor([layers * directions, count, size], fixed=[0, 2]) for _ in range(1 + (layer == "LSTM"))
+        ]
         states = tuple(states) if layer == "LSTM" else states[0]
     activation = f", activation={s.pick('tanh', 'relu')!r}" * (layer == "SimpleRNN")
     direction = "bidirect" if directions == 2 else "forward"
     s.check(
         f"self.rnn({x}, {states}, {lengths})",
-        setup=f"self.rnn = nn.{layer}({width}, {size}, {layers}, {direction!r}, {time_major}, {s.pick(0.0, 0.5)}{activation})",
+        setup=f"self.rnn = nn.{layer}({width}, {size}, {layers}, {direction!r}, {time_major}, "
+        f"{s.pick(0.0, 0.5)}{activation})",
         jit=True,
         terms=size * layers,
         everywhere=count > 2,
@@ -64,7 +67,10 @@ def test_rnn(s, layer):
 @scan(examples=10, dialects=LEGACY)
 def test_old_gru(s):
     starts, size = s.lod(), s.pick(3, 1, 16, 37)
-    inputs = {"Input": sequences(s, starts, [3 * size]), "Weight": s.weight([size, 3 * size], scale=0.5 / size**0.5)}
+    inputs = {
+        "Input": sequences(s, starts, [3 * size]),
+        "Weight": s.weight([size, 3 * size], scale=0.5 / size**0.5),
+    }
     if s.bool():
         inputs["Bias"] = s.weight([1, 3 * size])
     if s.bool():
@@ -92,7 +98,13 @@ def test_gru_unit(s):
     if s.pir:
         s.check(f"_C_ops.gru_unit(*{[*inputs.values(), *attrs.values()]})", terms=4 * size)
     else:
-        s.check_op("gru_unit", inputs, dict.fromkeys(["Gate", "ResetHiddenPrev", "Hidden"], "float32"), attrs, terms=4 * size)
+        s.check_op(
+            "gru_unit",
+            inputs,
+            dict.fromkeys(["Gate", "ResetHiddenPrev", "Hidden"], "float32"),
+            attrs,
+            terms=4 * size,
+        )
 
 
 @scan(examples=10, dialects=LEGACY)
@@ -122,8 +134,8 @@ def test_viterbi_decode(s):
     lengths = s.values([count], "int64", low=0, high=steps)
     lengths[0] = max(lengths[0], 1)
     s.check(
-        f"paddle.text.viterbi_decode({s.tensor([count, steps, labels], fixed=[2])}, {s.weight([labels, labels])}, "
-        f"{s.tensor(lengths)}, {s.bool()})",
+        f"paddle.text.viterbi_decode({s.tensor([count, steps, labels], fixed=[2])}, "
+        f"{s.weight([labels, labels])}, {s.tensor(lengths)}, {s.bool()})",
         terms=steps,
     )
 
@@ -143,7 +155,8 @@ def test_crf_decoding(s):
         if s.bool():
             inputs["Label"] = sequences(s, starts, [1], "int64", low=0, high=1)
     if s.pir:
-        s.check(f"_C_ops.crf_decoding(*{[inputs.get(slot) for slot in ('Emission', 'Transition', 'Label', 'Length')]})")
+        operands = [inputs.get(slot) for slot in ("Emission", "Transition", "Label", "Length")]
+        s.check(f"_C_ops.crf_decoding(*{operands})")
     else:
         s.check_op("crf_decoding", inputs, {"ViterbiPath": "int64"})
 
@@ -157,7 +170,9 @@ def test_ctc_align_of_padded_sequences(s):
     if s.pir:
         s.check(f"_C_ops.ctc_align({x}, {lengths}, *{list(attrs.values())})")
     else:
-        s.check_op("ctc_align", {"Input": x, "InputLength": lengths}, {"Output": dtype, "OutputLength": dtype}, attrs)
+        s.check_op(
+            "ctc_align", {"Input": x, "InputLength": lengths}, {"Output": dtype, "OutputLength": dtype}, attrs
+        )
 
 
 @scan(dialects=LEGACY)
@@ -188,7 +203,12 @@ def test_beam_search(s):
     if s.bool():
         inputs["ids"] = s.tensor([prefixes, width], "int64", low=0, high=9, **options)
     outputs = {"selected_ids": "int64", "selected_scores": "float32", "parent_idx": "int32"}
-    s.check_op("beam_search", inputs, outputs, {"level": 0, "beam_size": s.int(1, 4), "end_id": 0, "is_accumulated": s.bool()})
+    s.check_op(
+        "beam_search",
+        inputs,
+        outputs,
+        {"level": 0, "beam_size": s.int(1, 4), "end_id": 0, "is_accumulated": s.bool()},
+    )
 
 
 @scan()
@@ -243,22 +263,31 @@ def test_sequence_expand(s):
     y = s.tensor([levels[-1][-1], 1], dtype, lod=levels, dynamic=[0])
     attrs = {"ref_level": s.pick(0, -1) if len(levels) == 1 else 0}
     if s.bool():
-        check_with_lod(s, "sequence_expand", {"X": sequences(s, starts, [2], dtype), "Y": y}, {"Out": dtype}, attrs)
+        check_with_lod(
+            s, "sequence_expand", {"X": sequences(s, starts, [2], dtype), "Y": y}, {"Out": dtype}, attrs
+        )
     else:
-        s.check_op("sequence_expand", {"X": s.tensor([len(starts) - 1, 2], dtype), "Y": y}, {"Out": dtype}, attrs)
+        s.check_op(
+            "sequence_expand", {"X": s.tensor([len(starts) - 1, 2], dtype), "Y": y}, {"Out": dtype}, attrs
+        )
 
 
 @scan(dialects=LEGACY)
 def test_sequence_expand_as(s):
     starts = s.lod()
     x = s.tensor([len(starts) - 1, *s.shape(1, 2)], s.pick(*NUMBERS), dynamic=[0])
-    check_with_lod(s, "sequence_expand_as", {"X": x, "Y": sequences(s, starts, [1], x.dtype)}, {"Out": x.dtype})
+    check_with_lod(
+        s, "sequence_expand_as", {"X": x, "Y": sequences(s, starts, [1], x.dtype)}, {"Out": x.dtype}
+    )
 
 
 @scan(dialects=LEGACY)
 def test_sequence_pad(s):
     row, dtype = s.shape(1, 2), s.pick(*NUMBERS)
-    inputs = {"X": sequences(s, s.lod(), row, dtype), "PadValue": s.tensor(s.pick([1], row), dtype, dynamic=[])}
+    inputs = {
+        "X": sequences(s, s.lod(), row, dtype),
+        "PadValue": s.tensor(s.pick([1], row), dtype, dynamic=[]),
+    }
     s.check_op("sequence_pad", inputs, {"Out": dtype, "Length": "int64"}, {"padded_length": s.pick(-1, 5, 7)})
 
 
@@ -309,7 +338,8 @@ def test_split_and_merge_lod_tensor(s):
     s.check(f"""
         both = dict(X={x}, Mask={mask})
         yes, no = op("split_lod_tensor", both, dict(OutTrue="float32", OutFalse="float32"))
-        [yes, no, op("merge_lod_tensor", dict(both, InTrue=yes, InFalse=paddle.exp(no)), dict(Out="float32"))]
+        sides = dict(InTrue=paddle.abs(yes), InFalse=paddle.exp(no))
+        [yes, no, op("merge_lod_tensor", both | sides, dict(Out="float32"))]
         """)
 
 
@@ -332,7 +362,14 @@ def test_match_matrix_tensor(s):
         "Y": sequences(s, same_count(s, starts), [width]),
         "W": s.weight([width, channels, width]),
     }
-    check_with_lod(s, "match_matrix_tensor", inputs, {"Out": "float32", "Tmp": "float32"}, {"dim_t": channels}, terms=width**2)
+    check_with_lod(
+        s,
+        "match_matrix_tensor",
+        inputs,
+        {"Out": "float32", "Tmp": "float32"},
+        {"dim_t": channels},
+        terms=width**2,
+    )
 
 
 @scan(dialects=LEGACY)
@@ -348,4 +385,34 @@ def test_var_conv_2d(s):
     }
     attrs = {"InputChannel": channels, "OutputChannel": filters, "KernelH": taps[0], "KernelW": taps[1]}
     attrs |= {"StrideH": s.int(1, 2), "StrideW": s.int(1, 3)}
-    check_with_lod(s, "var_conv_2d", inputs, attrs=attrs, unused={"Col": "float32"}, terms=inputs["W"].shape[1])
+    check_with_lod(
+        s, "var_conv_2d", inputs, attrs=attrs, unused={"Col": "float32"}, terms=inputs["W"].shape[1]
+    )
+
+
+# The only source of LoD in a PIR file is an op that makes it.
+PIR_READERS = {
+    "gru": "_C_ops.gru(rows, None, {square}, {bias}, 'tanh', 'sigmoid', {flag}, False, True)",
+    "lstm": "_C_ops.lstm(rows, None, None, {square}, {bias}, False, {flag}, True, 'sigmoid', 'tanh', 'tanh')",
+    "sequence_conv": "_C_ops.sequence_conv(rows, None, {filter}, 2, False, -1, 1)",
+    "sequence_expand": "_C_ops.sequence_expand({x}.flatten(1), rows, 0)",
+    "sequence_pool": "_C_ops.sequence_pool(rows, True, 'SQRT', 0.0)",
+    "sequence_softmax": "_C_ops.sequence_softmax(rows)",
+    "box_clip": "_C_ops.box_clip(rows * 9, {infos})",
+}
+
+
+@scan(examples=3, dialects=["pir"], name=list(PIR_READERS))
+def test_sequences_of_windows(s, name):
+    count, width = s.int(1, 3), {"sequence_softmax": 1, "box_clip": 4}.get(name, 12)
+    x = s.tensor([count, width, 2, s.int(1, 4)], dynamic=[])
+    size = 4 if name == "gru" else 3
+    makers = {
+        "square": lambda: s.weight([size, width], scale=0.3),
+        "bias": lambda: s.weight([1, width]),
+        "filter": lambda: s.weight([2 * width, 5]),
+        "infos": lambda: s.weight([count, 3], low=1, high=5),
+    }
+    weights = {key: make() for key, make in makers.items() if f"{{{key}}}" in PIR_READERS[name]}
+    rows = f"rows = _C_ops.im2sequence({x}, None, [1, 1], [1, 1], [0, 0, 0, 0], [1, 1])"
+    s.check(f"{rows}; {PIR_READERS[name].format(x=x, flag=s.bool(), **weights)}", terms=24)
