@@ -8,7 +8,7 @@
 namespace sampan::formats {
 namespace {
 
-/// For ops that the importer sees to, and for those that only serve training.
+/// For ops that the importer sees to, and for those that only serve training or debugging.
 void translate_nothing(Site& op) { op.state().all_inputs(); }
 
 void translate_fetch(Site& op) {
@@ -155,6 +155,7 @@ Rules control_rules() {
   return {
       {"feed", "feed data", "; col shape dtype", translate_nothing},
       {"", "2.yield 2.stack_create 2.tuple_push 0.shadow_output", "; output_name", translate_nothing},
+      {"assert", "assert", "; summarize", translate_nothing},
       {"fetch", "fetch", "x=X ; data_type", translate_fetch},
       {"assign share_data memcpy", "assign share_data memcpy memcpy_d2h memcpy_h2d", "x=X ; dst_place_type",
        translate_copy},

@@ -10,6 +10,8 @@
 namespace sampan::formats {
 namespace {
 
+Value equals(Value x, int number) { return binary(Binary::equal, x, scalar_like(x, number)); }
+
 Value first_of(const Values& parts) {
   require(!parts.empty(), "there are no inputs");
   return parts[0];
@@ -38,9 +40,15 @@ Values sections(const Site& op, Value x, int axis) {
   const int count = op.output_count();
   require(may_equal(sizes.shape()[0], count), "there are {} sections for {} outputs", sizes.shape()[0],
           count);
+  const Value total = reduce(Reduce::sum, sizes, {0}, true);
   if (!op.is_known("sections") || std::ranges::count(op.ints("sections"), -1) > 0) {
-    const Value rest = size_along(x, axis) - reduce(Reduce::sum, sizes, {0}, true) - 1;
-    sizes = where(binary(Binary::equal, sizes, scalar_like(sizes, -1)), rest, sizes);
+    sizes = where(equals(sizes, -1), size_along(x, axis) - total - 1, sizes);
+  } else if (x.shape()[axis] < 0) {  // A reshape that changes nothing, and fails unless the sections add up.
+    const Value shape = shape_of(x);
+    x = reshape(x, concat({slice(shape, 0, 0, axis), total, slice(shape, 0, axis + 1, x.rank())}, 0));
+  } else {
+    require(total.type().ints()[0] == x.shape()[axis], "the sections {} do not add up to axis {} of {}",
+            op.ints("sections"), axis, x.type());
   }
   Values parts;
   Value start = op.graph().ints({0});
@@ -49,9 +57,6 @@ Values sections(const Site& op, Value x, int axis) {
     parts.push_back(apply_op(Slice{{axis}}, {x, start, end}));
     start = end;
   }
-  const int64_t total = start.type().ints()[0];
-  require(total == unknown_int || may_equal(total, x.shape()[axis]),
-          "the sections add up to {}, but axis {} of {} is split", total, axis, x.type());
   return parts;
 }
 
@@ -76,8 +81,6 @@ void translate_unstack(Site& op) {
 Value replace_ends(Value ends, Value applies, int64_t replacement) {
   return where(applies, ends.builder->ints({replacement}), ends);
 }
-
-Value equals(Value bounds, int number) { return binary(Binary::equal, bounds, scalar_like(bounds, number)); }
 
 bool may_hold(Value bounds, int64_t number) {
   return std::ranges::any_of(bounds.type().ints(),

@@ -117,6 +117,14 @@ def test_ops_of_paddle_1(tmp_path):
         np.testing.assert_allclose(got, want, atol=1e-5, strict=True)
 
 
+def test_sections_must_add_up_in_every_run(model, tmp_path):
+    model.output(*model.op("split", "x", ["a", "b"], sections=[1, 2], axis=0))
+    loaded = model.load(tmp_path)
+    assert [y.shape for y in loaded.run(normal(3, 3))] == [(1, 3), (2, 3)]
+    with pytest.raises(sampan.InputError, match="split"):
+        loaded.run(normal(4, 3))
+
+
 def test_the_limit_on_rank(tmp_path):
     model = Sketch()
     model.output(model.input("x", [1] * 10))
