@@ -37,6 +37,14 @@ std::string first_output(const Executed& executed) {
   return output != nullptr ? describe(output->dtype(), output->shape()) : "";
 }
 
+/// Layers that ran together in bands of rows have one time, so they share a line.
+std::string attributes_of(const Executed& executed) {
+  std::string all;
+  for (const int node : executed.band)
+    all += (all.empty() ? "" : " -> ") + executed.graph.nodes()[node].op.describe();
+  return executed.band.empty() ? executed.node.op.describe() : all;
+}
+
 }  // namespace
 
 double percentile(std::vector<double> samples, double share) {
@@ -58,6 +66,7 @@ void Profile::add_run(const Model& model, const std::vector<Input>& inputs) {
     const auto [place, is_new] = index_.try_emplace(&executed.node, entries_.size());
     if (is_new) {
       entries_.push_back({.node = &executed.node,
+                          .attributes = attributes_of(executed),
                           .output = first_output(executed),
                           .seconds = std::vector<double>(runs_),
                           .holds_blocks = !blocks_of(executed.node.op).empty()});
@@ -83,7 +92,7 @@ void Profile::print_tables(double peak_gflops) const {
   for (size_t i = 0; i < entries_.size(); ++i) {
     const Node& node = *entries_[i].node;
     print("{}  {:<16} {:<24} {} | {}", columns(works[i], all, peak_gflops), node.op.name(),
-          entries_[i].output, node.op.describe(), node.origin);
+          entries_[i].output, entries_[i].attributes, node.origin);
   }
   std::multimap<double, std::string, std::greater<>> slowest_first;
   for (const auto& [name, work] : by_op) {
@@ -100,7 +109,7 @@ std::string Profile::json(double peak_gflops) const {
   for (const Entry& entry : entries_) {
     const Work work{percentile(entry.seconds, 0.5), entry.flops};
     nodes.push_back(json_object({{"op", json_string(entry.node->op.name())},
-                                 {"attributes", json_string(entry.node->op.describe())},
+                                 {"attributes", json_string(entry.attributes)},
                                  {"origin", json_string(entry.node->origin)},
                                  {"output", json_string(entry.output)},
                                  {"ms", json_number(1e3 * work.seconds)},
@@ -115,7 +124,7 @@ std::string Profile::trace() const {
   std::vector<std::string> events;
   for (const Event& event : events_) {
     const Entry& entry = entries_[event.entry];
-    const std::string details = json_object({{"attributes", json_string(entry.node->op.describe())},
+    const std::string details = json_object({{"attributes", json_string(entry.attributes)},
                                              {"origin", json_string(entry.node->origin)},
                                              {"output", json_string(entry.output)}});
     events.push_back(json_object({{"name", json_string(entry.node->op.name())},

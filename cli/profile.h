@@ -26,7 +26,7 @@ class Profile {
  private:
   struct Entry {
     const Node* node = nullptr;
-    std::string output;
+    std::string attributes, output;
     /// For each run. A node in a loop has the sum over its rounds.
     std::vector<double> seconds{};
     /// In the last run.
