@@ -72,10 +72,14 @@ struct Sink {
   Activation activation{};
 };
 
-/// Memory to pull into the cache during a product: `step` more bytes with each step of each tile.
+/// Memory to pull into the cache during a product.
 struct Lookahead {
+  /// Weights: `step` more bytes with each step of each tile.
   uintptr_t address = 0;
   int64_t step = 0;
+  /// Rows of a map: so many more cache lines with each tile.
+  uintptr_t rows = 0;
+  int64_t lines = 0;
 };
 
 /// A run of pixels times one panel of weights:

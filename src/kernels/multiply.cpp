@@ -29,6 +29,21 @@ int64_t next_count(const Pixels& pixels, int64_t first, int64_t wanted) {
 
 }  // namespace
 
+void Upcoming::add(const float* data, int64_t floats) {
+  if (end_ - first_ == capacity) ++first_;
+  ranges_[end_++ % capacity] = {reinterpret_cast<uintptr_t>(data), ceil_div(floats, 16)};
+}
+
+void Upcoming::hand_to(Lookahead& lookahead, int64_t tiles, int64_t most) {
+  if (first_ == end_) return;
+  Range& range = ranges_[first_ % capacity];
+  lookahead.rows = range.address;
+  lookahead.lines = std::min(most, ceil_div(range.lines, tiles));
+  range.address += lookahead.lines * tiles * 64;
+  range.lines -= lookahead.lines * tiles;
+  if (range.lines <= 0) ++first_;
+}
+
 // Small weights stay in the second-level cache, so a few pixels at a time can stay in the first. Large
 // weights come from further away: each panel is fetched once for as many pixels as the second-level cache
 // holds.
@@ -72,7 +87,7 @@ void Weights::prepare(const Block& block, const Pixels& pixels, float* rows) con
 }
 
 void Weights::multiply_block(const Block& block, const Pixels& pixels, const Sink& sink, float* scratch,
-                             Share share, bool look_ahead) const {
+                             Upcoming* upcoming, Share share, bool look_ahead) const {
   const bool opens = block.first == 0, closes = block.first + block.terms == terms_;
   if (crossed_) prepare(block, pixels, scratch);
   for (int64_t p = panels() * share.index / share.count; p < panels() * (share.index + 1) / share.count;
@@ -87,11 +102,14 @@ void Weights::multiply_block(const Block& block, const Pixels& pixels, const Sin
     const float *b = panel_at(block, p), *end = panel_at(block, p + 1);
     const int steps = crossed_ ? static_cast<int>(ceil_div(block.terms, 3)) : block.terms / panel.group;
     Lookahead lookahead{reinterpret_cast<uintptr_t>(look_ahead ? end : b)};
-    if (look_ahead) {
-      const int height = (crossed_ ? kernels_->crossed_pixels : kernels_->tile_pixels)[panel.vectors];
-      const int64_t step = ceil_div((end - b) * 4, ceil_div(pixels.count, height) * steps);
-      lookahead.step = std::min<int64_t>(step, crossed_ ? 128 : 64);
-    }
+    const int height = (crossed_ ? kernels_->crossed_pixels : kernels_->tile_pixels)[panel.vectors];
+    const int64_t tiles = ceil_div(pixels.count, height);
+    if (look_ahead)
+      lookahead.step = std::min<int64_t>(ceil_div((end - b) * 4, tiles * steps), crossed_ ? 128 : 64);
+    // No faster than the lines can arrive, or the tile would wait for them.
+    if (upcoming)
+      upcoming->hand_to(lookahead, tiles,
+                        std::min<int64_t>((end - b) / kernels_->lanes * height / 8 + 1, 32));
     if (crossed_) {
       kernels_->crossed_product({scratch, pixels.count, steps, b, panel.vectors, to, lookahead});
       continue;
@@ -108,7 +126,8 @@ void Weights::multiply_block(const Block& block, const Pixels& pixels, const Sin
   }
 }
 
-void Weights::multiply(const Pixels& pixels, const Sink& sink, float* scratch, Share share) const {
+void Weights::multiply(const Pixels& pixels, const Sink& sink, float* scratch, Upcoming* upcoming,
+                       Share share) const {
   const int64_t wanted = pixels_at_a_time();
   for (int64_t first = 0, count = 0; first < pixels.count; first += count) {
     count = next_count(pixels, first, wanted);
@@ -117,7 +136,7 @@ void Weights::multiply(const Pixels& pixels, const Sink& sink, float* scratch, S
     if (to.addend) to.addend += first * sink.addend_step;
     const bool look_ahead = first == 0 || bytes() > 192 << 10;
     for (const Block& block : blocks_)
-      multiply_block(block, part_of(pixels, first, count), to, scratch, share, look_ahead);
+      multiply_block(block, part_of(pixels, first, count), to, scratch, upcoming, share, look_ahead);
   }
 }
 

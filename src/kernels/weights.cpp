@@ -76,7 +76,9 @@ std::vector<Panel> cut_into_panels(const Kernels& kernels, int64_t columns, int6
   const int rest = static_cast<int>(columns % lanes);
   // What is left after the whole vectors goes in a grouped panel, which may take one whole vector with it.
   Panel last;
-  if (rest > 0 && rest <= 2 && columns < lanes && run % half == 0) {
+  if (columns == 1 && run % lanes == 0) {
+    last = {0, 1, 1, lanes};
+  } else if (rest > 0 && rest <= 2 && columns < lanes && run % half == 0) {
     last = {0, rest, 1, half};
   } else if (rest > 0 && rest <= half && columns < 12 * lanes && run % 2 == 0) {
     last = columns > lanes ? Panel{0, lanes + rest, 3, 2} : Panel{0, rest, 1, 2};

@@ -62,6 +62,25 @@ struct Pixels {
   int64_t run = 0;
 };
 
+/// Rows of maps that are beyond the cache and will be needed soon. Products fetch them while they compute.
+class Upcoming {
+ public:
+  /// If many are waiting already, the oldest is dropped.
+  void add(const float* data, int64_t floats);
+  /// Gives `lookahead` the next lines, at most `most` for each of `tiles`.
+  void hand_to(Lookahead& lookahead, int64_t tiles, int64_t most);
+
+ private:
+  struct Range {
+    uintptr_t address = 0;
+    int64_t lines = 0;
+  };
+  static constexpr unsigned capacity = 8;
+
+  Range ranges_[capacity];
+  unsigned first_ = 0, end_ = 0;
+};
+
 /// One of `count` shares of some work.
 struct Share {
   int index = 0, count = 1;
@@ -95,7 +114,8 @@ class Weights {
   /// The floats of scratch space that `multiply` needs for up to so many pixels.
   int64_t scratch(int64_t pixels) const;
   /// sink = pixels * weights + bias, for a share of the columns. The sink's own bias and columns are ignored.
-  void multiply(const Pixels& pixels, const Sink& sink, float* scratch, Share share = {}) const;
+  void multiply(const Pixels& pixels, const Sink& sink, float* scratch, Upcoming* upcoming,
+                Share share = {}) const;
   /// Writes the matrix out again, row-major.
   void unpack(float* out) const;
 
@@ -114,8 +134,8 @@ class Weights {
   float* panel_at(const Block& block, int64_t panel) const;
   int64_t pixels_at_a_time() const;
   void prepare(const Block& block, const Pixels& pixels, float* rows) const;
-  void multiply_block(const Block& block, const Pixels& pixels, const Sink& sink, float* scratch, Share share,
-                      bool look_ahead) const;
+  void multiply_block(const Block& block, const Pixels& pixels, const Sink& sink, float* scratch,
+                      Upcoming* upcoming, Share share, bool look_ahead) const;
 
   const Kernels* kernels_;
   int64_t terms_, columns_, floats_ = 0;

@@ -68,9 +68,8 @@ class Lowering {
     return rewriter_.finish([&](size_t n, const Node& node) {
       if (drafts_[n].kind != Draft::none) return emit(drafts_[n]);
       if (tails_.is_taken(n)) return;
-      const Values outputs =
-          rewriter_.copy(node, rewriter_(node.inputs), [&](Graph& block) { return lower(block, context_); });
-      for (size_t i = 0; i < outputs.size(); ++i) rewriter_.replace(node.outputs[i], outputs[i]);
+      rewriter_.replace(node, rewriter_.copy(node, rewriter_(node.inputs),
+                                             [&](Graph& block) { return lower(block, context_); }));
     });
   }
 
@@ -209,9 +208,6 @@ class Lowering {
 
 }  // namespace
 
-GraphPointer lower(Graph& graph, Context& context) {
-  // The second rewrite only drops what the first left unread, such as a picture's transpose.
-  return rewrite(*Lowering(graph, context).finish(), {}, nullptr);
-}
+GraphPointer lower(Graph& graph, Context& context) { return Lowering(graph, context).finish(); }
 
 }  // namespace sampan::passes

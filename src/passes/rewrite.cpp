@@ -40,6 +40,10 @@ Values Rewriter::operator()(const std::vector<int>& ids) {
   return values;
 }
 
+void Rewriter::replace(const Node& node, const Values& outputs) {
+  for (size_t i = 0; i < outputs.size(); ++i) replace(node.outputs[i], outputs[i]);
+}
+
 void Rewriter::replace(int id, Value value) {
   successors_[id] = value;
   if (!from_.name(id).empty() && to_->name(value.id).empty()) to_->set_name(value, from_.name(id));
@@ -53,8 +57,9 @@ Values Rewriter::copy(const Node& node, const Values& inputs, BlockPass pass) {
   return op.can_run() || op.can_view() ? to_->apply(op, inputs) : op.expand(inputs);
 }
 
-GraphPointer Rewriter::finish(FunctionRef<void(size_t, const Node&)> visit) {
-  for (size_t n = 0; n < live_.size(); ++n) {
+GraphPointer Rewriter::finish(FunctionRef<void(size_t, const Node&)> visit, std::span<const int> order) {
+  for (size_t i = 0; i < (order.empty() ? live_.size() : order.size()); ++i) {
+    const size_t n = order.empty() ? i : order[i];
     if (!live_[n]) continue;
     const Node& node = from_.nodes()[n];
     to_->set_origin(node.origin);
@@ -77,7 +82,7 @@ GraphPointer rewrite(const Graph& graph, std::span<const Rule> rules, Context* f
     for (size_t i = 0; i < rules.size() && outputs.empty(); ++i) outputs = rules[i](node.op, inputs);
     if (outputs.empty())
       outputs = rewriter.copy(node, inputs, [&](Graph& block) { return rewrite(block, rules, folder); });
-    for (size_t i = 0; i < outputs.size(); ++i) rewriter.replace(node.outputs[i], outputs[i]);
+    rewriter.replace(node, outputs);
   });
 }
 
@@ -86,7 +91,9 @@ GraphPointer prepare_for_cpu(GraphPointer graph, Context& context, bool optimize
   // Each graph is dropped as soon as its successor stands, and with it the constants that were folded away.
   graph = simplify(*graph, context);
   graph = sink_transposes(*graph, context);
-  return lower(*graph, context);
+  graph = merge(*graph, context);
+  graph = lower(*graph, context);
+  return schedule(*graph);
 }
 
 }  // namespace sampan::passes

@@ -51,11 +51,13 @@ class Rewriter {
   Value operator()(int id);
   Values operator()(const std::vector<int>& ids);
   void replace(int id, Value value);
+  void replace(const Node& node, const Values& outputs);
   /// Applies the node's op as it is, or its expansion if it has no kernel. Its blocks go through `pass`.
   Values copy(const Node& node, const Values& inputs, BlockPass pass);
-  /// Calls `visit` for each live node in order, adding the node's origin to any error, and returns the new
-  /// graph.
-  GraphPointer finish(FunctionRef<void(size_t index, const Node& node)> visit);
+  /// Calls `visit` for each live node, in `order` if given, adding the node's origin to any error, and
+  /// returns the new graph.
+  GraphPointer finish(FunctionRef<void(size_t index, const Node& node)> visit,
+                      std::span<const int> order = {});
 
  private:
   const Graph& from_;

@@ -2,9 +2,7 @@
 #include <algorithm>
 
 #include "ops/assemble.h"
-#include "ops/conv.h"
 #include "ops/elementwise.h"
-#include "ops/fused/resize_arg_max.h"
 #include "ops/reduce.h"
 #include "ops/views.h"
 #include "passes/rewrite.h"
@@ -120,55 +118,11 @@ Values along_axes(const Op& op, const Values& in) {
   return {};
 }
 
-/// Zeros added before a convolution are just more of its own padding.
-Values padded_conv(const Op& op, const Values& in) {
-  const auto* conv = op.as<Conv>();
-  const Made<Pad> pad(conv ? in[0] : Value{});
-  if (!pad || pad->mode != Pad::constant || pad->value != 0 || !is_constant(pad[1])) return {};
-  const Ints amounts = pad[1].type().ints();
-  if (std::ssize(amounts) != 2 * in[0].rank()) return {};
-  Conv wider = *conv;
-  for (int i = 0; i < std::ssize(amounts); ++i) {
-    const int axis = i / 2 - 1;
-    if (amounts[i] == 0) continue;
-    if (axis < 0 || axis == std::ssize(wider.window) || wider.window[axis].same || amounts[i] < 0 ||
-        amounts[i] > 1024)
-      return {};
-    (i % 2 == 0 ? wider.window[axis].before : wider.window[axis].after) += amounts[i];
-  }
-  return {apply_op(wider, {pad[0], in[1]})};
-}
-
-/// With several outputs for each channel, repeating the channels leaves a plain depthwise convolution.
-Values channel_multiplier(const Op& op, const Values& in) {
-  const auto* conv = op.as<Conv>();
-  if (!conv || conv->groups == 1 || !is_constant(in[1]) || in[0].shape().back() != conv->groups) return {};
-  const int64_t outputs = in[1].shape()[0], multiplier = outputs / conv->groups;
-  if (multiplier == 1 || multiplier > 8) return {};
-  Ints repeated(outputs);
-  for (int64_t i = 0; i < outputs; ++i) repeated[i] = i / multiplier;
-  return {apply_op(Conv{conv->window, outputs}, {gather(in[0], in[0].builder->ints(repeated), -1), in[1]})};
-}
-
-Values resized_arg_max(const Op& op, const Values& in) {
-  if (const auto* narrow = op.as<Cast>(); narrow && narrow->to == DType::i32) {
-    const Made<fused::ResizeArgMax> wide(in[0]);
-    return wide ? Values{apply_op(fused::ResizeArgMax{wide->resize, DType::i32}, {wide[0], wide[1], wide[2]})}
-                : Values{};
-  }
-  const auto* best = op.as<ArgExtreme>();
-  const Made<Resize> resize(best && best->largest && best->axis == 3 && in[0].rank() == 4 ? in[0] : Value{});
-  if (!resize || resize->mode == Resize::cubic || in[0].dtype() != DType::f32) return {};
-  const Value places = apply_op(fused::ResizeArgMax{*resize}, {resize[0], resize[1], resize[2]});
-  return {best->keep_axis ? unsqueeze(places, {3}) : places};
-}
-
 }  // namespace
 
 GraphPointer sink_transposes(const Graph& graph, Context& context) {
-  constexpr Rule sinking[] = {transposes, aligned, along_axes};
-  constexpr Rule merging[] = {padded_conv, channel_multiplier, resized_arg_max};
-  return rewrite(*rewrite(graph, sinking, &context), merging, &context);
+  constexpr Rule rules[] = {transposes, aligned, along_axes};
+  return rewrite(graph, rules, &context);
 }
 
 }  // namespace sampan::passes

@@ -97,8 +97,26 @@ std::optional<Step> Tails::as_step(const Node& node, int x) const {
   return Step{.function = *function, .operand = node.inputs[is_left ? 1 : 0]};
 }
 
+/// x + x * gate, where nothing else reads x or the product.
+bool Tails::take_residual_gate(Tail& tail) {
+  const int sum = reader_[tail.output];
+  const std::optional<Step> add = taken_[sum] ? std::nullopt : as_step(graph_.nodes()[sum], tail.output);
+  const int product = add && add->function == Function::add ? graph_.producer(add->operand) : -1;
+  if (product < 0 || taken_[product] || reads_[add->operand] != 1) return false;
+  const Node& node = graph_.nodes()[product];
+  if (std::count(node.inputs.begin(), node.inputs.end(), tail.output) != 1) return false;
+  const std::optional<Step> multiply = as_step(node, tail.output);
+  if (!multiply || multiply->function != Function::multiply) return false;
+  tail.steps.push_back({.function = Function::add_product, .operand = multiply->operand});
+  taken_[product] = taken_[sum] = true;
+  tail.output = graph_.nodes()[sum].outputs[0];
+  return true;
+}
+
 void Tails::extend(Tail& tail) {
-  while (tail.steps.size() < max_steps && reads_[tail.output] == 1 && reader_[tail.output] >= 0) {
+  while (tail.steps.size() < max_steps && reader_[tail.output] >= 0) {
+    if (reads_[tail.output] == 2 && take_residual_gate(tail)) continue;
+    if (reads_[tail.output] != 1) break;
     const int next = reader_[tail.output];
     const std::optional<Step> step = taken_[next] ? std::nullopt : as_step(graph_.nodes()[next], tail.output);
     if (!step) break;

@@ -30,6 +30,7 @@ class Tails {
  private:
   std::optional<fused::Step> as_step(const Node& node, int x) const;
 
+  bool take_residual_gate(Tail& tail);
   void extend(Tail& tail);
 
   const Graph& graph_;

@@ -12,13 +12,13 @@ constexpr int scale_at = max_steps, pq_at = max_steps + 1;
 // Five pixels of four vectors: 20 sums, the 8 vectors of u and v, p and q, and their two sums fill 32
 // registers.
 template <int height, int vectors>
-[[gnu::noinline]] void run_tiles(const crossed::Tiles& t, uintptr_t& next_lookahead, int64_t first,
-                                 int64_t count) {
+[[gnu::noinline]] void run_tiles(const crossed::Tiles& t, Lookahead& next, int64_t first, int64_t count) {
   constexpr int width = vectors * lanes;
   const int64_t third = int64_t{t.steps} * width;
   const float* const sizes = t.b + 3 * third;
-  uintptr_t lookahead = next_lookahead;
+  uintptr_t lookahead = next.address;
   for (; count > 0; --count, first += height) {
+    prefetch_rows(next);
     const float* const rows = t.rows + first * crossed::row;
     Vec sums[height * vectors];
     SAMPAN_UNROLL
@@ -71,12 +71,12 @@ template <int height, int vectors>
     }
     finish<height, vectors>(sums, t.sink, first);
   }
-  next_lookahead = lookahead;
+  next.address = lookahead;
 }
 
 template <int vectors>
 void run_panel(const crossed::Tiles& t) {
-  uintptr_t lookahead = t.lookahead.address;
+  Lookahead lookahead = t.lookahead;
   for_tiles<crossed_pixels(vectors)>(t.pixels, [&](auto height, int64_t first, int64_t count) SAMPAN_LAMBDA {
     run_tiles<decltype(height)::value, vectors>(t, lookahead, first, count);
   });

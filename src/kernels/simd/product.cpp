@@ -7,7 +7,7 @@ namespace {
 struct Cursor {
   const float* pixel;
   int64_t left_in_row;
-  uintptr_t lookahead;
+  Lookahead lookahead;
 };
 
 /// Adds up each column's `group` neighbouring lanes, which leaves the columns in order at the front.
@@ -49,7 +49,8 @@ template <int height, int vectors, int group>
 
     // Tall tiles have no general register to spare for looking ahead, and their panels are small.
     constexpr bool looks_ahead = height <= 8 && vectors > 1;
-    uintptr_t lookahead = cursor.lookahead;
+    prefetch_rows(cursor.lookahead);
+    uintptr_t lookahead = cursor.lookahead.address;
     const float* b = t.b;
     const int32_t* offset = t.offsets;
     const int32_t* const end = offset + t.steps;
@@ -73,7 +74,7 @@ template <int height, int vectors, int group>
         for (int v = 0; v < vectors; ++v) sums[p * vectors + v] += x * weights[v];
       }
     } while (++offset != end);
-    cursor.lookahead = lookahead;
+    cursor.lookahead.address = lookahead;
 
     if constexpr (group == 1) {
       finish<height, vectors>(sums, t.sink, first);
@@ -94,7 +95,7 @@ template <int height, int vectors, int group>
 
 template <int vectors, int group>
 void run_panel(const Tiles& t) {
-  Cursor cursor{t.a, t.row_pixels > 0 ? t.row_pixels : t.pixels + 1, t.lookahead.address};
+  Cursor cursor{t.a, t.row_pixels > 0 ? t.row_pixels : t.pixels + 1, t.lookahead};
   for_tiles<tile_pixels(vectors)>(t.pixels, [&](auto height, int64_t first, int64_t count) SAMPAN_LAMBDA {
     run_tiles<decltype(height)::value, vectors, group>(t, cursor, first, count);
   });
@@ -110,7 +111,7 @@ void product(const Tiles& t) {
     return run_panel<max_vectors, 1>(t);
   }
   if (t.group == 2) return t.vectors == 1 ? run_panel<1, 2>(t) : run_panel<3, 2>(t);
-  run_panel<1, lanes / 2>(t);
+  return t.group == lanes ? run_panel<1, lanes>(t) : run_panel<1, lanes / 2>(t);
 }
 
 double spin_arithmetic(int64_t rounds) {

@@ -39,6 +39,13 @@ SAMPAN_INLINE void prefetch(uintptr_t address) {
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
 }
 
+/// Fetches one tile's share of the rows ahead.
+SAMPAN_INLINE void prefetch_rows(Lookahead& lookahead) {
+  uintptr_t address = lookahead.rows;
+  for (int64_t i = lookahead.lines; i > 0; --i, address += 64) prefetch(address);
+  lookahead.rows = address;
+}
+
 template <int tallest, class F>
 SAMPAN_INLINE void with_height(int64_t height, const F& f) {
   if (height == tallest) return f(Count<tallest>{});

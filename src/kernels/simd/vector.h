@@ -183,6 +183,8 @@ template <int group>
 SAMPAN_INLINE Vec repeat(const float* from) {
   if constexpr (group == 1) {
     return splat(*from);
+  } else if constexpr (group == lanes) {
+    return load(from);
   } else if constexpr (group == 2) {
     using Doubles = double __attribute__((vector_size(lanes * 4)));
     using Longs = int64_t __attribute__((vector_size(lanes * 4)));
@@ -191,12 +193,10 @@ SAMPAN_INLINE Vec repeat(const float* from) {
     return Vec(Doubles(pair + Longs{}));
   } else {
 #if defined(__AVX512F__)
-    if constexpr (group == 4) return _mm512_maskz_broadcast_f32x4(0xFFFF, _mm_loadu_ps(from));
+
     return _mm512_maskz_broadcast_f32x8(0xFFFF, _mm256_loadu_ps(from));
 #elif defined(__AVX2__)
     return _mm256_loadu2_m128(from, from);
-#else
-    return load(from);
 #endif
   }
 }

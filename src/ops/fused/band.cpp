@@ -152,6 +152,22 @@ Rows Band::rows_of(int64_t split) const {
   return {bound(split), bound(split + 1)};
 }
 
+void Band::announce_next(size_t i, Rows rows, std::span<const Map> maps, const Map& out,
+                         kernels::Upcoming& upcoming) const {
+  const auto is_far = [](const Extent& extent) { return extent.image() > 100000; };
+  const Station& station = stations_[i];
+  const Rows next{rows.end, std::min(rows.end + station.band_rows, station.extent.height)};
+  if (next.count() <= 0) return;
+  for (size_t k = 0; k < station.feeds.size(); ++k) {
+    const Station::Feed& feed = station.feeds[k];
+    if (sources_[i][k] >= 0 || !feed.by_rows || !is_far(feed.extent)) continue;
+    const Rows fresh{station.needs(k, rows).end, station.needs(k, next).end};
+    if (fresh.count() > 0) upcoming.add(maps[k].row(fresh.begin), fresh.count() * feed.extent.row());
+  }
+  if (keeps(i) && is_far(station.extent) && 1)
+    upcoming.add(out.row(next.begin), next.count() * station.extent.row());
+}
+
 void Band::run(Context& context, std::span<const Tensor* const> tensors) const {
   const bool uses_threads = is_parallel_ && context.threads() > 1;
   float* const all_scratch = context.scratch(scratch_ * (uses_threads ? context.threads() : 1));
@@ -168,6 +184,8 @@ void Band::run(Context& context, std::span<const Tensor* const> tensors) const {
                             : Map{scratch + ring_at_[i], station.extent.row(), ring_rows_[i], walk.origin(i)};
     }
     std::array<Map, max_feeds> maps;
+    kernels::Upcoming upcoming;
+    const bool has_team = as_team_ && uses_threads;
     walk.pull(stations_.size() - 1, range.end, [&](size_t i, Rows rows) {
       const Station& station = stations_[i];
       for (size_t k = 0; k < station.feeds.size(); ++k) {
@@ -175,12 +193,14 @@ void Band::run(Context& context, std::span<const Tensor* const> tensors) const {
         maps[k] =
             sources_[i][k] >= 0 ? outputs[sources_[i][k]] : whole(*tensors[feed.id], feed.extent, image);
       }
+      announce_next(i, rows, maps, outputs[i], upcoming);
       station.compute({.kernels = context.kernels(),
                        .in = std::span(maps).first(station.feeds.size()),
                        .rows = rows,
                        .out = outputs[i].row(rows.begin),
                        .scratch = scratch,
-                       .team = as_team_ && uses_threads ? &context : nullptr,
+                       .upcoming = has_team ? nullptr : &upcoming,
+                       .team = has_team ? &context : nullptr,
                        .scratch_step = scratch_});
     });
   };

@@ -25,6 +25,9 @@ class Band {
   class Walk;
 
   Rows rows_of(int64_t split) const;
+  /// Adds what a station's band after `rows` will touch in large tensors.
+  void announce_next(size_t station, Rows rows, std::span<const Map> maps, const Map& out,
+                     kernels::Upcoming& upcoming) const;
 
   std::vector<Station> stations_;
   size_t first_kept_;

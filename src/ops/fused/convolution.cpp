@@ -38,7 +38,7 @@ class ProductStage : public Stage {
                       .addend = job.addend ? job.addend->row(y) + g * columns : nullptr,
                       .addend_step = to_.channels,
                       .activation = job.activation};
-      groups_[g].multiply(own, sink, scratch, {static_cast<int>(task % shares), shares});
+      groups_[g].multiply(own, sink, scratch, job.upcoming, {static_cast<int>(task % shares), shares});
     });
   }
 
@@ -113,6 +113,7 @@ class WindowStage final : public ProductStage {
       const int64_t y = job.rows.begin * down_.stride - down_.before + r * down_.stride / row_stride_;
       copy_row(job, y, padded + r * padded_row_);
     }
+    if (planar_ && job.upcoming) announce_planes(job);
     for (int64_t y = job.rows.begin, count = 0; y < job.rows.end; y += count) {
       count = run(job, y);
       const Pixels pixels{padded + (y - job.rows.begin) * row_stride_ * padded_row_,
@@ -131,6 +132,15 @@ class WindowStage final : public ProductStage {
   int64_t channel_step() const { return planar_ ? padded_width_ : 1; }
   int64_t padded_rows(int64_t rows) const {
     return (rows - 1) * row_stride_ + (taps_y_ - 1) * down_.dilation + 1;
+  }
+
+  /// The band knows nothing of planes, so the next rows' addresses come from here.
+  void announce_planes(const Job& job) const {
+    const Rows fresh{needs(job.rows).end, needs({job.rows.end, job.rows.end + job.rows.count()}).end};
+    for (int64_t plane = 0; plane < from_.channels && fresh.count() > 0; ++plane) {
+      job.upcoming->add(job.in[0].data + (plane * from_.height + fresh.begin) * from_.width,
+                        fresh.count() * from_.width);
+    }
   }
 
   void copy_row(const Job& job, int64_t y, float* to) const {
@@ -210,6 +220,12 @@ class Convolution final : public Core {
     }
     return std::make_unique<WindowStage>(groups_, from, to, conv_.window, filter_.shape[2], filter_.shape[3],
                                          planar_);
+  }
+
+  Growth growth() const override {
+    if (!has_taps(1) || !has_unit_steps()) return Growth::neither;
+    const int64_t inputs = filter_.shape[1] * conv_.groups, outputs = filter_.shape[0];
+    return 2 * outputs <= inputs ? Growth::shrinks : 2 * inputs <= outputs ? Growth::grows : Growth::neither;
   }
 
   double flops() const override { return 2.0 * static_cast<double>(groups_[0].terms()); }

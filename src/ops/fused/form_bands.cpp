@@ -9,7 +9,7 @@ namespace {
 
 constexpr double never = std::numeric_limits<double>::infinity();
 /// The part of a second-level cache that a band can count on.
-constexpr double cache = 700e3;
+constexpr double cache = 850e3;
 /// The multiply-adds that take as long as moving one byte.
 constexpr double work_per_byte = 2;
 
@@ -80,7 +80,7 @@ double cost_of_band(std::span<const Station> group, size_t end, int threads) {
   }
   const double overflow = std::clamp((held + scratch) / cache - 1, 0.0, 1.0);
   // Two threads have one border between them, but the middle share was given two.
-  return cost + overflow * passing * 0.8 + overlap / work_per_byte * (threads - 1) / threads;
+  return cost + overflow * passing * 1.2 + overlap / work_per_byte * (threads - 1) / threads;
 }
 
 }  // namespace

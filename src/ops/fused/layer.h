@@ -2,7 +2,7 @@
 // as a convolution) and the elementwise steps that follow it. That lets a plan chain layers in bands of rows.
 #pragma once
 
-#include "kernels/kernels.h"
+#include "kernels/weights.h"
 #include "ops/op.h"
 
 namespace sampan::fused {
@@ -45,6 +45,8 @@ struct Job {
   const Map* addend = nullptr;
   kernels::Activation activation{};
   float* scratch = nullptr;
+  /// For products to work on. Null with a team.
+  kernels::Upcoming* upcoming = nullptr;
   /// For a stage that `spreads`: the threads to use. Each has scratch space, `scratch_step` after the last
   /// one's.
   const Context* team = nullptr;
@@ -93,6 +95,9 @@ class Core {
   virtual Shape shape(Inputs in) const = 0;
   /// Null if the output is the input. The output is not empty, but an input may be.
   virtual std::unique_ptr<Stage> stage(Inputs in, const Extent& from, const Extent& to) const = 0;
+  /// Whether, row for row, it makes far less data than it reads, or far more.
+  enum class Growth : uint8_t { shrinks, neither, grows };
+  virtual Growth growth() const { return Growth::neither; }
   /// For each output element.
   virtual double flops() const { return 0; }
   virtual std::string describe() const = 0;

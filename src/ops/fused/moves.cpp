@@ -92,6 +92,7 @@ class Resizing final : public Core {
   explicit Resizing(const Resize& resize) : resize_(resize) {}
 
   int inputs() const override { return 3; }
+  Growth growth() const override { return Growth::grows; }
   Shape shape(Inputs in) const override { return resize_.infer(in.first(3))[0].shape; }
   std::unique_ptr<Stage> stage(Inputs in, const Extent& from, const Extent& to) const override {
     if (from == to) return nullptr;
@@ -117,6 +118,7 @@ class MeanAlong final : public Core {
   std::unique_ptr<Stage> stage(Inputs, const Extent& from, const Extent& to) const override {
     return std::make_unique<Ready>(axis_ == 1, from, to);
   }
+  Growth growth() const override { return Growth::shrinks; }
   std::string describe() const override { return axis_ == 1 ? "column means" : "row means"; }
 
  private:

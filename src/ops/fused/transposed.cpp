@@ -57,7 +57,7 @@ class TransposedStage final : public Stage {
                         .addend = job.addend ? job.addend->row(y) : nullptr,
                         .addend_step = weights.columns(),
                         .activation = job.activation},
-                       job.scratch);
+                       job.scratch, job.upcoming);
     }
   }
 
@@ -74,7 +74,7 @@ class TransposedStage final : public Stage {
       for (int64_t g = 0; g < packed_.groups; ++g) {
         const Weights& weights = packed_.rows[i * packed_.groups + g];
         weights.multiply({job.in[0].row(reach / down_.stride) + g * inputs, from_.width, from_.channels},
-                         {spread, weights.columns()}, job.scratch);
+                         {spread, weights.columns()}, job.scratch, job.upcoming);
         const float* from = spread;
         for (int64_t x = 0; x < from_.width; ++x) {
           for (int64_t j = 0; j < packed_.taps_x; ++j, from += outputs) {

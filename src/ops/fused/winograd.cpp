@@ -90,7 +90,7 @@ class WinogradStage final : public Stage {
     });
     job.spread(elements, [&](int64_t e, float* scratch) {
       weights_[e].multiply({inputs + e * step, end - first, in_step_}, {products + e * step, out_step_},
-                           scratch);
+                           scratch, job.upcoming);
     });
     for_rows(job, first, end, [&](int64_t y, int64_t x, int64_t index, int64_t count) {
       kernels::WinogradRow row{.width = to_.width,
