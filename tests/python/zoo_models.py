@@ -21,7 +21,8 @@ YOLOE_BODY = {
     "CSPResNet": {"use_large_stem": True, "use_alpha": True},
     "CustomCSPPAN": {"out_channels": [768, 384, 192], "act": "swish", "spp": True},
 }
-PROPOSALS = {"min_size": 0.0, "nms_thresh": 0.7, "pre_nms_top_n": 200, "post_nms_top_n": 40}
+# Few enough that every picture has them all: Paddle 3.3 cannot join an array of unequal tensors.
+PROPOSALS = {"min_size": 0.0, "nms_thresh": 0.7, "pre_nms_top_n": 1000, "post_nms_top_n": 24}
 
 # The architecture and the configuration of each.
 DETECTORS = {
