@@ -5,7 +5,6 @@ import subprocess
 import sys
 
 import pytest
-
 import sampan
 
 HINT = "data format|NCHW|NHWC"
@@ -51,12 +50,11 @@ def test_picture_in_the_other_layout_gets_a_hint(program, layout):
         sampan.load(folder).run(program.values(wrong))
 
 
+@pytest.mark.parametrize("dialect", ["pir"])  # Paddle 2 will not export it
 @pytest.mark.parametrize("optimize", [True, False])
 def test_channel_mismatch_at_a_convolution_gets_a_hint(program, optimize):
     """The file leaves the channels open, so only the convolution can object."""
     x, w = program.tensor([1, 3, 8, 9], dynamic=True), program.weight([4, 3, 3, 3])
     source = f"_C_ops.conv2d({x}, {w}, [1, 1], [0, 0], 'EXPLICIT', [1, 1], 1, 'NCHW')"
-    if not program.pir:
-        source = f"op('conv2d', dict(Input={x}, Filter={w}), dict(Output='float32'))"
     with pytest.raises(sampan.InputError, match=HINT):
         sampan.load(program.export(source), optimize=optimize).run(program.values([1, 8, 9, 3]))

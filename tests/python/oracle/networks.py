@@ -117,7 +117,10 @@ class Network:
         taps = self.s.pick((3, 3), (3, 3), (5, 5), (5, 5), (7, 7), (1, 3), (1, 1))
         padding = None if stride else self.draw_padding(x, taps)
         dilation = 2 if padding is None and self.s.rarely() else 1
-        return self.conv(x, x.channels, taps, stride or self.draw_stride(), x.channels, dilation, padding)
+        channels = x.channels * (
+            self.s.pick(2, 3, 9) if not stride and x.channels < 20 and self.s.rarely() else 1
+        )
+        return self.conv(x, channels, taps, stride or self.draw_stride(), x.channels, dilation, padding)
 
     def transposed(self, x, channels=None):
         """Doubles the size."""
@@ -191,6 +194,13 @@ class Network:
         gate = self.add(f"F.{self.s.pick('hardsigmoid', 'sigmoid')}({gate})", gate)
         y = self.add("{} * {}".format(*self.s.permutation([x, gate])), x)
         return self.merge(x, y) if self.s.rarely() else y
+
+    def spatial_gate(self, x):
+        """CBAM's attention: each pixel's mean and largest channel decide how much of it passes."""
+        folds = [f"{x}.{fold}({self.axis}, keepdim=True)" for fold in ("mean", "max")]
+        gate = self.conv(self.join([self.add(fold, x, channels=1) for fold in folds]), 1, (3, 3))
+        self.terms += x.channels
+        return self.add(f"{x} * F.sigmoid({gate})", x)
 
     def pool(self, x):
         k, step, pad = self.s.pick((3, 2, 1), (2, 2, 0), (3, 1, 1), (5, 1, 2))

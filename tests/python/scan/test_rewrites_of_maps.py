@@ -2,10 +2,19 @@
 
 import numpy as np
 from oracle import assert_all_close, assert_close, read_runs, scan
-from oracle.networks import Network
+from oracle.networks import ACTIVATIONS, CHANNELS, Network
 
 CONVOLUTIONS = ["pointwise", "conv3x3", "any_conv", "depthwise", "transposed"]
-BLOCKS = ["residual", "separable", "inverted", "squeeze_excite", "pyramid", "concat", "shuffle"]
+BLOCKS = [
+    "residual",
+    "separable",
+    "inverted",
+    "squeeze_excite",
+    "pyramid",
+    "concat",
+    "shuffle",
+    "spatial_gate",
+]
 LAYERS = [*CONVOLUTIONS, *BLOCKS, "pool", "pad", "batch_norm", "affine", "activation"]
 
 
@@ -59,6 +68,37 @@ def test_shared_weights(s):
     for _ in range(3):
         results.append(net.epilogue(net.add(net.call("conv2d", s.pick(*results), w, bias), x)))
     net.check(*results[1:], f"{bias} * 2")
+
+
+@scan(examples=2)
+def test_many_branches_joined(s):
+    """More of them than one band of layers can hold."""
+    net = Network(s, s.ints(2, 1, 9), [3, 8, 1])
+    net.check(net.epilogue(net.join([net.pointwise(net.input) for _ in range(s.pick(18, 21, 35))])))
+
+
+@scan(examples=3, dialects=["pir"])
+def test_long_chain(s):
+    net = Network(s, [s.pick(60, 97), s.pick(120, 75)], [16, 24], batch=s.int(1, 2))
+    x = net.input
+    for _ in range(s.int(6, 10)):
+        x = net.conv(net.activation(net.depthwise(x, stride=(1, 1))))
+    net.check(x)
+
+
+@scan()
+def test_convolutions_along_a_line(s):
+    channels = [s.pick(*CHANNELS) for _ in range(2)]
+    x = s.tensor([s.int(1, 3), channels[0], s.pick(7, 2, 50)], fixed=[1])
+    first = s.weight([channels[1], channels[0], 3], scale=(3 * channels[0]) ** -0.5)
+    second = s.weight([channels[1], 1, 5], scale=0.4)
+    source = f"""
+        y = F.conv1d(F.pad({x}, {s.ints(2, 0, 1)}, data_format="NCL"), {first}, {s.weight(channels[1:])}, padding=1)
+        y = {s.pick(*ACTIVATIONS).format("y")}
+        y = y + F.conv1d(y, {second}, padding=2, groups={channels[1]})
+        F.{s.pick("max", "avg")}_pool1d(y, 2, {s.int(1, 2)})
+    """
+    s.check(source, terms=3 * channels[0] + 16, everywhere=True)
 
 
 @scan(examples=20)

@@ -102,6 +102,29 @@ def test_attention(s, spelling):
     check(s, lines, ["q", "k", "v", "scores", "shares", "mixed"], 4 * width + keys)
 
 
+@scan(examples=12)
+def test_attention_whose_operands_broadcast(s):
+    """Any operand may lack the batch or the heads, and the mask may be larger than the scores."""
+    lead, tokens, keys = s.ints(2, 1, 3), s.pick(*TOKENS), s.pick(*TOKENS)
+    depth, width = s.pick(8, 1, 17), s.pick(8, 1, 40)
+
+    def operand(*matrix):
+        flip = s.bool()
+        shape = [s.pick(size, size, 1) for size in lead] + list(matrix[:: -1 if flip else 1])
+        return s.operand(shape), flip
+
+    (q, flip_q), (k, flip_k), (v, flip_v) = operand(tokens, depth), operand(depth, keys), operand(keys, width)
+    scores = f"paddle.matmul({q}, {k}, {flip_q}, {flip_k}) * {s.pick(1, -1) * depth**-0.5}"
+    if s.pick(True, True, False):
+        mask = s.operand(
+            [2] * s.rarely() + [*lead, tokens, keys] if s.bool() else s.broadcastable([tokens, keys])
+        )
+        scores = " + ".join(s.permutation([scores, str(mask)]))
+    s.check(
+        f"paddle.matmul(F.softmax({scores}), {v}, False, {flip_v})", terms=4 * depth + keys, everywhere=True
+    )
+
+
 def draw_mask(s, scores):
     """A bias for positions, or a mask that hides some keys, but never the first."""
     batch, heads, tokens, keys = scores
