@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/site.h"
+#include "ops/elementwise.h"
 #include "ops/failure.h"
 
 namespace sampan::formats {
@@ -142,7 +143,28 @@ void Importer::add_output(int64_t column, std::string name, int variable) {
       if (port.shape[axis] < 0) port.shape[axis] = type->shape[axis];
     }
   }
-  outputs_.emplace(column, Output{std::move(port), value});
+  outputs_.emplace(column, without_guess({std::move(port), value}));
+}
+
+void Importer::note_guessed_squeeze(Value guess, Value source, Ints axes) {
+  if (scopes_.size() == 1) guesses_[guess.id] = {source, std::move(axes)};
+}
+
+Importer::Output Importer::without_guess(Output output) const {
+  std::vector<Op> pointwise;
+  int id = output.value.id;
+  while (!guesses_.contains(id)) {
+    if (graph().producer(id) < 0) return output;
+    const Node& node = graph().nodes()[graph().producer(id)];
+    if (!node.op.as<Unary>() && !node.op.as<Cast>()) return output;
+    pointwise.push_back(node.op);
+    id = node.inputs[0];
+  }
+  const Guess& guess = guesses_.at(id);
+  output.value = guess.source;
+  for (; !pointwise.empty(); pointwise.pop_back()) output.value = apply_op(pointwise.back(), {output.value});
+  output.port.loose_axes = guess.axes;
+  return output;
 }
 
 const Binding& Importer::peek(int variable) const {

@@ -46,6 +46,9 @@ class Importer {
   Writes within(Graph& inner, FunctionRef<void()> work);
 
   void add_output(int64_t column, std::string name, int variable);
+  /// Notes that `guess` stands for `source` without those of `axes` that have size 1, which is not known yet.
+  /// Where that is all but an output, the guess is not needed: see Port::loose_axes.
+  void note_guessed_squeeze(Value guess, Value source, Ints axes);
 
  private:
   struct Scope {
@@ -64,6 +67,10 @@ class Importer {
     Port port;
     Value value;
   };
+  struct Guess {
+    Value source;
+    Ints axes;
+  };
 
   int storage(int variable) const { return program_.variables[variable].storage; }
   void survey(const Operation& operation);
@@ -72,6 +79,7 @@ class Importer {
   void apply_rule(const Operation& operation);
   void bind_stand_ins(const Operation& operation);
   void report_problems() const;
+  Output without_guess(Output output) const;
 
   const Program& program_;
   const Rules rules_ = all_rules();
@@ -79,6 +87,8 @@ class Importer {
   std::vector<Uses> uses_;
   std::deque<Scope> scopes_;
   std::multimap<int64_t, Output> outputs_;
+  /// By the ids of values in the outermost graph.
+  std::map<int, Guess> guesses_;
   /// What we lack, and the ops that need it.
   std::map<std::string, std::vector<const Operation*>> problems_;
   std::string origin_;

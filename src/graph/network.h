@@ -11,6 +11,9 @@ struct Port {
   Shape shape{};
   /// For an input of an old sequence model, how many levels of offsets come with it.
   int lod_levels = 0;
+  /// For an output, the axes of the graph's result that are dropped in each run where their size is 1. This
+  /// is the only way in which a rank can depend on sizes.
+  Ints loose_axes{};
 };
 
 /// A whole model. The graph's parameters are the inputs in order, each followed by one int64 vector for each

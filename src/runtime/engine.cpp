@@ -22,6 +22,15 @@ std::vector<TensorInfo> describe(const std::vector<Port>& ports) {
   return all;
 }
 
+Tensor without_loose_axes(const Tensor& result, const Ints& axes) {
+  Shape shape;
+  for (int axis = 0; axis < result.rank(); ++axis) {
+    if (result.shape()[axis] != 1 || std::ranges::count(axes, axis) == 0)
+      shape.push_back(result.shape()[axis]);
+  }
+  return result.reshaped(shape);
+}
+
 int count_ops(const Graph& graph) {
   int count = 0;
   for (const Node& node : graph.nodes()) {
@@ -62,7 +71,7 @@ struct Engine::State {
   std::shared_ptr<Memory> memory;
   ThreadPool pool;
   std::string source;
-  std::vector<Port> ports;
+  std::vector<Port> ports, output_ports;
   std::unique_ptr<Program> program;
   std::mutex mutex;
   std::vector<std::unique_ptr<Workspace>> idle;
@@ -80,6 +89,7 @@ Engine::Engine(Network network, const Options& options)
                             options.device);
   state_->source = network.source;
   state_->ports = std::move(network.inputs);
+  state_->output_ports = std::move(network.outputs);
   try {
     Context context(state_->memory, state_->kernels);
     auto graph = passes::prepare_for_cpu(std::move(network.graph), context, options.optimize);
@@ -115,6 +125,10 @@ std::vector<Tensor> Engine::run(const std::vector<Input>& inputs, const RunOptio
       workspace->begin(alone ? nullptr : &state_->pool, options, observer);
       std::vector<Tensor> results =
           state_->program->run(bind_inputs(state_->ports, inputs, *workspace), *workspace);
+      for (size_t i = 0; i < state_->output_ports.size(); ++i) {
+        const Ints& loose = state_->output_ports[i].loose_axes;
+        if (!loose.empty()) results[i] = without_loose_axes(results[i], loose);
+      }
       const std::lock_guard lock(state_->mutex);
       state_->idle.push_back(std::move(workspace));
       return results;

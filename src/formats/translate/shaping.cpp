@@ -44,18 +44,21 @@ void translate_squeeze(Site& op) {
                             result = op.declared();
   const Ints candidates = sorted_axes(listed, x.rank());
 
-  Ints axes, doubtful;
+  Ints axes, doubtful, open;
   for (int axis = 0; axis < x.rank(); ++axis) {
     if (!listed.empty() && !std::ranges::binary_search(candidates, axis)) continue;
+    if (shape[axis] == 1 || shape[axis] < 0) open.push_back(axis);
     const int64_t size =
         shape[axis] < 0 && hint && hint->rank() == x.rank() ? hint->shape[axis] : shape[axis];
     if (size == 1) axes.push_back(axis);
     if (size < 0) doubtful.push_back(axis);
   }
-  const int kept = x.rank() - static_cast<int>(axes.size());
-  const bool declared_as_kept = result && result->rank() == kept;
+  const bool declared_as_kept = result && result->rank() == x.rank() - std::ssize(axes);
   if (!listed.empty() && !declared_as_kept) axes.insert(axes.end(), doubtful.begin(), doubtful.end());
-  op.set(squeeze(x, axes));
+  std::ranges::sort(axes);
+  const Value y = apply_op(Squeeze{axes}, {x});
+  if (!x.type().is_sized()) op.state().importer.note_guessed_squeeze(y, x, open);
+  op.set(y);
 }
 
 /// Each axis is counted in the tensor that the earlier ones have made.

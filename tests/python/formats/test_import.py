@@ -125,6 +125,17 @@ def test_sections_must_add_up_in_every_run(model, tmp_path):
         loaded.run(normal(4, 3))
 
 
+def test_a_squeezed_output_keeps_the_axes_that_are_not_1(tmp_path):
+    model = Sketch()
+    model.op("squeeze2", model.input("x", [-1, 2, -1, -1]), model.declare("s", shape=[-1, 2]), axes=[2, 3])
+    model.output(model.op("abs", "s", "y"))
+    loaded = model.load(tmp_path)
+    for given, want in (((1, 2, 1, 1), (1, 2)), ((1, 2, 1, 5), (1, 2, 5)), ((3, 2, 4, 5), (3, 2, 4, 5))):
+        np.testing.assert_array_equal(
+            loaded.run(normal(*given))[0], abs(normal(*given)).reshape(want), strict=True
+        )
+
+
 def test_the_limit_on_rank(tmp_path):
     model = Sketch()
     model.output(model.input("x", [1] * 10))
