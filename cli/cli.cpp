@@ -15,18 +15,17 @@ void add_flag(CLI::App& app, const Flag& flag) {
   const bool optional = flag.names.front() == '[';
   const bool required = flag.required || (!optional && flag.names.front() != '-');
   const std::string names = optional ? flag.names.substr(1, flag.names.size() - 2) : flag.names;
-  const auto add = [&]<class T>(T* target) {
-    if constexpr (std::is_same_v<T, bool>) {
+  const auto add = [&]<class T>(T target) {
+    if constexpr (std::is_same_v<T, bool*>) {
       app.add_flag(names, *target, flag.help);
+    } else if constexpr (std::is_same_v<T, Cleared>) {
+      app.add_flag_callback(
+          names, [target] { *target.target = false; }, flag.help);
     } else {
       CLI::Option* option = app.add_option(names, *target, flag.help)->type_name(flag.value);
       option->required(required);
-      if constexpr (std::is_same_v<T, size_t>) option->transform(CLI::AsSizeValue(true).description(""));
-      if constexpr (std::is_same_v<T, std::vector<std::string>>) {
-        option->allow_extra_args(true);
-      } else if (*target != T{}) {
-        option->capture_default_str();
-      }
+      if constexpr (std::is_same_v<T, size_t*>) option->transform(CLI::AsSizeValue(true).description(""));
+      if (*target != std::remove_pointer_t<T>{}) option->capture_default_str();
     }
   };
   std::visit(add, flag.target);

@@ -10,7 +10,7 @@ void add_option_flags(Command& command, Options& options) {
       {"--isa", &options.isa, "The newest instruction set to use, such as avx2", "NAME"},
       {"--precision", &options.precision, "The arithmetic to use", "NAME"},
       {"--device", &options.device, "Where the model runs", "NAME"},
-      {"!--no-optimize", &options.optimize, "Run the graph op by op, as the file has it"},
+      {"--no-optimize", Cleared{&options.optimize}, "Run the graph op by op, as the file has it"},
   };
   command.flags.insert(command.flags.end(), flags.begin(), flags.end());
 }

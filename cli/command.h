@@ -9,13 +9,18 @@
 
 namespace sampan::cli {
 
+/// The target of a switch that turns something off.
+struct Cleared {
+  bool* target;
+};
+
 struct Flag {
   /// Such as "-o,--output". A name with no dash, such as "MODEL", is a required positional argument,
-  /// and "[MODEL]" an optional one. A switch named "!--no-thing" clears its target.
+  /// and "[MODEL]" an optional one.
   std::string names;
   /// Where the value goes. A bool is a switch, a vector takes many values, and a size_t takes bytes with
   /// a unit such as MB.
-  std::variant<bool*, int*, size_t*, double*, std::string*, std::vector<std::string>*> target;
+  std::variant<bool*, Cleared, int*, size_t*, double*, std::string*, std::vector<std::string>*> target;
   std::string help;
   /// What the help calls the value, such as "DIR".
   std::string value{};

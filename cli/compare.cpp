@@ -5,6 +5,7 @@
 
 #include "cli/feed.h"
 #include "cli/output.h"
+#include "ops/views.h"
 #include "runtime/engine.h"
 
 namespace sampan::cli {
@@ -71,7 +72,10 @@ std::vector<Tensor> watch(const Model& model, const std::vector<Input>& inputs,
       const int id = executed.node.outputs[i];
       const Tensor* value = executed.outputs[i];
       if (id < 0 || value == nullptr || !value->defined() || executed.graph.name(id).empty()) continue;
-      visit(executed.graph.name(id), executed.node, *value);
+      // A value and its transpose may share a name, and count once.
+      const std::string& name = executed.graph.name(id);
+      if (executed.node.op.as<Transpose>() && executed.graph.name(executed.node.inputs[0]) == name) continue;
+      visit(name, executed.node, *value);
     }
   });
 }

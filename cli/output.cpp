@@ -6,26 +6,10 @@
 #include <cmath>
 #include <cstdio>
 
+#include "core/utf8.h"
+
 namespace sampan::cli {
 namespace {
-
-/// The length of the printable UTF-8 character that `bytes` starts with, or 0.
-size_t character_length(std::string_view bytes) {
-  const auto lead = static_cast<uint8_t>(bytes[0]);
-  if (lead < 0x80) return (lead >= 0x20 && lead != 0x7f) || lead == '\n' ? 1 : 0;
-  const size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-  if (lead < 0xc0 || lead > 0xf4 || bytes.size() < length) return 0;
-  uint32_t code = lead & (0x7fU >> length);
-  for (size_t i = 1; i < length; ++i) {
-    const auto next = static_cast<uint8_t>(bytes[i]);
-    if ((next & 0xc0) != 0x80) return 0;
-    code = code << 6 | (next & 0x3f);
-  }
-  // Below these lie longer forms of shorter characters, and the second block of controls.
-  const uint32_t least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
-  const bool surrogate = code >= 0xd800 && code < 0xe000;
-  return code >= least && code <= 0x10ffff && !surrogate ? length : 0;
-}
 
 std::string joined(const std::vector<std::string>& items) {
   std::string result;
@@ -37,12 +21,10 @@ std::string joined(const std::vector<std::string>& items) {
 
 std::string readable(std::string_view bytes) {
   std::string result;
-  while (!bytes.empty()) {
-    const size_t length = character_length(bytes);
-    result += length > 0 ? std::string(bytes.substr(0, length)) : text("\\x{:02x}", bytes[0] & 0xff);
-    bytes.remove_prefix(std::max<size_t>(length, 1));
+  for (size_t end = 0; (end = bytes.find('\n')) != bytes.npos; bytes.remove_prefix(end + 1)) {
+    result += escaped(bytes.substr(0, end)) + '\n';
   }
-  return result;
+  return result + escaped(bytes);
 }
 
 void print_line(std::string_view line) { std::puts(readable(line).c_str()); }

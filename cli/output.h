@@ -7,8 +7,7 @@
 
 namespace sampan::cli {
 
-/// `bytes` as valid UTF-8 with no control characters but line feeds: a model's names come from strangers,
-/// and must not steer a terminal. What is replaced appears as \xNN.
+/// `bytes`, `escaped` but for its line feeds.
 std::string readable(std::string_view bytes);
 
 void print_line(std::string_view line);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/control.h"
+#include "ops/views.h"
 
 namespace sampan::passes {
 
@@ -42,7 +43,14 @@ Values Rewriter::operator()(const std::vector<int>& ids) {
 
 void Rewriter::replace(int id, Value value) {
   successors_[id] = value;
-  if (!from_.name(id).empty() && to_->name(value.id).empty()) to_->set_name(value, from_.name(id));
+  if (from_.name(id).empty()) return;
+  if (to_->name(value.id).empty()) to_->set_name(value, from_.name(id));
+  // The transpose back to channels-first will likely vanish, so the value before it takes the name too.
+  const Made<Transpose> back(value);
+  if (back && back->order.size() > 2 && back->order[0] == 0 && back->order[1] == value.rank() - 1 &&
+      std::is_sorted(back->order.begin() + 2, back->order.end()) && to_->name(back[0].id).empty()) {
+    to_->set_name(back[0], from_.name(id));
+  }
 }
 
 Values Rewriter::copy(const Node& node, const Values& inputs, BlockPass pass) {

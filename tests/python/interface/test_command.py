@@ -86,14 +86,19 @@ def test_npy_forms(command, doubler, tmp_path, contents):
 
 
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint8", "int16", "int32", "int64", "float16", "float64"])
-def test_npy_dtypes_and_no_axes(command, program, tmp_path, dtype):
-    x = program.tensor(np.ones([], dtype))
-    folder = program.export(f"paddle.reshape({x}, [1]), paddle.assign({x})")
+def test_npy_dtypes(command, program, tmp_path, dtype):
+    x = program.tensor([6], dtype)
+    folder = program.export(f"paddle.reshape({x}, [2, 3])")
     np.save(tmp_path / "x.npy", x.array)
     command("run", folder, "-i", tmp_path / "x.npy", "-o", tmp_path)
-    np.testing.assert_array_equal(np.load(tmp_path / "0.npy"), np.ones([1], dtype), strict=True)
-    np.testing.assert_array_equal(np.load(tmp_path / "1.npy"), x.array, strict=True)
-    command("bench", folder, "--runs", 1)
+    np.testing.assert_array_equal(np.load(tmp_path / "0.npy"), x.array.reshape(2, 3), strict=True)
+    assert f"x0 {dtype}[6]" in command("bench", folder, "--runs", 1)
+
+
+def test_npy_with_no_axes(command, program, tmp_path):
+    np.save(tmp_path / "x.npy", np.float32(1.5))
+    command("run", program.export(f"{program.tensor([])} * 2"), "-i", tmp_path / "x.npy", "-o", tmp_path)
+    np.testing.assert_array_equal(np.load(tmp_path / "0.npy"), np.array(3, np.float32), strict=True)
 
 
 BAD_FILES = {
@@ -171,8 +176,8 @@ def test_inspect_lists_all_that_is_lacking(command, detector):
 def test_a_models_names_stay_text(command, doubler, tmp_path):
     name = '../"q"\\\x1b[31m名'
     (tmp_path / "m.json").write_text((doubler / "model.json").read_text().replace('"x0"', json.dumps(name)))
-    assert sampan.load(tmp_path / "m.json").inputs[0].name == name
     shown = name.replace("\x1b", "\\x1b")
+    assert sampan.load(tmp_path / "m.json").run({shown: MATRIX})[0].shape == MATRIX.shape
     assert shown in command("inspect", tmp_path / "m.json")
     assert json.loads(command("inspect", tmp_path / "m.json", "--json"))["inputs"][0]["name"] == shown
 
@@ -239,7 +244,7 @@ def test_compare_follows_a_real_model_through_the_optimizer(command, builtin):
     arguments = ["compare", builtin / "det", "--shape", "1,3,64,96"]
     report = json.loads(command(*arguments, "--json"))
     assert report["first"] is None
-    assert len(report["values"]) > 10
+    assert sum("conv2d" in value["origin"] for value in report["values"]) > 1
     assert "agree" in command(*arguments)
 
 
@@ -249,7 +254,7 @@ def test_compare_names_the_first_node_that_differs(command, program):
     folder = program.export(f"F.softmax(F.conv2d(paddle.floor({x} * 64), {weight}) * 0.0137)")
     report = json.loads(command("compare", folder, "--tolerance", 0, "--json", status=1))
     assert report["values"][0]["absolute"] == 0
-    assert "conv" in report["first"]["op"]
+    assert "conv2d" in report["first"]["origin"]
     assert 0 < report["first"]["relative"] < 1e-5
     assert "The first difference above 0" in command("compare", folder, "--tolerance", 0, status=1)
     command("compare", folder, "--tolerance", 0, "--reference-optimize")

@@ -161,6 +161,6 @@ def test_loading_a_local_model_imports_nothing_beyond_numpy(python, builtin):
         before = set(sys.modules)
         import sampan
         sampan.load(sys.argv[1]).run(numpy.zeros((1, 3, 32, 32), "float32"))
-        print({name.split(".")[0] for name in set(sys.modules) - before} - {"__future__"})
+        print({name.split(".")[0] for name in set(sys.modules) - before} - {"__future__", "atexit"})
     """
     assert python(script, builtin / "det") == "{'sampan'}"

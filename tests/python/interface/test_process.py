@@ -161,7 +161,7 @@ def test_the_memory_limit_raises_and_leaves_the_model_usable(builtin, picture):
         np.testing.assert_array_equal(model.run(picture())[0], want)
 
 
-def test_scratch_is_released_and_outputs_are_freed(python, builtin):
+def test_scratch_is_released(python, builtin):
     script = """
         import sys, numpy as np, sampan
         def resident():
@@ -171,13 +171,30 @@ def test_scratch_is_released_and_outputs_are_freed(python, builtin):
         x = np.ones((1, 3, 1536, 1536), np.float32)
         model.run(x[..., :64, :64])
         small = resident()
-        for _ in range(3):
-            model.run(x)
+        model.run(x)
         large = resident()
         model.release_scratch()
         print(resident() - small < (large - small) / 4)
     """
     assert python(script, builtin / "det") == "True"
+
+
+def test_runs_leak_neither_references_nor_outputs(python, doubler):
+    script = """
+        import resource, sys, numpy as np, sampan
+        model, x = sampan.load(sys.argv[1]), np.ones((256, 1024), np.float32)
+        def state_after(runs):
+            for _ in range(runs):
+                model.run(x)
+                try:
+                    model.run({"wrong": x})
+                except sampan.InputError:
+                    pass
+            return sys.getrefcount(x), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        before, after = state_after(10), state_after(1000)
+        print(after[0] - before[0], after[1] - before[1] < 100 * x.nbytes)
+    """
+    assert python(script, doubler) == "0 True"
 
 
 @pytest.mark.parametrize(("cpu", "isa"), [("qemu64", "sse2"), ("SandyBridge", "sse2"), ("Haswell", "avx2")])
