@@ -123,7 +123,8 @@ struct Rows {
   float* out = nullptr;
 };
 
-/// `b` is a panel of 3 * steps rows that `normalize_crossed` has finished.
+/// `b` is a panel that `normalize_crossed` has finished. Its rows are the u, v and plain weights of each
+/// step.
 struct Tiles {
   const float* rows = nullptr;
   int64_t pixels = 0;

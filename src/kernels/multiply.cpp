@@ -50,7 +50,7 @@ void Upcoming::hand_to(Lookahead& lookahead, int64_t tiles, int64_t most) {
 int64_t Weights::pixels_at_a_time() const {
   const int64_t pixel_bytes = int64_t{blocks_[0].terms} * 4;
   if (panels() == 1 && blocks_.size() == 1 && !crossed_) return INT32_MAX;
-  if (bytes() > 192 << 10) return std::min<int64_t>((400 << 10) / pixel_bytes, 210);
+  if (bytes() > 192 << 10) return std::min<int64_t>(400000 / pixel_bytes, 210);
   return std::clamp<int64_t>((16 << 10) / pixel_bytes / 24, 1, 8) * (crossed_ ? 35 : 24);
 }
 
@@ -105,7 +105,8 @@ void Weights::multiply_block(const Block& block, const Pixels& pixels, const Sin
     const int height = (crossed_ ? kernels_->crossed_pixels : kernels_->tile_pixels)[panel.vectors];
     const int64_t tiles = ceil_div(pixels.count, height);
     if (look_ahead)
-      lookahead.step = std::min<int64_t>(ceil_div((end - b) * 4, tiles * steps), crossed_ ? 128 : 64);
+      lookahead.step =
+          std::min<int64_t>(round_up(ceil_div((end - b) * 4, tiles * steps), 2), crossed_ ? 128 : 64);
     // No faster than the lines can arrive, or the tile would wait for them.
     if (upcoming)
       upcoming->hand_to(lookahead, tiles,

@@ -102,15 +102,10 @@ std::vector<Panel> cut_into_panels(const Kernels& kernels, int64_t columns, int6
   return panels;
 }
 
-int64_t panel_floats(const Kernels& kernels, const Panel& panel, int64_t terms) {
-  return terms / panel.group * panel.vectors * kernels.lanes;
-}
-
 void arrange_panel(const Kernels& kernels, const Panel& panel, const float* rows, int64_t step, int64_t terms,
                    float* out) {
   const int64_t width = int64_t{panel.vectors} * kernels.lanes;
-  if (int64_t{panel.columns} * panel.group < width)
-    std::fill_n(out, panel_floats(kernels, panel, terms), 0.F);
+  if (int64_t{panel.columns} * panel.group < width) std::fill_n(out, terms / panel.group * width, 0.F);
   if (panel.group == 1) return kernels.copy_pixels(rows, step, terms, panel.columns, out, width);
   for (int64_t k = 0; k < terms; ++k) {
     float* to = out + k / panel.group * width + k % panel.group;
@@ -135,7 +130,7 @@ void Weights::lay_out(const Source& source) {
   for (const Panel& panel : panels_) {
     widths_before_.push_back(widths_before_.back() + panel.vectors * kernels_->lanes / panel.group);
   }
-  const int64_t count = ceil_div(terms_, crossed_ ? 3 * crossed::max_steps : max_block_terms);
+  const int64_t count = ceil_div(terms_, crossed_ ? 768 : max_block_terms);
   const int64_t size = round_up(ceil_div(terms_, count), 48);
   blocks_.clear();
   floats_ = round_up(columns_, line) + line;
@@ -153,6 +148,11 @@ void Weights::lay_out(const Source& source) {
 
 int Weights::rows_of(const Block& block) const {
   return crossed_ ? static_cast<int>(round_up(block.terms, 3)) + 2 : block.terms;
+}
+
+int64_t Weights::crossed_row(const Block& block, int64_t k) {
+  const int64_t steps = ceil_div(block.terms, 3);
+  return k % steps * 3 + k / steps;
 }
 
 float* Weights::panel_at(const Block& block, int64_t panel) const {
@@ -176,8 +176,17 @@ void Weights::fill(const Source& source) {
     }
     for (const Block& block : blocks_) {
       float* out = panel_at(block, p);
-      arrange_panel(*kernels_, panel, rows + block.first * step, step, block.terms, out);
-      std::fill(out + panel_floats(*kernels_, panel, block.terms), panel_at(block, p + 1), 0.F);
+      const float* from = rows + block.first * step;
+      if (!crossed_) {
+        arrange_panel(*kernels_, panel, from, step, block.terms, out);
+        continue;
+      }
+      const int64_t steps = ceil_div(block.terms, 3), width = int64_t{panel.vectors} * kernels_->lanes;
+      std::fill(panel.columns < width ? out : out + 3 * (steps - 2) * width, panel_at(block, p + 1), 0.F);
+      for (int64_t k = 0; k < block.terms; k += steps) {
+        kernels_->copy_pixels(from + k * step, step, std::min(steps, block.terms - k), panel.columns,
+                              out + k / steps * width, 3 * width);
+      }
     }
   }
 }
@@ -191,16 +200,17 @@ bool Weights::cross() {
     const int steps = static_cast<int>(ceil_div(block.terms, 3));
     float* const balance = data_.get() + block.at;
     std::fill(balance, panel_at(block, 0), 0.F);
-    for (int64_t p = 0; p < panels(); ++p) {
-      kernels_->add_row_squares(panel_at(block, p), block.terms, panels_[p].vectors, balance);
-    }
     factors.assign(size_t{3} * steps, 0);
+    for (int64_t p = 0; p < panels(); ++p) {
+      kernels_->add_row_squares(panel_at(block, p), 3 * steps, panels_[p].vectors, factors.data());
+    }
     for (int k = 0; k < block.terms; ++k) {
-      if (!std::isfinite(balance[k])) return false;
+      float& factor = factors[crossed_row(block, k)];
+      if (!std::isfinite(factor)) return false;
       // The floor keeps the inverse finite for a row whose squares vanish.
-      const float size = std::max(std::sqrt(balance[k]), 1e-19F);
+      const float size = std::max(std::sqrt(factor), 1e-19F);
       balance[k] = k >= steps && k < 2 * steps && k % 2 == 1 ? -size : size;
-      factors[k] = 1 / balance[k];
+      factor = 1 / balance[k];
     }
     for (int64_t p = 0; p < panels(); ++p) {
       kernels_->normalize_crossed(panel_at(block, p), steps, panels_[p].vectors, factors.data());
@@ -216,7 +226,8 @@ void Weights::unpack(float* out) const {
       const int64_t width = int64_t{panel.vectors} * kernels_->lanes;
       const float* packed = panel_at(block, p);
       for (int64_t k = 0; k < block.terms; ++k) {
-        const float* from = packed + k / panel.group * width + k % panel.group;
+        const float* from =
+            packed + (crossed_ ? crossed_row(block, k) : k / panel.group) * width + k % panel.group;
         float* to = out + (block.first + k) * columns_ + panel.first;
         if (crossed_) {
           const float* sizes = packed + (rows_of(block) - 2) * width;

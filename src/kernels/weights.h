@@ -49,8 +49,6 @@ std::vector<Panel> cut_into_panels(const Kernels& kernels, int64_t columns, int6
 /// Lays `terms` rows of a panel's columns, which are `step` apart, out as the product kernel reads them.
 void arrange_panel(const Kernels& kernels, const Panel& panel, const float* rows, int64_t step, int64_t terms,
                    float* out);
-/// The floats that this takes.
-int64_t panel_floats(const Kernels& kernels, const Panel& panel, int64_t terms);
 
 /// The left-hand side of a product: pixels as in `Tiles`. Term k of a pixel is at `offsets[k]`, or at k if
 /// that is null. Each `run` of terms lies side by side in memory.
@@ -131,6 +129,8 @@ class Weights {
   void fill(const Source& source);
   bool cross();
   int rows_of(const Block& block) const;
+  /// The row of a crossed panel that holds term `k` of a block.
+  static int64_t crossed_row(const Block& block, int64_t k);
   float* panel_at(const Block& block, int64_t panel) const;
   int64_t pixels_at_a_time() const;
   void prepare(const Block& block, const Pixels& pixels, float* rows) const;

@@ -14,8 +14,8 @@ constexpr int scale_at = max_steps, pq_at = max_steps + 1;
 template <int height, int vectors>
 [[gnu::noinline]] void run_tiles(const crossed::Tiles& t, Lookahead& next, int64_t first, int64_t count) {
   constexpr int width = vectors * lanes;
-  const int64_t third = int64_t{t.steps} * width;
-  const float* const sizes = t.b + 3 * third;
+  const float* const sizes = t.b + int64_t{3} * width * t.steps;
+  const int64_t half_step = t.lookahead.step / 2;
   uintptr_t lookahead = next.address;
   for (; count > 0; --count, first += height) {
     prefetch_rows(next);
@@ -29,12 +29,12 @@ template <int height, int vectors>
       }
     }
     const float* a = rows;
-    for (const float* b = t.b; b != t.b + third; b += width, ++a) {
+    for (const float* b = t.b; b != sizes; b += 3 * width, ++a) {
       Vec u[vectors], w[vectors];
       SAMPAN_UNROLL
       for (int v = 0; v < vectors; ++v) {
         u[v] = load(b + v * lanes);
-        w[v] = load(b + third + v * lanes);
+        w[v] = load(b + width + v * lanes);
         pin(u[v]);
         pin(w[v]);
       }
@@ -42,23 +42,23 @@ template <int height, int vectors>
       for (int p = 0; p < height; ++p) {
         const Vec x = splat(a[p * crossed::row]), y = splat(a[p * crossed::row + stream]);
         SAMPAN_UNROLL
-        for (int v = 0; v < vectors; ++v) sums[p * vectors + v] += (x + w[v]) * (y + u[v]);
+        for (int v = 0; v < vectors; ++v) accumulate(sums[p * vectors + v], x + w[v], y + u[v]);
         fence_loads();
       }
       SAMPAN_UNROLL
       for (int v = 0; v < vectors; ++v) {
-        u[v] = load(b + 2 * third + v * lanes);
+        u[v] = load(b + 2 * width + v * lanes);
         pin(u[v]);
       }
       SAMPAN_UNROLL
       for (int p = 0; p < height; ++p) {
         const Vec x = splat(a[p * crossed::row + 2 * stream]);
         SAMPAN_UNROLL
-        for (int v = 0; v < vectors; ++v) sums[p * vectors + v] += x * u[v];
+        for (int v = 0; v < vectors; ++v) accumulate(sums[p * vectors + v], x, u[v]);
       }
       prefetch(lookahead);
-      prefetch(lookahead + t.lookahead.step / 2);
-      lookahead += t.lookahead.step;
+      prefetch(lookahead + half_step);
+      lookahead += 2 * half_step;
       fence_loads();
     }
     SAMPAN_UNROLL
@@ -173,7 +173,8 @@ void normalize_crossed(float* panel, int steps, int vectors, const float* factor
     for (int64_t k = 0; k < rows; ++k)
       store(column + k * width, load(column + k * width) * factors[k] * inverse);
     Vec uv{};
-    for (int64_t j = 0; j < steps; ++j) uv += load(column + j * width) * load(column + (steps + j) * width);
+    for (int64_t j = 0; j < steps; ++j)
+      uv += load(column + 3 * j * width) * load(column + (3 * j + 1) * width);
     store(column + rows * width, size);
     store(column + (rows + 1) * width, uv);
   }

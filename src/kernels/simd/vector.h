@@ -143,6 +143,16 @@ SAMPAN_INLINE void pin([[maybe_unused]] Vec& v) {
 #endif
 }
 
+/// sum += a * b, in the register that `sum` is in. With every register taken, GCC's own choice of the
+/// instruction's form shuffles the sums about and spills one.
+SAMPAN_INLINE void accumulate(Vec& sum, Vec a, Vec b) {
+#ifdef __AVX512F__
+  asm("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+#else
+  sum += a * b;
+#endif
+}
+
 /// Keeps the compiler from hoisting later loads above this point, which would spill registers.
 SAMPAN_INLINE void fence_loads() { asm volatile("" ::: "memory"); }
 
