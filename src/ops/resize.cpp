@@ -15,9 +15,9 @@ constexpr int64_t max_side = std::numeric_limits<int32_t>::max();
 
 // The step between outputs. It is a float, and so are its products, because that rounding decides which cell
 // is nearest.
-float step_of(Resize::Grid grid, int64_t in, int64_t out, double scale) {
-  if (out <= 1) return 0;
-  if (grid == Resize::corners) return static_cast<float>(in - 1) / static_cast<float>(out - 1);
+float step_of(const Resize& op, int64_t in, int64_t out, double scale) {
+  if (out <= 1 && (op.grid == Resize::corners || !op.steps_for_one)) return 0;
+  if (op.grid == Resize::corners) return static_cast<float>(in - 1) / static_cast<float>(out - 1);
   return scale > 0 ? static_cast<float>(1 / scale) : static_cast<float>(in) / static_cast<float>(out);
 }
 
@@ -36,14 +36,14 @@ struct CubicSample {
   std::array<float, 4> weights;
 };
 
-std::vector<CubicSample> cubic_samples(Resize::Grid grid, int64_t in, int64_t out, double scale) {
+std::vector<CubicSample> cubic_samples(const Resize& op, int64_t in, int64_t out, double scale) {
   constexpr float a = -0.75f;
   const auto near = [](float d) { return ((a + 2) * d - (a + 3)) * d * d + 1; };
   const auto far = [](float d) { return ((a * d - 5 * a) * d + 8 * a) * d - 4 * a; };
-  const float step = step_of(grid, in, out, scale);
+  const float step = step_of(op, in, out, scale);
   std::vector<CubicSample> samples;
   for (int64_t i = 0; i < out; ++i) {
-    const float position = position_of(grid, step, i), base = std::floor(position), t = position - base;
+    const float position = position_of(op.grid, step, i), base = std::floor(position), t = position - base;
     samples.push_back(
         {{inside(base - 1.0, in), inside(base, in), inside(base + 1.0, in), inside(base + 2.0, in)},
          {far(t + 1), near(t), near(1 - t), far(2 - t)}});
@@ -89,7 +89,7 @@ void resize_axis(const Resize& op, const Context& context, const Tensor& x, cons
                              to[c] = low[c] * (1 - s.weight) + high[c] * s.weight;
                          });
     }
-    resample<T>(context, x, y, axis, cubic_samples(op.grid, in, out, scale),
+    resample<T>(context, x, y, axis, cubic_samples(op, in, out, scale),
                 [](const T* from, CubicSample s, T* __restrict to, int64_t inner) {
                   for (int64_t c = 0; c < inner; ++c) {
                     T sum = 0;
@@ -156,7 +156,7 @@ void Resize::run(const Call& call) const {
 }
 
 std::vector<Sample> Resize::samples(int64_t in, int64_t out, double scale) const {
-  const float step = step_of(grid, in, out, scale);
+  const float step = step_of(*this, in, out, scale);
   std::vector<Sample> result(out);
   for (int64_t i = 0; i < out; ++i) {
     const float position = std::max(position_of(grid, step, i), 0.f);

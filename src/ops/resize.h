@@ -23,6 +23,8 @@ struct Resize {
   static constexpr const char* name = "resize";
   Mode mode = nearest;
   Grid grid = origin;
+  /// For an axis that ends with one cell, r is 0, unless this is set and the grid is not `corners`.
+  bool steps_for_one = false;
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;

@@ -120,6 +120,20 @@ def test_bilinear_to_size_one_takes_the_first_pixel(program):
     assert y.item() == 1
 
 
+def test_linear_to_size_one_takes_the_centre_from_paddle_3_on(program):
+    x = program.tensor(np.array([[[1, 2, 3, 4]]], "float32"))
+    (y,) = program.check(f"F.interpolate({x}, [1], mode='linear', data_format='NCW')")
+    assert y.item() == (2.5 if program.pir else 1)
+
+
+@pytest.mark.parametrize("dynamic", [[], [0]])
+def test_backward_slices_end_as_each_dialect_has_it(program, dynamic):
+    x = program.tensor(np.arange(4), dynamic=dynamic)
+    far, whole = program.check(f"paddle.strided_slice({x}, [0], [3], [-9], [-1]), {x}[::-1]")
+    assert far.tolist() == ([3, 2, 1, 0] if program.pir else [3, 2, 1])
+    assert whole.tolist() == [3, 2, 1, 0]
+
+
 def test_bicubic_ignores_align_mode(program):
     resize = f"F.interpolate({program.tensor([1, 2, 4, 5])}, [7, 9], mode='bicubic', align_mode={{}})"
     assert_array_equal(*program.check(f"{resize.format(0)}, {resize.format(1)}", terms=16))

@@ -63,7 +63,10 @@ void translate_interpolation(Site& op) {
     if (!sizes) sizes = cast(cast(slice(shape_of(x), 0, 1, -1), scales.dtype()) * scales, DType::i64);
     scales = {};
   }
-  op.set(layout.leave(apply_op(read_method(op), {x, sizes, scales})));
+  Resize resize = read_method(op);
+  // Where one cell is left, Paddle takes the first. Its linear and trilinear kernels of 3.3 no longer do.
+  resize.steps_for_one = !op.is_legacy() && resize.mode == Resize::linear && axes != 2;
+  op.set(layout.leave(apply_op(resize, {x, sizes, scales})));
 }
 
 void translate_pad(Site& op) {

@@ -87,6 +87,22 @@ bool may_hold(Value bounds, int64_t number) {
                              [&](int64_t bound) { return bound == number || bound == unknown_int; });
 }
 
+bool may_be_negative(Value numbers) {
+  return std::ranges::any_of(numbers.type().ints(),
+                             [](int64_t number) { return number < 0 || number == unknown_int; });
+}
+
+/// Up to Paddle 2.6, with a negative step, an end of -1 lies before the first element, while one that is out
+/// of range stops short of it.
+Value legacy_ends(Value x, const Ints& axes, Value ends, Value steps) {
+  const auto is_negative = [](Value v) { return binary(Binary::less, v, scalar_like(v, 0)); };
+  const auto backwards_and = [&](Value v) { return binary(Binary::bitwise_and, is_negative(steps), v); };
+  if (!may_be_negative(ends)) return ends;
+  const Value sizes = gather(shape_of(x), x.builder->ints(axes), 0);
+  ends = replace_ends(ends, backwards_and(binary(Binary::less, ends, -sizes)), 0);
+  return replace_ends(ends, backwards_and(equals(ends, -1)), -(int64_t{1} << 62));
+}
+
 void translate_slice(Site& op) {
   const Ints dropped = op.ints("decrease_axis", {});
   if (is_array(op, "x")) return slice_array(op, !dropped.empty());
@@ -105,11 +121,7 @@ void translate_slice(Site& op) {
                         binary(Binary::bitwise_and, last, cast(op.graph().ints(is_dropped), DType::boolean)),
                         INT64_MAX);
   }
-  // Up to Paddle 2.6, an end of -1 with a negative step lies before the first element.
-  if (steps && op.is_legacy() && may_hold(ends, -1)) {
-    const Value backwards = binary(Binary::less, steps, scalar_like(steps, 0));
-    ends = replace_ends(ends, binary(Binary::bitwise_and, backwards, equals(ends, -1)), -(int64_t{1} << 62));
-  }
+  if (steps && op.is_legacy() && may_be_negative(steps)) ends = legacy_ends(x, axes, ends, steps);
   const Value y = apply_op(Slice{axes}, {x, starts, ends, steps});
   op.set(dropped.empty() ? y : squeeze(y, dropped));
 }

@@ -74,7 +74,7 @@ def test_shared_weights(s):
 def test_many_branches_joined(s):
     """More of them than one band of layers can hold."""
     net = Network(s, s.ints(2, 1, 9), [3, 8, 1])
-    net.check(net.epilogue(net.join([net.pointwise(net.input) for _ in range(s.pick(18, 21, 35))])))
+    net.check(net.epilogue(net.join([net.conv(net.input) for _ in range(s.pick(18, 21, 35))])))
 
 
 @scan(examples=3, dialects=["pir"])
