@@ -2,27 +2,9 @@
 
 #include <algorithm>
 
+#include "core/utf8.h"
+
 namespace sampan::formats {
-namespace {
-
-/// The length of the printable character that `rest` starts with, or 0 if it starts with anything else.
-size_t printable_length(std::string_view rest) {
-  const auto byte = [&](size_t i) { return i < rest.size() ? static_cast<unsigned char>(rest[i]) : 0; };
-  const int lead = byte(0);
-  if (lead < 0x80) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
-  if (lead < 0xc2 || lead > 0xf4) return 0;
-  // These bounds on the second byte rule out control characters, overlong forms and surrogates.
-  const int low = lead == 0xc2 || lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-  const int high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-  if (byte(1) < low || byte(1) > high) return 0;
-  const size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-  for (size_t i = 2; i < length; ++i) {
-    if ((byte(i) & 0xc0) != 0x80) return 0;
-  }
-  return length;
-}
-
-}  // namespace
 
 void Attribute::add(int64_t value) {
   if (numbers.empty()) {
@@ -97,17 +79,7 @@ std::optional<DType> dtype_of_code(int64_t code) {
 
 std::string shown(std::string_view name) {
   constexpr size_t longest = 256;
-  std::string result;
-  while (!name.empty() && result.size() < longest) {
-    const size_t length = printable_length(name);
-    if (length == 0) {
-      result += text("\\x{:02x}", static_cast<int>(static_cast<unsigned char>(name[0])));
-    } else {
-      result += name.substr(0, length);
-    }
-    name.remove_prefix(std::max<size_t>(length, 1));
-  }
-  return name.empty() ? result : result + "...";
+  return name.size() <= longest ? escaped(name) : escaped(name.substr(0, longest)) + "...";
 }
 
 }  // namespace sampan::formats

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/utf8.h"
 #include "formats/importer.h"
 #include "formats/parse.h"
 
@@ -77,7 +78,7 @@ fs::path locate(const fs::path& path) try {
   fail<ModelError>(is_present(path) ? "this file holds weights, and the graph (.json or .pdmodel) is missing"
                                     : "there is no such file or folder");
 } catch (...) {
-  rethrow_at(shown(path.native()), Phase::load);
+  rethrow_at(escaped(path.native()), Phase::load);
 }
 
 const Variable* first_missing_weight(const Program& program) {
@@ -97,7 +98,7 @@ void load_weights(Program& program, const fs::path& graph) {
     try {
       return load_combined_weights(program, Source(path));
     } catch (...) {
-      rethrow_at(shown(path.native()), Phase::load);
+      rethrow_at(escaped(path.native()), Phase::load);
     }
   }
   const bool has_separate_files = std::ranges::any_of(program.variables, [&](const Variable& variable) {
@@ -106,7 +107,7 @@ void load_weights(Program& program, const fs::path& graph) {
   require<ModelError>(
       has_separate_files,
       "{}: the weights are missing: there is no {}, and no file for each weight such as \"{}\"",
-      shown(graph.native()), graph.has_extension() ? shown(twin.filename().native()) : "__params__",
+      escaped(graph.native()), graph.has_extension() ? shown(twin.filename().native()) : "__params__",
       shown(first->name));
   load_separate_weights(program, folder);
 }
@@ -136,7 +137,7 @@ Program parse(const Source& file) {
 
 Network read(const fs::path& path) {
   const fs::path graph = locate(path);
-  const std::string place = shown(graph.native());
+  const std::string place = escaped(graph.native());
   const Source file = at(place, [&] { return Source(graph); });
   Program program = at(place, [&] { return parse(file); });
   load_weights(program, graph);

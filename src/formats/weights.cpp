@@ -1,6 +1,7 @@
 // Parameter files: records of a header and elements, with no names.
 #include <algorithm>
 
+#include "core/utf8.h"
 #include "formats/parse.h"
 
 namespace sampan::formats {
@@ -67,8 +68,8 @@ void load_separate_weights(Program& program, const std::filesystem::path& folder
   for (Variable& variable : program.variables) {
     if (!variable.stored) continue;
     require<ModelError>(stays_inside_folder(variable.name),
-                        "{}: the name of the weight \"{}\" leaves the model's folder", shown(folder.native()),
-                        shown(variable.name));
+                        "{}: the name of the weight \"{}\" leaves the model's folder",
+                        escaped(folder.native()), shown(variable.name));
     const std::filesystem::path path = folder / variable.name;
     try {
       const Source file(path);
@@ -76,7 +77,7 @@ void load_separate_weights(Program& program, const std::filesystem::path& folder
       variable.weight = take_record(file, cursor, variable);
       require_end(cursor);
     } catch (...) {
-      rethrow_at(shown(path.native()), Phase::load);
+      rethrow_at(escaped(path.native()), Phase::load);
     }
   }
 }
