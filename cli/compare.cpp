@@ -5,6 +5,8 @@
 
 #include "cli/feed.h"
 #include "cli/output.h"
+#include "formats/read.h"
+#include "graph/control.h"
 #include "ops/views.h"
 #include "runtime/engine.h"
 
@@ -64,6 +66,23 @@ Difference measure_in_any_layout(const Tensor& value, const Tensor& reference) {
   return best;
 }
 
+/// A file may use one name for several values, so each name gets a line feed and a number.
+void number_names(Graph& graph, int& next) {
+  for (int id = 0; id < graph.value_count(); ++id) {
+    if (!graph.name(id).empty()) graph.set_name(graph.value(id), text("{}\n{}", graph.name(id), next++));
+  }
+  for (const Node& node : graph.nodes()) {
+    for (const auto& block : blocks_of(node.op)) number_names(*block, next);
+  }
+}
+
+Model load_numbered(const std::string& path, const Options& options) {
+  Network network = formats::read(path);
+  int next = 0;
+  number_names(*network.graph, next);
+  return Engine::make_model(std::move(network), options);
+}
+
 /// Calls `visit` for each named value that a run computes, in order, and returns the outputs.
 std::vector<Tensor> watch(const Model& model, const std::vector<Input>& inputs,
                           const std::function<void(const std::string&, const Node&, const Tensor&)>& visit) {
@@ -94,7 +113,7 @@ std::vector<Difference> differences(const Model& model, const Model& reference,
         std::deque<Tensor>& waiting = recorded[name];
         if (waiting.empty()) return;
         Difference& difference = found.emplace_back(measure_in_any_layout(value, waiting.front()));
-        difference.name = name;
+        difference.name = name.substr(0, name.find('\n'));
         difference.op = node.op.name();
         difference.origin = node.origin;
         waiting.pop_front();
@@ -131,11 +150,13 @@ std::string to_json(const Difference& difference) {
 int compare(const Settings& settings, const Host& host) {
   require(settings.tolerance >= 0, "--tolerance must be a number from 0 up");
   const std::string path = host.locate(settings.model);
-  const Model model = Model::load(path, settings.options), reference = Model::load(path, settings.reference);
+  const Model model = load_numbered(path, settings.options),
+              reference = load_numbered(path, settings.reference);
   const std::vector<Difference> found =
       differences(model, reference, make_inputs(settings.feed, model.inputs()));
   const auto first = std::find_if(found.begin(), found.end(), [&](const Difference& difference) {
-    return difference.relative > settings.tolerance;
+    // A value that cancellation left tiny is mostly rounding, so a tiny difference passes as well.
+    return difference.relative > settings.tolerance && difference.absolute > settings.tolerance / 100;
   });
   const bool agree = first == found.end();
   if (settings.json) {

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _ELEMENT_CODES = "?bBhilqefd"
 
 
-def _positive(name: str, value: int | None, bits: int) -> int:
+def _positive(name: str, value: object, bits: int) -> int:
     """The value of a limit, with 0 for None. One too large for the C++ field is as good as the largest."""
     if value is None:
         return 0

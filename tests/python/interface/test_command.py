@@ -264,3 +264,8 @@ def test_compare_follows_a_loop(command, counter, tmp_path):
     np.save(tmp_path / "x.npy", np.float32([5]))
     report = json.loads(command("compare", counter, "--input", tmp_path / "x.npy", "--json"))
     assert len(report["values"]) > 5
+
+
+@pytest.mark.parametrize("name", ["nb_mask_detector", "slanet_ch"])
+def test_compare_is_not_misled_by_reused_names_or_by_cancellation(command, corpus, name):
+    assert "agree" in command("compare", corpus / name)
