@@ -75,10 +75,10 @@ const Kernels& best(std::string_view ceiling) {
 
 bool has_separate_adders() {
 #ifdef __x86_64__
-  // AMD's family 0x1A (Zen 5) is the first with two full-width adders beside two multipliers.
+  // From family 0x19 (Zen 3) on, AMD's cores have two adders beside two multipliers, and can feed all four.
   unsigned signature = 0, unused = 0;
   return __builtin_cpu_is("amd") && __get_cpuid(1, &signature, &unused, &unused, &unused) != 0 &&
-         (signature >> 8 & 0xF) + (signature >> 20 & 0xFF) >= 0x1A;
+         (signature >> 8 & 0xF) + (signature >> 20 & 0xFF) >= 0x19;
 #else
   return false;
 #endif

@@ -74,7 +74,7 @@ struct Sink {
 
 /// Memory to pull into the cache during a product.
 struct Lookahead {
-  /// Weights: `step` more bytes with each step of each tile.
+  /// Weights: `step` more bytes with each crossed step, or each two plain steps that come in fours.
   uintptr_t address = 0;
   int64_t step = 0;
   /// Rows of a map: so many more cache lines with each tile.
@@ -93,6 +93,9 @@ struct Tiles {
   int64_t row_pixels = 0, row_step = 0;
   const int32_t* offsets = nullptr;
   int steps = 0;
+  /// Whether each four steps from the first are neighbours in the pixel, and `b` has no gaps. That is
+  /// quicker.
+  bool in_fours = false;
   const float* b = nullptr;
   int64_t b_step = 0;
   int vectors = 0, group = 1;
@@ -186,7 +189,6 @@ struct Kernels {
   int max_vectors;
   int tile_pixels[5];
   /// Likewise for crossed products.
-  int crossed_vectors;
   int crossed_pixels[5];
 
   void (*product)(const Tiles& tiles);

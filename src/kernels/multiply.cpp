@@ -104,9 +104,8 @@ void Weights::multiply_block(const Block& block, const Pixels& pixels, const Sin
     Lookahead lookahead{reinterpret_cast<uintptr_t>(look_ahead ? end : b)};
     const int height = (crossed_ ? kernels_->crossed_pixels : kernels_->tile_pixels)[panel.vectors];
     const int64_t tiles = ceil_div(pixels.count, height);
-    if (look_ahead)
-      lookahead.step =
-          std::min<int64_t>(round_up(ceil_div((end - b) * 4, tiles * steps), 2), crossed_ ? 128 : 64);
+    const int64_t fetches = tiles * (crossed_ ? steps : ceil_div(steps, 2));
+    if (look_ahead) lookahead.step = std::min<int64_t>(ceil_div((end - b) * 4, fetches), 64);
     // No faster than the lines can arrive, or the tile would wait for them.
     if (upcoming)
       upcoming->hand_to(lookahead, tiles,
@@ -122,7 +121,8 @@ void Weights::multiply_block(const Block& block, const Pixels& pixels, const Sin
       offsets = grouped;
     }
     kernels_->product({pixels.data + (pixels.offsets ? 0 : block.first), pixels.count, pixels.step,
-                       pixels.row_pixels, pixels.row_step, offsets, steps, b,
+                       pixels.row_pixels, pixels.row_step, offsets, steps,
+                       !pixels.offsets || pixels.run % (4 * panel.group) == 0, b,
                        int64_t{panel.vectors} * kernels_->lanes, panel.vectors, panel.group, to, lookahead});
   }
 }
@@ -164,6 +164,7 @@ void multiply(const Kernels& kernels, const MatrixProduct& p, float* scratch) {
           .pixel_step = p.a.row,
           .offsets = offsets,
           .steps = steps,
+          .in_fours = p.a.column == 1,
           .b = scratch,
           .b_step = width,
           .vectors = panel.vectors,
@@ -172,6 +173,7 @@ void multiply(const Kernels& kernels, const MatrixProduct& p, float* scratch) {
       if (p.b.column == 1 && columns == width && p.m <= 16) {
         tiles.b = from;
         tiles.b_step = p.b.row;
+        tiles.in_fours = false;
       } else if (p.b.column == 1) {
         arrange_panel(kernels, panel, from, p.b.row, steps, scratch);
       } else {

@@ -9,13 +9,25 @@ using crossed::stream;
 // Where a prepared row keeps its two numbers.
 constexpr int scale_at = max_steps, pq_at = max_steps + 1;
 
+/// sum += (p + v) * (q + u), in two spare registers and no more.
+SAMPAN_INLINE void accumulate_crossed(Vec& sum, Vec p, Vec v, Vec q, Vec u) {
+#ifdef __AVX2__
+  Vec first, second;
+  asm("vaddps %3, %4, %1; vaddps %5, %6, %2; vfmadd231ps %1, %2, %0"
+      : "+v"(sum), "=&v"(first), "=&v"(second)
+      : "v"(p), "v"(v), "v"(q), "v"(u));
+#else
+  sum += (p + v) * (q + u);
+#endif
+}
+
 // Five pixels of four vectors: 20 sums, the 8 vectors of u and v, p and q, and their two sums fill 32
 // registers.
 template <int height, int vectors>
 [[gnu::noinline]] void run_tiles(const crossed::Tiles& t, Lookahead& next, int64_t first, int64_t count) {
   constexpr int width = vectors * lanes;
   const float* const sizes = t.b + int64_t{3} * width * t.steps;
-  const int64_t half_step = t.lookahead.step / 2;
+  const int64_t lookahead_step = t.lookahead.step;
   uintptr_t lookahead = next.address;
   for (; count > 0; --count, first += height) {
     prefetch_rows(next);
@@ -42,7 +54,7 @@ template <int height, int vectors>
       for (int p = 0; p < height; ++p) {
         const Vec x = splat(a[p * crossed::row]), y = splat(a[p * crossed::row + stream]);
         SAMPAN_UNROLL
-        for (int v = 0; v < vectors; ++v) accumulate(sums[p * vectors + v], x + w[v], y + u[v]);
+        for (int v = 0; v < vectors; ++v) accumulate_crossed(sums[p * vectors + v], x, w[v], y, u[v]);
         fence_loads();
       }
       SAMPAN_UNROLL
@@ -56,9 +68,7 @@ template <int height, int vectors>
         SAMPAN_UNROLL
         for (int v = 0; v < vectors; ++v) accumulate(sums[p * vectors + v], x, u[v]);
       }
-      prefetch(lookahead);
-      prefetch(lookahead + half_step);
-      lookahead += 2 * half_step;
+      prefetch(lookahead += lookahead_step);
       fence_loads();
     }
     SAMPAN_UNROLL
@@ -96,8 +106,10 @@ void run_panel(const crossed::Tiles& t) {
 
 void crossed_product(const crossed::Tiles& t) {
   if constexpr (has_crossed) {
-    if (t.vectors == 4) return run_panel<4>(t);
-    if (t.vectors == 3) return run_panel<3>(t);
+    if constexpr (crossed_vectors == 4) {
+      if (t.vectors == 4) return run_panel<4>(t);
+      if (t.vectors == 3) return run_panel<3>(t);
+    }
     return t.vectors == 2 ? run_panel<2>(t) : run_panel<1>(t);
   }
 }

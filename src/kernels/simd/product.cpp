@@ -47,34 +47,36 @@ template <int height, int vectors, int group>
       for (int p = 0; p < height; ++p) sums[p * vectors + v] = start;
     }
 
-    // Tall tiles have no general register to spare for looking ahead, and their panels are small.
-    constexpr bool looks_ahead = height <= 8 && vectors > 1;
-    prefetch_rows(cursor.lookahead);
-    uintptr_t lookahead = cursor.lookahead.address;
-    const float* b = t.b;
-    const int32_t* offset = t.offsets;
-    const int32_t* const end = offset + t.steps;
-    do {
+    const auto step = [&](const float* b, int64_t at) SAMPAN_LAMBDA {
       Vec weights[vectors];
       SAMPAN_UNROLL
       for (int v = 0; v < vectors; ++v) {
         weights[v] = load(b + v * lanes);
         pin(weights[v]);
       }
-      b += t.b_step;
-      if constexpr (looks_ahead) {
-        prefetch(lookahead);
-        lookahead += t.lookahead.step;
-      }
-      const int64_t at = *offset;
       SAMPAN_UNROLL
       for (int p = 0; p < height; ++p) {
         const Vec x = repeat<group>(a[p] + at);
         SAMPAN_UNROLL
-        for (int v = 0; v < vectors; ++v) sums[p * vectors + v] += x * weights[v];
+        for (int v = 0; v < vectors; ++v) accumulate(sums[p * vectors + v], x, weights[v]);
       }
-    } while (++offset != end);
+      fence_loads();
+    };
+    prefetch_rows(cursor.lookahead);
+    const float* b = t.b;
+    const int32_t* offset = t.offsets;
+    uintptr_t lookahead = cursor.lookahead.address;
+    for (const int32_t* end = offset + (t.in_fours ? t.steps & ~3 : 0); offset != end; offset += 4) {
+      const int64_t at = *offset;
+      SAMPAN_UNROLL
+      for (int i = 0; i < 4; ++i, b += vectors * lanes) {
+        // The tallest tiles have no general register to spare for looking ahead, and their panels are small.
+        if (height <= 8 && i % 2 == 0) prefetch(lookahead += t.lookahead.step);
+        step(b, at + i * group);
+      }
+    }
     cursor.lookahead.address = lookahead;
+    for (const int32_t* end = t.offsets + t.steps; offset != end; ++offset, b += t.b_step) step(b, *offset);
 
     if constexpr (group == 1) {
       finish<height, vectors>(sums, t.sink, first);

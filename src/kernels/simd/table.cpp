@@ -10,7 +10,6 @@ extern const Kernels table = {
     .lanes = lanes,
     .max_vectors = max_vectors,
     .tile_pixels = {0, tile_pixels(1), tile_pixels(2), tile_pixels(3), tile_pixels(4)},
-    .crossed_vectors = crossed_vectors,
     .crossed_pixels = {0, crossed_pixels(1), crossed_pixels(2), crossed_pixels(3), crossed_pixels(4)},
     .product = product,
     .add_row_squares = has_crossed ? add_row_squares : nullptr,

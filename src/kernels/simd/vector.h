@@ -146,7 +146,7 @@ SAMPAN_INLINE void pin([[maybe_unused]] Vec& v) {
 /// sum += a * b, in the register that `sum` is in. With every register taken, GCC's own choice of the
 /// instruction's form shuffles the sums about and spills one.
 SAMPAN_INLINE void accumulate(Vec& sum, Vec a, Vec b) {
-#ifdef __AVX512F__
+#ifdef __AVX2__
   asm("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
 #else
   sum += a * b;
