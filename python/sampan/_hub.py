@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import threading
+from pathlib import Path
 
 from ._errors import ModelError
 
@@ -60,19 +61,22 @@ def _reason(error: Exception) -> str:
 
 
 def _cached(name: str) -> str | None:
-    from huggingface_hub import try_to_load_from_cache as look_up
+    """Looks in the cache by its documented layout: importing the client would take longer than a page."""
+    from huggingface_hub.constants import HF_HUB_CACHE
 
-    for graph in _GRAPHS:
-        path = look_up(name, graph)
-        if isinstance(path, str) and isinstance(look_up(name, _weights(graph)), str):
-            return os.path.dirname(path)
-    return None
+    repository = Path(HF_HUB_CACHE, "models--" + name.replace("/", "--"))
+    branch = repository / "refs" / "main"
+    if not branch.is_file():
+        return None
+    folder = repository / "snapshots" / branch.read_text().strip()
+    is_whole = any((folder / graph).is_file() and (folder / _weights(graph)).is_file() for graph in _GRAPHS)
+    return str(folder) if is_whole else None
 
 
 def _exists(name: str, file: str) -> bool:
     """Asks the hub once, where a download would retry for a minute. Looking up a host has no timeout of its
     own, so the request has a thread that can be left behind."""
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub import get_hf_file_metadata, get_session, hf_hub_url
 
     outcome: list[bool | Exception] = []
 
@@ -83,6 +87,7 @@ def _exists(name: str, file: str) -> bool:
         except Exception as error:
             outcome.append(False if _status(error) == 404 else error)
 
+    get_session()  # Loading certificates is slow on a busy machine, and is no fault of the hub.
     thread = threading.Thread(target=ask, daemon=True)
     thread.start()
     thread.join(_SECONDS_TO_ANSWER)

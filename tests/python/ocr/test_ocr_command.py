@@ -1,0 +1,53 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+from PIL import Image
+
+
+def sampan_ocr(*arguments):
+    command = [sys.executable, "-m", "sampan", "ocr", "--det", "builtin", "--rec", "builtin", *arguments]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=60)
+
+
+def test_prints_the_text(page_file, page_lines):
+    ended = sampan_ocr(page_file, "--threads", "1")
+    assert (ended.returncode, ended.stdout.splitlines(), ended.stderr) == (0, page_lines, "")
+
+
+def test_json_is_one_line_for_each_picture_that_can_be_read(ocr, page_file, tmp_path):
+    odd = str(shutil.copy(page_file, tmp_path / '"页\n\udcff.png'))
+    ended = sampan_ocr(page_file, tmp_path / "absent.png", odd, "--json")
+    assert (ended.returncode, ended.stderr) == (
+        1,
+        f"sampan: {tmp_path}/absent.png: No such file or directory\n",
+    )
+    first, second = map(json.loads, ended.stdout.splitlines())
+    assert (first["image"], second["image"]) == (str(page_file), odd)
+    for got, line in zip(first["lines"], ocr(page_file), strict=True):
+        assert (got["text"], got["box"]) == (line.text, [list(corner) for corner in line.box])
+        assert abs(got["score"] - line.score) < 1e-4
+
+
+def test_drawings_replace_neither_an_input_nor_each_other(ocr, page, page_file, tmp_path):
+    inputs = [shutil.copy(page_file, tmp_path / name) for name in ("a.png", "a.jpg", "a_ocr.png")]
+    assert sampan_ocr(*inputs, "--draw", tmp_path).returncode == 0
+    made = {file.name for file in tmp_path.iterdir() if file not in inputs}
+    assert made == {"a_ocr2.png", "a_ocr3.png", "a_ocr_ocr.png"}
+    assert inputs[2].read_bytes() == page_file.read_bytes()
+    with Image.open(tmp_path / "a_ocr2.png") as drawing:
+        changed = (np.array(drawing) != np.array(page)).any(axis=2)
+    assert all(changed[y, x] for line in ocr(page) for x, y in line.box)
+    assert not changed[0].any()
+
+
+def test_errors_take_one_line(page_file):
+    for arguments, message in [
+        (["--draw", page_file], "cannot write"),
+        (["--cls", "./absent"], "no such file"),
+    ]:
+        ended = sampan_ocr(page_file, *arguments)
+        assert ended.returncode == 1
+        assert ended.stderr.count("\n") == 1 and message in ended.stderr

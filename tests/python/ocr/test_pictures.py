@@ -1,0 +1,111 @@
+"""Pictures as people save them read the same as a clean PNG."""
+
+import io
+import struct
+import zlib
+
+import numpy as np
+import pytest
+import sampan
+from PIL import Image, ImageOps
+
+
+def saved(image, format="PNG", **options):
+    file = io.BytesIO()
+    image.save(file, format, **options)
+    return file.getvalue()
+
+
+def ink_on_nothing(page, colour):
+    image = Image.new("RGBA", page.size, colour)
+    image.putalpha(ImageOps.invert(page.convert("L")))
+    return image
+
+
+def with_clear_black_paper(page):
+    """A palette whose paper is black, but transparent."""
+    image = Image.fromarray(np.array(page.convert("L")))
+    image.putpalette([level % 255 for level in range(256) for _ in "RGB"])
+    return saved(image, transparency=255)
+
+
+def deep(page, factor):
+    """No value is under 256, so clipping in place of scaling would leave a blank page."""
+    return (np.array(page.convert("L")).clip(32).astype(np.uint16)) * factor
+
+
+FORMS = {
+    "bytearray": lambda page: bytearray(saved(page)),
+    "grey": lambda page: saved(page.convert("L")),
+    "palette": lambda page: saved(page.convert("L").convert("P"), "GIF"),
+    "clear palette": with_clear_black_paper,
+    "black on nothing": lambda page: saved(ink_on_nothing(page, "black")),
+    "white on nothing": lambda page: saved(ink_on_nothing(page, "white")),
+    "grey on nothing": lambda page: saved(ink_on_nothing(page, "black").convert("LA")),
+    "16 bits": lambda page: saved(Image.fromarray(deep(page, 257))),
+    "12 bits": lambda page: saved(Image.fromarray(deep(page, 16)), "TIFF"),
+    "CMYK": lambda page: saved(page.convert("CMYK"), "JPEG", quality=95),
+    "WebP": lambda page: saved(page, "WEBP", lossless=True),
+    "array": np.array,
+    "grey array": lambda page: np.array(page.convert("L")),
+    "RGBA array": lambda page: np.array(ink_on_nothing(page, "black")),
+    "strided array": lambda page: np.asfortranarray(np.array(page))[..., ::-1],
+    "float array": lambda page: np.array(page) / 255,
+    "int64 array": lambda page: np.array(page, np.int64),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_forms(ocr, page, page_lines, form):
+    assert [line.text for line in ocr(FORMS[form](page))] == page_lines
+
+
+@pytest.mark.parametrize("format", ["PNG", "TIFF", "JPEG"])
+@pytest.mark.parametrize("orientation", range(2, 9))
+def test_exif_orientation(ocr, page, page_lines, orientation, format):
+    # What Pillow does for the inverse orientation is how a camera would have stored the page.
+    top = page.crop((0, 0, page.width, ocr(page)[0].box[3][1]))
+    top.getexif()[0x0112] = {6: 8, 8: 6}.get(orientation, orientation)
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    file = saved(ImageOps.exif_transpose(top), format, exif=exif)
+    assert [line.text for line in ocr(file)] == page_lines[:1]
+
+
+def test_the_name_does_not_matter(ocr, page, page_lines, tmp_path):
+    file = tmp_path / "页 \udcff.jpg"
+    file.write_bytes(saved(page))
+    assert [line.text for line in ocr(str(file))] == page_lines
+
+
+def claiming(png, width, height):
+    header = b"IHDR" + struct.pack(">II", width, height) + png[24:29]
+    return png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:]
+
+
+BAD = {
+    "truncated PNG": (lambda page: saved(page)[:3000], "truncated"),
+    "truncated JPEG": (lambda page: saved(page, "JPEG")[:3000], "truncated"),
+    "empty": (lambda page: b"", "not a picture"),
+    "text": (lambda page: b"%PDF-1.7", "not a picture"),
+    "PostScript": (lambda page: saved(page, "EPS"), "is not run"),
+    "large": (lambda page: claiming(saved(page), 12_000, 12_000), "too large"),
+    "vast": (lambda page: claiming(saved(page), 10**6, 10**6), "too large"),
+    "vast array": (lambda page: np.broadcast_to(np.uint8(0), (10**6, 10**6)), "too large"),
+    "absent": (lambda page: "absent.png", "absent.png: No such file"),
+    "folder": (lambda page: ".", "Is a directory"),
+    "no pixels": (lambda page: np.zeros((0, 5, 3), np.uint8), "no pixels"),
+    "planes": (lambda page: np.zeros((3, 50, 50), np.uint8), r"not \[3, 50, 50\]"),
+    "normalized": (lambda page: np.array(page) / 127.5 - 1, r"not from -0.\d+ to 1"),
+    "NaN": (lambda page: np.full((5, 5), np.nan), "nan"),
+    "strings": (lambda page: np.array([["a"]]), "holds numbers"),
+    "None": (lambda page: None, "not NoneType"),
+}
+
+
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
+@pytest.mark.parametrize("kind", BAD)
+def test_what_is_no_picture_is_refused(ocr, page, kind):
+    make, message = BAD[kind]
+    with pytest.raises(sampan.InputError, match=message):
+        ocr(make(page))
