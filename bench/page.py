@@ -152,7 +152,7 @@ def main() -> int:
         f"{report.machine(arguments.threads)}; PP-OCRv4 mobile in f32, from a picture's file to its text, "
         f"with the same detector settings and no line orientation. Sampan {sampan.__version__}, PaddleOCR "
         f"{work.version('paddleocr')}, RapidOCR {work.version('rapidocr')}. Each has its own process on the "
-        f"same cores, and they take {arguments.turns} turns each. A time is the median over turns. One "
+        f"same cores, and they take turns ({arguments.turns} each). A time is the median over turns. One "
         "picture is read again and again, which is the best case for the peers' caches of shapes."
     )
     times = [[p, *report.cells(r, names, "ms"), f"{report.lead(r) or 0:.2f}"] for p, r in results.items()]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import json
 import os
+import re
 import sys
 import warnings
 from pathlib import Path
@@ -38,7 +39,7 @@ def run(
             except (InputError, MemoryError) as error:
                 raise Error(f"{image}: {error}") from None
         except Error as error:
-            print(f"sampan: {error}", file=sys.stderr)
+            print(f"sampan: {_plain(str(error))}", file=sys.stderr)
             status = 1
             continue
         report = _as_json(image, lines) if as_json else _as_text(image if len(images) > 1 else None, lines)
@@ -50,14 +51,19 @@ def run(
     return status
 
 
+def _plain(text: str) -> str:
+    """A file's name or a dictionary's entry must not steer the terminal, or pass for another line."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda control: f"\\x{ord(control[0]):02x}", text)
+
+
 def _as_json(image: str, lines: list[_ocr.TextLine]) -> str:
     fields = [line._replace(score=round(line.score, 5))._asdict() for line in lines]
     return json.dumps({"image": image, "lines": fields}, ensure_ascii=False) + "\n"
 
 
 def _as_text(heading: str | None, lines: list[_ocr.TextLine]) -> str:
-    text = "".join(f"{line.text}\n" for line in lines if line.text)
-    return text if heading is None else f"==> {heading} <==\n{text}"
+    text = "".join(f"{_plain(line.text)}\n" for line in lines if line.text)
+    return text if heading is None else f"==> {_plain(heading)} <==\n{text}"
 
 
 def _drawing(pixels: NDArray[np.uint8], lines: list[_ocr.TextLine]) -> bytes:

@@ -1,9 +1,10 @@
 #include "vision/unicode.h"
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <vector>
+
+#include "core/utf8.h"
 
 namespace sampan::vision {
 namespace {
@@ -55,22 +56,6 @@ void set_levels(std::vector<Character>& line, Kind base) {
 }
 
 }  // namespace
-
-int take_character(std::string_view& text) {
-  const auto lead = static_cast<uint8_t>(text[0]);
-  const int ones = std::countl_one(lead);
-  const std::string_view bytes = text.substr(0, std::max(ones, 1));
-  text.remove_prefix(bytes.size());
-  if (ones == 0) return lead;
-  if (ones == 1 || ones > 4 || static_cast<int>(bytes.size()) < ones) return -1;
-  int code = lead & (0x7F >> ones);
-  for (const char byte : bytes.substr(1)) {
-    if ((byte & 0xC0) != 0x80) return -1;
-    code = code << 6 | (byte & 0x3F);
-  }
-  constexpr int least[] = {0, 0, 0x80, 0x800, 0x10000};
-  return code >= least[ones] && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF) ? code : -1;
-}
 
 bool is_utf8(std::string_view text) {
   while (!text.empty()) {

@@ -5,8 +5,6 @@
 
 namespace sampan::vision {
 
-/// Takes the first character off `text`, which is not empty. Returns -1 if that is not UTF-8.
-int take_character(std::string_view& text);
 bool is_utf8(std::string_view text);
 
 /// Puts a line of UTF-8 that was read from left to right into the order in which it is written: Arabic and

@@ -17,6 +17,12 @@ def test_prints_the_text(page_file, page_lines):
     assert (ended.returncode, ended.stdout.splitlines(), ended.stderr) == (0, page_lines, "")
 
 
+def test_headings_stay_text(page_file, page_lines, tmp_path):
+    ended = sampan_ocr(page_file, shutil.copy(page_file, tmp_path / "\x1b[2J\n.png"))
+    headings = f"==> {page_file} <==", f"==> {tmp_path}/\\x1b[2J\\x0a.png <=="
+    assert ended.stdout.splitlines() == [headings[0], *page_lines, headings[1], *page_lines]
+
+
 def test_json_is_one_line_for_each_picture_that_can_be_read(ocr, page_file, tmp_path):
     odd = str(shutil.copy(page_file, tmp_path / '"页\n\udcff.png'))
     ended = sampan_ocr(page_file, tmp_path / "absent.png", odd, "--json")
