@@ -95,8 +95,8 @@ def method(arguments: argparse.Namespace) -> str:
     return (
         f"{report.machine(arguments.threads)}{', held to AVX2' * arguments.avx2}; f32, batch 1, from NumPy "
         f"to NumPy. Sampan {sampan.__version__}, {peers}. Each engine has its own process on the same cores, "
-        f"and they take turns ({arguments.turns} each). A time is the median over turns of the turn's {call}. "
-        "Sampan's answers are checked against the peers'."
+        f"and they take turns ({arguments.turns} each). A time is the median over turns of each one's "
+        f"{call}. Sampan's answers are checked against the peers'."
     )
 
 
