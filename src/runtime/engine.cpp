@@ -55,17 +55,14 @@ struct Engine::State {
         pool(threads_for(options)) {}
 
   std::unique_ptr<Workspace> borrow_workspace() {
-    const std::lock_guard lock(mutex);
-    if (idle.empty()) return std::make_unique<Workspace>(memory, kernels);
-    std::unique_ptr<Workspace> workspace = std::move(idle.back());
-    idle.pop_back();
+    const auto spare = idle.lock();
+    if (spare->empty()) return std::make_unique<Workspace>(memory, kernels);
+    std::unique_ptr<Workspace> workspace = std::move(spare->back());
+    spare->pop_back();
     return workspace;
   }
 
-  void drop_idle_workspaces() {
-    const std::lock_guard lock(mutex);
-    idle.clear();
-  }
+  void drop_idle_workspaces() { idle.lock()->clear(); }
 
   const kernels::Kernels& kernels;
   std::shared_ptr<Memory> memory;
@@ -73,8 +70,7 @@ struct Engine::State {
   std::string source;
   std::vector<Port> ports, output_ports;
   std::unique_ptr<Program> program;
-  std::mutex mutex;
-  std::vector<std::unique_ptr<Workspace>> idle;
+  Guarded<std::vector<std::unique_ptr<Workspace>>> idle;
 };
 
 Engine::Engine(Network network, const Options& options)
@@ -129,8 +125,7 @@ std::vector<Tensor> Engine::run(const std::vector<Input>& inputs, const RunOptio
         const Ints& loose = state_->output_ports[i].loose_axes;
         if (!loose.empty()) results[i] = without_loose_axes(results[i], loose);
       }
-      const std::lock_guard lock(state_->mutex);
-      state_->idle.push_back(std::move(workspace));
+      state_->idle.lock()->push_back(std::move(workspace));
       return results;
     } catch (const MemoryError&) {
       // Scratch space that earlier runs left behind may be all that is in the way.

@@ -196,20 +196,20 @@ std::shared_ptr<const Plan> Program::plan_for(const std::vector<Tensor>& argumen
                       [](const Tensor& t, const Shape& s) { return t.shape() == s; });
   };
   {
-    const std::lock_guard lock(mutex_);
-    const auto found = std::find_if(plans_.begin(), plans_.end(), suits);
-    if (found != plans_.end()) {
-      std::rotate(plans_.begin(), found, found + 1);
-      return plans_.front();
+    const auto plans = plans_.lock();
+    const auto found = std::find_if(plans->begin(), plans->end(), suits);
+    if (found != plans->end()) {
+      std::rotate(plans->begin(), found, found + 1);
+      return plans->front();
     }
   }
   std::vector<Shape> shapes;
   shapes.reserve(arguments.size());
   for (const Tensor& argument : arguments) shapes.push_back(argument.shape());
   auto plan = std::make_shared<const Plan>(make_plan(*graph_, constants_, std::move(shapes), threads));
-  const std::lock_guard lock(mutex_);
-  if (plans_.size() == kept_plans) plans_.pop_back();
-  plans_.insert(plans_.begin(), plan);
+  const auto plans = plans_.lock();
+  if (plans->size() == kept_plans) plans->pop_back();
+  plans->insert(plans->begin(), plan);
   return plan;
 }
 
@@ -228,8 +228,7 @@ std::vector<Tensor> Program::run(std::vector<Tensor> arguments, Workspace& works
 
 void Program::forget_plans() const {
   for (const auto& [block, program] : inner_) program->forget_plans();
-  const std::lock_guard lock(mutex_);
-  plans_.clear();
+  plans_.lock()->clear();
 }
 
 }  // namespace sampan

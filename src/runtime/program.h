@@ -1,8 +1,8 @@
 #pragma once
 
-#include <mutex>
 #include <unordered_map>
 
+#include "core/guarded.h"
 #include "runtime/plan.h"
 #include "runtime/workspace.h"
 
@@ -28,9 +28,8 @@ class Program {
   std::shared_ptr<Graph> graph_;
   Types constants_;
   std::unordered_map<const Graph*, std::unique_ptr<Program>> inner_;
-  mutable std::mutex mutex_;
   /// The latest first.
-  mutable std::vector<std::shared_ptr<const Plan>> plans_;
+  Guarded<std::vector<std::shared_ptr<const Plan>>> plans_;
 };
 
 }  // namespace sampan

@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -7,6 +8,7 @@
 
 #include "core/cores.h"
 #include "core/elements.h"
+#include "core/guarded.h"
 #include "core/memory.h"
 #include "core/thread_pool.h"
 
@@ -45,6 +47,20 @@ TEST(ThreadPool, RunsEachTaskOnceAndPassesErrorsOn) {
     EXPECT_EQ(counts, std::vector<int>(tasks, 2));
   }
   EXPECT_THROW(pool.run(9, [](int64_t task, int) { require(task != 7, "seven"); }), InputError);
+}
+
+TEST(Guarded, AForkedChildKeepsAnIdleValueAndAbandonsOneInUse) {
+  const Guarded<Ints> idle, in_use;
+  idle.lock()->push_back(1);
+  auto held = in_use.lock();
+  held->push_back(2);
+  const pid_t child = fork();
+  if (child == 0) _exit(*idle.lock() == Ints{1} && in_use.lock()->empty() ? 0 : 1);
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  held = nullptr;
+  EXPECT_EQ(*in_use.lock(), Ints{2});
 }
 
 TEST(Cores, TheTightestQuotaOnThePathBinds) {

@@ -123,8 +123,8 @@ Winograd::Winograd(const kernels::Packer& packer, const Weights& direct)
     : direct_(direct), kernels_(packer.kernels()), memory_(packer.memory()), may_cross_(packer.may_cross()) {}
 
 const std::vector<Weights>& Winograd::transformed() const {
-  const std::lock_guard lock(mutex_);
-  if (!transformed_.empty()) return transformed_;
+  const auto kept = transformed_.lock();
+  if (!kept->empty()) return *kept;
   const int64_t channels = direct_.terms() / 9, columns = direct_.columns(), count = channels * columns;
   const Tensor room = memory_->tensor(DType::f32, {9 + 1, count});
   float* const taps = room.data<float>();
@@ -142,8 +142,8 @@ const std::vector<Weights>& Winograd::transformed() const {
                                              .column_step = 1,
                                              .run = channels});
   }
-  transformed_ = std::move(all);
-  return transformed_;
+  *kept = std::move(all);
+  return *kept;
 }
 
 std::unique_ptr<Stage> Winograd::stage(const Extent& from, const Extent& to, int64_t top,

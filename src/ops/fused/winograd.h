@@ -1,7 +1,6 @@
 #pragma once
 
-#include <mutex>
-
+#include "core/guarded.h"
 #include "kernels/weights.h"
 #include "ops/fused/layer.h"
 
@@ -24,8 +23,7 @@ class Winograd {
   const kernels::Kernels& kernels_;
   std::shared_ptr<Memory> memory_;
   bool may_cross_;
-  mutable std::mutex mutex_;
-  mutable std::vector<kernels::Weights> transformed_;
+  Guarded<std::vector<kernels::Weights>> transformed_;
 };
 
 }  // namespace sampan::fused
