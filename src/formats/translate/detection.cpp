@@ -7,6 +7,7 @@
 #include "ops/detection/proposals.h"
 #include "ops/detection/regions.h"
 #include "ops/elementwise.h"
+#include "ops/rearrange.h"
 #include "ops/sequence/rows.h"
 #include "ops/views.h"
 
@@ -122,9 +123,11 @@ void translate_collect_fpn_proposals(Site& op) {
     offsets = counts.empty() ? row_offsets(op, "scores", level) : offsets_of(counts[level]);
     images.push_back(sequence_of_each_row(offsets));
   }
+  // Of equal scores, Paddle takes the last first.
+  const auto backwards = [](const Values& levels) { return flip(concat(levels, 0), {0}); };
   const Values results =
       apply_all(CollectProposals{op.integer("kept")},
-                {concat(boxes, 0), flatten(concat(scores, 0), 0, -1), concat(images, 0), offsets});
+                {backwards(boxes), flatten(backwards(scores), 0, -1), backwards(images), offsets});
   op.set(0, results[0]);
   op.set_lod(0, {results[1]});
   op.set(1, counts_of(results[1]));

@@ -29,12 +29,12 @@ void advance(const float* totals, const float* transitions, int32_t labels, floa
 
 struct Candidate {
   float total;
-  int64_t prefix, label, order;
+  int64_t prefix, label;
 };
 
-// Of equal totals, the later prefix wins, then the earlier column.
+// Of equal totals, the later prefix wins.
 bool is_better(const Candidate& a, const Candidate& b) {
-  return std::tie(a.total, a.prefix, b.order) > std::tie(b.total, b.prefix, a.order);
+  return std::tie(a.total, a.prefix) > std::tie(b.total, b.prefix);
 }
 
 }  // namespace
@@ -153,26 +153,24 @@ void BeamStep::run(const Call& call) const {
   std::vector<Candidate> kept, best;
   const auto offer = [&](const Candidate& candidate) {
     if (std::isnan(candidate.total)) return;
-    if (std::ssize(best) == beams && !is_better(candidate, best.front())) return;
-    best.push_back(candidate);
-    std::push_heap(best.begin(), best.end(), is_better);
-    if (std::ssize(best) <= beams) return;
-    std::pop_heap(best.begin(), best.end(), is_better);
-    best.pop_back();
+    if (std::ssize(best) == beams) {
+      if (is_better(best.back(), candidate)) return;
+      best.pop_back();
+    }
+    best.insert(std::upper_bound(best.begin(), best.end(), candidate, is_better), candidate);
   };
   for (int64_t i = 0; i < sentences.count(); ++i) {
     best.clear();
     for (int64_t prefix = sentences.row(i); prefix < sentences.row(i + 1); ++prefix) {
-      if (last[prefix] == end) offer({last_totals[prefix], prefix, end, 0});
+      if (last[prefix] == end) offer({last_totals[prefix], prefix, end});
       for (int64_t k = 0; k < width && last[prefix] != end; ++k) {
-        offer({totals[prefix * width + k], prefix, labels ? labels[prefix * width + k] : k, k});
+        offer({totals[prefix * width + k], prefix, labels ? labels[prefix * width + k] : k});
       }
     }
     if (std::all_of(best.begin(), best.end(), [&](const Candidate& c) { return last[c.prefix] == end; }))
       continue;
-    std::sort(best.begin(), best.end(), [](const Candidate& a, const Candidate& b) {
-      return a.prefix != b.prefix ? a.prefix < b.prefix : is_better(a, b);
-    });
+    std::stable_sort(best.begin(), best.end(),
+                     [](const Candidate& a, const Candidate& b) { return a.prefix < b.prefix; });
     kept.insert(kept.end(), best.begin(), best.end());
   }
 

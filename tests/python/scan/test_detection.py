@@ -180,8 +180,9 @@ def test_box_coder(s, code):
     dtype, rows, columns = s.pick(*FLOATS), s.int(1, 4), s.int(1, 5)
     axis = s.int(0, 1) if code == "decode" else 0
     priors = s.operand(boxes(s, [rows if axis else columns]).astype(dtype))
-    variances = s.pick(VARIANCES, s.values(priors.shape, dtype, low=0.1, high=1))
-    variances = variances if variances is VARIANCES else s.weight(variances)
+    # Paddle misreads a list of variances in float64.
+    listed = s.bool() and dtype == "float32"
+    variances = VARIANCES if listed else s.weight(priors.shape, dtype, low=0.1, high=1)
     targets = s.tensor(
         [rows, columns, 4] if code == "decode" else boxes(s, [rows]).astype(dtype), dtype, fixed=[-1]
     )

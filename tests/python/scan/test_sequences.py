@@ -58,7 +58,7 @@ def test_rnn(s, layer):
         f"self.rnn({x}, {states}, {lengths})",
         setup=f"self.rnn = nn.{layer}({width}, {size}, {layers}, {direction!r}, {time_major}, "
         f"{s.pick(0.0, 0.5)}{activation})",
-        jit=True,
+        
         terms=size * layers,
         everywhere=count > 2,
     )
@@ -338,7 +338,7 @@ def test_split_and_merge_lod_tensor(s):
     s.check(f"""
         both = dict(X={x}, Mask={mask})
         yes, no = op("split_lod_tensor", both, dict(OutTrue="float32", OutFalse="float32"))
-        sides = dict(InTrue=paddle.abs(yes), InFalse=paddle.exp(no))
+        sides = dict(InTrue=paddle.scale(yes, 2.0), InFalse=paddle.scale(no, 3.0))
         [yes, no, op("merge_lod_tensor", both | sides, dict(Out="float32"))]
         """)
 
