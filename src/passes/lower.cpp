@@ -45,10 +45,11 @@ class Lowering {
   Lowering(Graph& graph, Context& context)
       : graph_(graph),
         context_(context),
-        rewriter_(graph, &context),
+        rewriter_(graph, nullptr),
         tails_(rewriter_),
         packer_(context.kernels(), context.memory().shared_from_this(), kernels::has_separate_adders()),
         drafts_(graph.nodes().size()) {
+    rewriter_.adopt_constants(context.memory());
     int64_t floats = 0;
     for (size_t n = 0; n < drafts_.size(); ++n) {
       const Node& node = graph.nodes()[n];
@@ -70,11 +71,17 @@ class Lowering {
       if (tails_.is_taken(n)) return;
       rewriter_.replace(node, rewriter_.copy(node, rewriter_(node.inputs),
                                              [&](Graph& block) { return lower(block, context_); }));
+      for (const int id : node.inputs) let_go(id);
     });
   }
 
  private:
   const Type& type(int id) const { return graph_.type(id); }
+
+  /// After a constant's last reader, the pages of the file that it came from can go.
+  void let_go(int id) {
+    if (graph_.is_constant(id) && tails_.drop_reader(id)) graph_.drop_elements(id);
+  }
 
   /// About what a filter takes once it is packed.
   static int64_t room_for(const Shape& filter, bool is_linear) {
@@ -117,7 +124,7 @@ class Lowering {
     const int id = draft.node->inputs[1];
     fused::Filter filter{type(id).value};
     fold_into_filter(graph_, type(draft.node->outputs[0]).shape.back(), draft.tail, filter);
-    if (tails_.drop_reader(id)) graph_.drop_elements(id);
+    let_go(id);
     return filter;
   }
 

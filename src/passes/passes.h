@@ -19,7 +19,8 @@ GraphPointer lower(Graph& graph, Context& context);
 /// Orders layers so that large maps are read soon after they are made, which lets a plan chain them.
 GraphPointer schedule(const Graph& graph);
 
-/// All of them in turn. Without `optimize`, it only expands the ops that have no kernel.
+/// All of them in turn. Without `optimize`, it only expands the ops that have no kernel. Either way the
+/// result's constants are dense and in the context's memory.
 GraphPointer prepare_for_cpu(GraphPointer graph, Context& context, bool optimize);
 
 }  // namespace sampan::passes

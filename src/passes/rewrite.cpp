@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/memory.h"
 #include "graph/control.h"
 #include "ops/views.h"
 
@@ -30,8 +31,11 @@ Rewriter::Rewriter(const Graph& from, Context* folder)
 
 Value Rewriter::operator()(int id) {
   if (id < 0) return {};
-  if (!successors_[id]) successors_[id] = to_->constant(from_.type(id).value);
-  return successors_[id];
+  if (successors_[id]) return successors_[id];
+  const Tensor& elements = from_.type(id).value;
+  const Tensor kept = adopter_ ? adopter_->lasting_tensor(elements.dtype(), elements.shape()) : elements;
+  if (adopter_) copy_elements(elements, kept);
+  return successors_[id] = to_->constant(kept);
 }
 
 Values Rewriter::operator()(const std::vector<int>& ids) {
@@ -94,8 +98,17 @@ GraphPointer rewrite(const Graph& graph, std::span<const Rule> rules, Context* f
   });
 }
 
+static GraphPointer adopt(const Graph& graph, Memory& memory) {
+  Rewriter rewriter(graph, nullptr);
+  rewriter.adopt_constants(memory);
+  return rewriter.finish([&](size_t, const Node& node) {
+    rewriter.replace(
+        node, rewriter.copy(node, rewriter(node.inputs), [&](Graph& block) { return adopt(block, memory); }));
+  });
+}
+
 GraphPointer prepare_for_cpu(GraphPointer graph, Context& context, bool optimize) {
-  if (!optimize) return rewrite(*graph, {}, nullptr);
+  if (!optimize) return adopt(*graph, context.memory());
   // Each graph is dropped as soon as its successor stands, and with it the constants that were folded away.
   graph = simplify(*graph, context);
   graph = sink_transposes(*graph, context);

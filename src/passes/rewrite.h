@@ -42,6 +42,9 @@ class Rewriter {
   /// With a `folder`, the new graph folds constants in it.
   Rewriter(const Graph& from, Context* folder);
 
+  /// From now on, constants are copied to dense memory of the model's own, out of any file or buffer.
+  void adopt_constants(Memory& memory) { adopter_ = &memory; }
+
   const Graph& from() const { return from_; }
   Graph& to() { return *to_; }
   /// Whether a result depends on the node.
@@ -62,6 +65,7 @@ class Rewriter {
  private:
   const Graph& from_;
   GraphPointer to_;
+  Memory* adopter_ = nullptr;
   std::vector<bool> live_;
   Values successors_;
 };

@@ -89,7 +89,7 @@ Engine::Engine(Network network, const Options& options)
   try {
     Context context(state_->memory, state_->kernels);
     auto graph = passes::prepare_for_cpu(std::move(network.graph), context, options.optimize);
-    state_->program = std::make_unique<Program>(std::move(graph), *state_->memory);
+    state_->program = std::make_unique<Program>(std::move(graph));
   } catch (...) {
     rethrow_at(state_->source, Phase::load);
   }

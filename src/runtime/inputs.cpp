@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ops/copy.h"
+
 namespace sampan {
 namespace {
 
@@ -22,7 +24,7 @@ Tensor made_dense(const Tensor& tensor, const Context& context) {
   const bool is_boolean = tensor.dtype() == DType::boolean;
   if (tensor.is_dense() && !is_boolean) return tensor;
   Tensor copy = context.temporary(tensor.dtype(), tensor.shape());
-  copy_elements(tensor, copy);
+  copy_in_parallel(context, tensor, copy);
   auto* const bytes = static_cast<uint8_t*>(copy.raw());
   if (is_boolean)
     std::replace_if(

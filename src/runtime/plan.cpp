@@ -17,9 +17,9 @@ Tensor placeholder(const Type& type) { return Tensor::borrow(type.dtype, type.sh
 
 class Planner {
  public:
-  Planner(const Graph& graph, const Types& constants, std::vector<Shape> input_shapes, int threads)
+  Planner(const Graph& graph, std::vector<Shape> input_shapes, int threads)
       : graph_(graph),
-        constants_(constants),
+
         types_(graph.value_count()),
         last_node_(graph.value_count(), -1),
         must_be_dense_(graph.value_count()) {
@@ -57,7 +57,7 @@ class Planner {
 
  private:
   const Type& type_of(int id) const {
-    return id < 0 ? graph_.type(id) : graph_.is_constant(id) ? constants_[id] : types_[id];
+    return id < 0 || graph_.is_constant(id) ? graph_.type(id) : types_[id];
   }
 
   void add(int n) {
@@ -196,7 +196,7 @@ class Planner {
   }
 
   const Graph& graph_;
-  const Types& constants_;
+
   Plan plan_;
   Types types_;
   std::vector<int> last_node_;
@@ -213,8 +213,8 @@ bool reads_strides(const Op& op) {
   return op.takes_strides() || (op.can_view() && !op.as<Reshape>() && !op.as<Flatten>());
 }
 
-Plan make_plan(const Graph& graph, const Types& constants, std::vector<Shape> input_shapes, int threads) {
-  return Planner(graph, constants, std::move(input_shapes), threads).finish();
+Plan make_plan(const Graph& graph, std::vector<Shape> input_shapes, int threads) {
+  return Planner(graph, std::move(input_shapes), threads).finish();
 }
 
 }  // namespace sampan

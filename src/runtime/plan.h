@@ -55,7 +55,6 @@ struct Plan {
 /// Whether `op` can read a tensor with gaps. A reshape would have to copy one, so it cannot.
 bool reads_strides(const Op& op);
 
-/// `constants` holds, by value id, the types and dense elements of the graph's constants.
-Plan make_plan(const Graph& graph, const Types& constants, std::vector<Shape> input_shapes, int threads);
+Plan make_plan(const Graph& graph, std::vector<Shape> input_shapes, int threads);
 
 }  // namespace sampan

@@ -4,6 +4,7 @@
 
 #include "core/memory.h"
 #include "graph/control.h"
+#include "ops/copy.h"
 
 namespace sampan {
 
@@ -30,7 +31,7 @@ class Program::Run {
       if (place.kind == Place::arena)
         own_[id] = Tensor::borrow(like.dtype(), like.shape(), arena + place.offset);
       if (place.kind == Place::heap) own_[id] = result_tensor(like);
-      values_[id] = graph_.is_constant(id)       ? &program.constants_[id].value
+      values_[id] = graph_.is_constant(id)       ? &graph_.type(id).value
                     : place.kind == Place::known ? &like
                                                  : &own_[id];
     }
@@ -74,7 +75,7 @@ class Program::Run {
     const Node& node = graph_.nodes()[step.node];
     switch (step.kind) {
       case Step::band: return plan_.bands[step.band_index].run(workspace_, values_);
-      case Step::copy: return copy_elements(view_of(step.view), own_[node.outputs[0]]);
+      case Step::copy: return copy_in_parallel(workspace_, view_of(step.view), own_[node.outputs[0]]);
       case Step::late: return execute_late(node);
       case Step::alias: own_[node.outputs[0]] = view_of(plan_.places[node.outputs[0]]); return;
       case Step::run:
@@ -172,19 +173,9 @@ class Program::Run {
   std::vector<Tensor*> outputs_;
 };
 
-Program::Program(std::shared_ptr<Graph> graph, Memory& memory)
-    : graph_(std::move(graph)), constants_(graph_->value_count()) {
-  for (int id = 0; id < graph_->value_count(); ++id) {
-    if (!graph_->is_constant(id)) continue;
-    const Tensor& source = graph_->type(id).value;
-    const Tensor copy = memory.lasting_tensor(source.dtype(), source.shape());
-    copy_elements(source, copy);
-    constants_[id] = Type::of(copy);
-    graph_->drop_elements(id);
-  }
+Program::Program(std::shared_ptr<Graph> graph) : graph_(std::move(graph)) {
   for (const Node& node : graph_->nodes()) {
-    for (const auto& block : blocks_of(node.op))
-      inner_[block.get()] = std::make_unique<Program>(block, memory);
+    for (const auto& block : blocks_of(node.op)) inner_[block.get()] = std::make_unique<Program>(block);
   }
 }
 
@@ -206,7 +197,7 @@ std::shared_ptr<const Plan> Program::plan_for(const std::vector<Tensor>& argumen
   std::vector<Shape> shapes;
   shapes.reserve(arguments.size());
   for (const Tensor& argument : arguments) shapes.push_back(argument.shape());
-  auto plan = std::make_shared<const Plan>(make_plan(*graph_, constants_, std::move(shapes), threads));
+  auto plan = std::make_shared<const Plan>(make_plan(*graph_, std::move(shapes), threads));
   const auto plans = plans_.lock();
   if (plans->size() == kept_plans) plans->pop_back();
   plans->insert(plans->begin(), plan);

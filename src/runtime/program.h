@@ -8,11 +8,11 @@
 
 namespace sampan {
 
-/// A block that is ready to run: it owns its constants, its inner blocks' programs and its latest plans.
+/// A block that is ready to run: with its inner blocks' programs and its latest plans.
 class Program {
  public:
-  /// Copies the constants out of whatever file or buffer they are in.
-  Program(std::shared_ptr<Graph> graph, Memory& memory);
+  /// The graph's constants must be dense.
+  explicit Program(std::shared_ptr<Graph> graph);
 
   const Graph& graph() const { return *graph_; }
   /// The arguments are dense. So are the results, which share memory with nothing else if `depth` is 0, and
@@ -26,7 +26,7 @@ class Program {
   std::shared_ptr<const Plan> plan_for(const std::vector<Tensor>& arguments, int threads) const;
 
   std::shared_ptr<Graph> graph_;
-  Types constants_;
+
   std::unordered_map<const Graph*, std::unique_ptr<Program>> inner_;
   /// The latest first.
   Guarded<std::vector<std::shared_ptr<const Plan>>> plans_;
