@@ -49,7 +49,7 @@ class Network:
         self.axis = self.layout.index("C")
         self.terms = 1
         self._widths = channels
-        self._batch = batch or s.pick(1, 1, 2, 3)
+        self._batch = s.pick(1, 1, 2, 3) if batch is None else batch
         self._dynamic = s.bool()
         self._stride = 1
         self._lines, self._maps, self._inputs = [], [], []

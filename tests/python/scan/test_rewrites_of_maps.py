@@ -101,14 +101,28 @@ def test_convolutions_along_a_line(s):
     s.check(source, terms=3 * channels[0] + 16, everywhere=True)
 
 
-@scan(examples=20)
-def test_network(s):
-    net = Network(s, s.ints(2, 1, 20), [8, 3, 17, 24, 40])
+def check_any_layers(s, net, most_floats):
     x = net.input
     for _ in range(s.int(2, 6)):
-        if x.channels * x.sizes[0] * x.sizes[1] < 30_000:
+        if x.channels * x.sizes[0] * x.sizes[1] < most_floats:
             x = net.epilogue(getattr(net, s.pick(*LAYERS))(x), 1)
     net.check(x)
+
+
+@scan(examples=20)
+def test_network(s):
+    check_any_layers(s, Network(s, s.ints(2, 1, 20), [8, 3, 17, 24, 40]), 30_000)
+
+
+@scan(examples=12, dialects=["pir"])
+def test_network_in_bands(s):
+    sizes = s.pick([96, 100], [131, 77], [400, 23], [9, 1000])
+    check_any_layers(s, Network(s, sizes, [16, 17, 24, 3], batch=s.pick(1, 1, 2)), 400_000)
+
+
+@scan(examples=8, dialects=["pir"])  # Paddle 2 takes no empty batch
+def test_network_on_an_empty_batch(s):
+    check_any_layers(s, Network(s, s.ints(2, 1, 9), [8, 3], batch=0), 30_000)
 
 
 @scan(examples=3, dialects=["pir"], kind=["conv3x3", "separable", "inverted", "residual", "pyramid"])
