@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     Picture = str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | NDArray[Any]
 
+_STRIP_PIXELS = 1 << 15
 _ORIENTATION_TAG = 0x0112
 _UPRIGHTING = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -67,6 +68,8 @@ def _from_image(image: Image.Image) -> NDArray[np.uint8]:
     _check_size(*image.size)
     if image.format == "EPS":
         raise InputError("PostScript is a program, and is not run")
+    # Allocated before decoding and filled in strips, it leaves no holes of a picture's size in the heap.
+    room = np.empty(image.width * image.height * 3, np.uint8)
     image.load()
     image = _upright(image)
     if image.mode.startswith(("I", "F")):  # Pillow would clip these, not scale them.
@@ -75,7 +78,12 @@ def _from_image(image: Image.Image) -> NDArray[np.uint8]:
         image = image.convert(image.mode.upper())
     if image.mode in ("RGBA", "LA", "PA", "P") or "transparency" in image.info:
         image = _flattened(image.convert("RGBA"))
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    pixels = room.reshape(image.height, image.width, 3)
+    rows = 1 + _STRIP_PIXELS // image.width
+    for top in range(0, image.height, rows):
+        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
+        pixels[top : top + rows] = np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB"))
+    return pixels
 
 
 def _upright(image: Image.Image) -> Image.Image:

@@ -8,6 +8,7 @@
 #include "core/thread_pool.h"
 #include "vision/ocr/detector.h"
 #include "vision/ocr/recognizer.h"
+#include "vision/shared_scratch.h"
 #include "vision/unicode.h"
 #include "vision/warp.h"
 #include "vision/yaml.h"
@@ -245,6 +246,26 @@ TEST(TakeTurns, AsksOnlyOnTheCallingThreadAndStopsTheOthers) {
     endless(index, turn);
   };
   EXPECT_THROW(take_turns(pool, 9, {}, one_fails), ModelError);
+}
+
+TEST(SharedScratch, CutsWhatOneModelReleasedForTheNext) {
+  constexpr size_t mega = 1 << 20;
+  SharedScratch scratch;
+  const auto take = [&](size_t bytes) { return static_cast<std::byte*>(scratch.allocate(bytes, 64)); };
+  std::byte* weights = take(9 * mega);
+  scratch.end_loading();
+  scratch.deallocate(take(8 * mega), 8 * mega);
+  std::byte *first = take(3 * mega), *second = take(4 * mega), *too_many = take(2 * mega);
+  EXPECT_EQ(second, first + 3 * mega);
+  EXPECT_NE(too_many, second + 4 * mega);
+  scratch.deallocate(first, 3 * mega);
+  EXPECT_EQ(take(2 * mega), first);
+  EXPECT_EQ(scratch.allocate(size_t{1} << 50, 64), nullptr);
+  scratch.release();
+  for (std::byte* block : {weights, first, second, too_many}) {
+    std::fill_n(block, 2 * mega, std::byte{1});
+    scratch.deallocate(block, 0);
+  }
 }
 
 TEST(Unicode, KnowsWhatIsNotUtf8) {

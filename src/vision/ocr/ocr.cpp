@@ -8,6 +8,7 @@
 #include "vision/ocr/detector.h"
 #include "vision/ocr/orientation.h"
 #include "vision/ocr/recognizer.h"
+#include "vision/shared_scratch.h"
 #include "vision/warp.h"
 
 namespace sampan {
@@ -15,6 +16,10 @@ namespace {
 
 using vision::Image;
 using vision::Size;
+
+/// Past this, the detector and the recognizer take turns with one scratch space, which saves a third of a
+/// page's peak memory. Below it, they keep their own, and their plans with it.
+constexpr int64_t most_pixels_to_keep_scratch = 1 << 20;
 
 /// Where a line is. Its pixels are cut out only when its turn comes, so few are held at once.
 struct Place {
@@ -36,25 +41,42 @@ struct Place {
 }  // namespace
 
 struct Ocr::Stages {
+  std::shared_ptr<vision::SharedScratch> scratch;
   vision::TextDetector detector;
   vision::TextRecognizer recognizer;
   std::optional<vision::LineOrientation> orientation;
+
+  void release_scratch() const {
+    detector.model().release_scratch();
+    recognizer.model().release_scratch();
+    if (orientation) orientation->model().release_scratch();
+  }
 };
 
 Ocr Ocr::load(const OcrModels& models, const Options& options) {
   require(!models.det.empty() && !models.rec.empty(), "OCR needs both a detector and a recognizer");
-  Stages stages{vision::TextDetector::load(models.det, options),
-                vision::TextRecognizer::load(models.rec, models.dictionary, options)};
-  if (!models.cls.empty()) stages.orientation = vision::LineOrientation::load(models.cls, options);
+  const auto scratch = std::make_shared<vision::SharedScratch>();
+  Options shared = options;
+  if (!shared.allocator) shared.allocator = scratch;
+  Stages stages{scratch, vision::TextDetector::load(models.det, shared),
+                vision::TextRecognizer::load(models.rec, models.dictionary, shared)};
+  if (!models.cls.empty()) stages.orientation = vision::LineOrientation::load(models.cls, shared);
+  scratch->end_loading();
   return Ocr(std::make_shared<const Stages>(std::move(stages)));
 }
 
 std::vector<TextLine> Ocr::read(const Picture& picture, const RunOptions& options) const {
   const Stages& stages = *stages_;
   const Image page(picture);
+  const Size seen = vision::detection_size(page.size());
+  const bool is_large = int64_t{seen.width} * seen.height > most_pixels_to_keep_scratch;
+  if (is_large) stages.release_scratch();
+  const std::vector<vision::Quad> boxes = stages.detector.find(page, options);
+  if (is_large) stages.release_scratch();
+
   std::vector<Place> places;
   std::vector<Size> sizes;
-  for (const vision::Quad& box : stages.detector.find(page, options)) {
+  for (const vision::Quad& box : boxes) {
     const Place place{box, vision::enclosing_rectangle({box.begin(), box.end()})};
     if (place.area.width < 1 || place.area.height < 1) continue;
     places.push_back(place);
@@ -79,9 +101,8 @@ std::vector<TextLine> Ocr::read(const Picture& picture, const RunOptions& option
 }
 
 void Ocr::release_scratch() const {
-  stages_->detector.model().release_scratch();
-  stages_->recognizer.model().release_scratch();
-  if (stages_->orientation) stages_->orientation->model().release_scratch();
+  stages_->release_scratch();
+  stages_->scratch->release();
 }
 
 }  // namespace sampan
