@@ -9,6 +9,7 @@ Rules algebra_rules();
 Rules anchor_rules();
 Rules arithmetic_rules();
 Rules array_rules();
+Rules attention_rules();
 Rules channel_rules();
 Rules control_rules();
 Rules convolution_rules();
@@ -42,6 +43,7 @@ Rules all_rules() {
            anchor_rules,
            arithmetic_rules,
            array_rules,
+           attention_rules,
            channel_rules,
            control_rules,
            convolution_rules,

@@ -36,8 +36,10 @@ struct Corners {
     weights[0] = 1;
     const int axes = map.rank() - 2;
     for (int axis = 1; axis <= axes && count > 0; ++axis) {
-      const T position = position_of(op, point[axes - axis], map[axis]);
-      add_axis(op.nearest ? std::nearbyint(position) : position, map[axis]);
+      T position = position_of(op, point[axes - axis], map[axis]);
+      if (op.mode == GridSample::nearest_even) position = std::nearbyint(position);
+      if (op.mode == GridSample::nearest_away) position = std::round(position);
+      add_axis(position, map[axis]);
     }
   }
 

@@ -186,7 +186,8 @@ Value scatter_nd(Value x, Value index, Value updates, ScatterND::Merge merge) {
 
 Value scatter(Value x, Value index, Value updates, int axis, ScatterND::Merge merge) {
   axis = wrap_axis(axis, x.rank());
-  for (int i = 0; i < index.rank() && updates.rank() > 0; ++i) updates = move_axis(updates, axis + i, i);
+  for (int i = 0; i < index.rank() && axis > 0 && updates.rank() > 0; ++i)
+    updates = move_axis(updates, axis + i, i);
   return move_axis(scatter_nd(move_axis(x, axis, 0), unsqueeze(index, {-1}), updates, merge), 0, axis);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "ops/infer.h"
 #include "ops/widen.h"
@@ -31,6 +32,20 @@ Cells window_cells(const Pool& op, const Stepping& stepping, int64_t taps, int64
 Cells adaptive_cells(int64_t size, int64_t outputs, int64_t index) {
   const int64_t first = index * size / outputs, count = ceil_div((index + 1) * size, outputs) - first;
   return {first, count, 1, count};
+}
+
+Cells fractional_cells(float phase, int64_t size, int64_t outputs, int64_t taps, int64_t index) {
+  const auto real = [](int64_t n) { return static_cast<float>(n); };
+  const float step = real(size - taps) / real(std::max<int64_t>(outputs - (taps > 0), 1));
+  if (taps == 0) {  // The phase is narrowed, so that no window is more than one cell longer than another.
+    const int64_t shortest = size / outputs;
+    phase *= std::min(real(shortest + 2) / step - 1, real(size + 1 - shortest) / step - real(outputs - 1));
+  }
+  const auto start = [&](int64_t i) {
+    return std::clamp<int64_t>(
+        convert<int64_t>(std::trunc((real(i) + phase) * step) - std::trunc(phase * step)), 0, size);
+  };
+  return {start(index), (taps > 0 ? std::min(start(index) + taps, size) : start(index + 1)) - start(index)};
 }
 
 Coverage coverage_of(const Shape& out, FunctionRef<Cells(int axis, int64_t index)> cells) {
@@ -165,6 +180,20 @@ Types MaxPoolPlaces::infer(Inputs in) const {
 
 void MaxPoolPlaces::run(const Call& call) const {
   adaptive ? AdaptivePool{true, pool.taps}.run(call) : pool.run(call);
+}
+
+Types FractionalMaxPool::infer(Inputs in) const {
+  require(taps.size() == sizes.size() && phase > 0 && phase < 1,
+          "a window of {} or a phase of {} is out of range", taps, phase);
+  for (const int64_t count : taps)
+    require(count >= 0 && count <= 1 << 20, "a window of {} is out of range", taps);
+  return with_places(AdaptivePool{true, sizes}.infer(in));
+}
+
+void FractionalMaxPool::run(const Call& call) const {
+  pool(call, true, coverage_of(call.output().shape(), [&](int axis, int64_t index) {
+         return fractional_cells(phase, call.input(0).shape()[axis + 1], sizes[axis], taps[axis], index);
+       }));
 }
 
 }  // namespace sampan

@@ -45,4 +45,16 @@ struct MaxPoolPlaces {
   void run(const Call& call) const;
 };
 
+/// Graham's fractional max pooling to `sizes`, with a second output as for MaxPoolPlaces.
+struct FractionalMaxPool {
+  static constexpr const char* name = "fractional_max_pool";
+  /// Along an axis with 0 taps, each window reaches to the next.
+  Ints sizes, taps;
+  /// In (0, 1): it decides where the longer steps fall.
+  float phase = 0.5f;
+
+  Types infer(Inputs in) const;
+  void run(const Call& call) const;
+};
+
 }  // namespace sampan

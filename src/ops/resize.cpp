@@ -1,7 +1,6 @@
 #include "ops/resize.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "ops/infer.h"
@@ -30,25 +29,52 @@ int32_t inside(double place, int64_t size) {
   return static_cast<int32_t>(std::clamp<int64_t>(convert<int64_t>(place), 0, size - 1));
 }
 
-// Four neighbours and their weights in Keys' cubic convolution.
-struct CubicSample {
-  std::array<int32_t, 4> places;
-  std::array<float, 4> weights;
+// The cells that one output cell reads along an axis, and their weights.
+struct Tap {
+  int32_t place;
+  float weight;
 };
+using Filter = std::vector<Tap>;
 
-std::vector<CubicSample> cubic_samples(const Resize& op, int64_t in, int64_t out, double scale) {
-  constexpr float a = -0.75f;
-  const auto near = [](float d) { return ((a + 2) * d - (a + 3)) * d * d + 1; };
-  const auto far = [](float d) { return ((a * d - 5 * a) * d + 8 * a) * d - 4 * a; };
+// Keys' cubic convolution kernel.
+float cubic_weight(float distance, float a) {
+  const float d = std::abs(distance);
+  if (d <= 1) return ((a + 2) * d - (a + 3)) * d * d + 1;
+  return d < 2 ? ((a * d - 5 * a) * d + 8 * a) * d - 4 * a : 0;
+}
+
+std::vector<Filter> cubic_filters(const Resize& op, int64_t in, int64_t out, double scale) {
   const float step = step_of(op, in, out, scale);
-  std::vector<CubicSample> samples;
+  std::vector<Filter> filters(out);
   for (int64_t i = 0; i < out; ++i) {
-    const float position = position_of(op.grid, step, i), base = std::floor(position), t = position - base;
-    samples.push_back(
-        {{inside(base - 1.0, in), inside(base, in), inside(base + 1.0, in), inside(base + 2.0, in)},
-         {far(t + 1), near(t), near(1 - t), far(2 - t)}});
+    const float position = position_of(op.grid, step, i), base = std::floor(position);
+    for (const float k : {-1.f, 0.f, 1.f, 2.f}) {
+      filters[i].push_back({inside(double{base} + k, in), cubic_weight(position - base - k, -0.75f)});
+    }
   }
-  return samples;
+  return filters;
+}
+
+// Cells beyond the map are left out, and the weights of the rest add up to 1.
+std::vector<Filter> smooth_filters(Resize op, int64_t in, int64_t out, double scale) {
+  op.steps_for_one = true;
+  const float step = step_of(op, in, out, scale);
+  require(step * static_cast<float>(out) <= 4 * static_cast<float>(in),
+          "a scale of {} does not suit a size of {}", scale, out);
+  const float width = std::max(step, 1.f), reach = op.mode == Resize::cubic ? 2 * width : width;
+  std::vector<Filter> filters(out);
+  for (int64_t i = 0; i < out; ++i) {
+    const float position = position_of(Resize::half_pixel, step, i);
+    float total = 0;
+    for (int32_t k = inside(position - reach, in), last = inside(position + reach, in); k <= last; ++k) {
+      const float distance = (static_cast<float>(k) - position) / width;
+      filters[i].push_back({k, op.mode == Resize::cubic ? cubic_weight(distance, -0.5f)
+                                                        : std::max(1 - std::abs(distance), 0.f)});
+      total += filters[i].back().weight;
+    }
+    for (Tap& tap : filters[i]) tap.weight /= total == 0 ? 1 : total;
+  }
+  return filters;
 }
 
 // Fills `y` from `x` along one axis: `cell(x's row, sample, y's cell, inner)` for each output cell.
@@ -71,8 +97,8 @@ void resample(const Context& context, const Tensor& x, const Tensor& y, int axis
   });
 }
 
-void resize_axis(const Resize& op, const Context& context, const Tensor& x, const Tensor& y, int axis,
-                 double scale) {
+void resize_axis(const Resize& op, bool smooth, const Context& context, const Tensor& x, const Tensor& y,
+                 int axis, double scale) {
   const int64_t in = x.shape()[axis], out = y.shape()[axis];
   if (op.mode == Resize::nearest) {
     return resample<std::byte>(context, x, y, axis, op.samples(in, out, scale),
@@ -81,7 +107,7 @@ void resize_axis(const Resize& op, const Context& context, const Tensor& x, cons
                                });
   }
   visit_float(x.dtype(), [&]<class T>(T) {
-    if (op.mode == Resize::linear) {
+    if (op.mode == Resize::linear && !smooth) {
       return resample<T>(context, x, y, axis, op.samples(in, out, scale),
                          [](const T* from, Sample s, T* __restrict to, int64_t inner) {
                            const T *low = from + s.low * inner, *high = from + s.high * inner;
@@ -89,12 +115,12 @@ void resize_axis(const Resize& op, const Context& context, const Tensor& x, cons
                              to[c] = low[c] * (1 - s.weight) + high[c] * s.weight;
                          });
     }
-    resample<T>(context, x, y, axis, cubic_samples(op, in, out, scale),
-                [](const T* from, CubicSample s, T* __restrict to, int64_t inner) {
-                  for (int64_t c = 0; c < inner; ++c) {
-                    T sum = 0;
-                    for (int k = 0; k < 4; ++k) sum += from[s.places[k] * inner + c] * s.weights[k];
-                    to[c] = sum;
+    resample<T>(context, x, y, axis,
+                smooth ? smooth_filters(op, in, out, scale) : cubic_filters(op, in, out, scale),
+                [](const T* from, const Filter& filter, T* __restrict to, int64_t inner) {
+                  std::fill_n(to, inner, 0);
+                  for (const Tap tap : filter) {
+                    for (int64_t c = 0; c < inner; ++c) to[c] += from[tap.place * inner + c] * tap.weight;
                   }
                 });
   });
@@ -127,6 +153,26 @@ Shape resized_shape(Shape shape, const Type& sizes, const Type& scales) {
   return shape;
 }
 
+// One axis at a time, from the last, so that the final pass moves whole rows.
+void resize_map(const Resize& op, bool smooth, const Call& call) {
+  const Context& context = call.context();
+  const auto list = [&](int index) { return Type::of(call.has(index) ? call.input(index) : Tensor()); };
+  Tensor x = call.input(0);
+  const Tensor& out = call.allocate(0, x.dtype(), resized_shape(x.shape(), list(1), list(2)));
+  if (out.count() == 0) return;
+  if (out.shape() == x.shape()) return copy_elements(x, out);
+  const std::vector<double> scales = call.has(2) ? to_doubles(call.input(2)) : std::vector<double>(x.rank());
+  if (op.mode != Resize::nearest && x.dtype() != DType::f64) x = converted(context, x, DType::f32);
+  for (int axis = x.rank() - 2; axis >= 1; --axis) {
+    Shape shape = x.shape();
+    shape[axis] = out.shape()[axis];
+    const Tensor y = axis == 1 ? workpiece(context, out, x.dtype()) : context.temporary(x.dtype(), shape);
+    resize_axis(op, smooth, context, x, y, axis, scales[axis - 1]);
+    x = y;
+  }
+  convert_elements(context, x, out);
+}
+
 }  // namespace
 
 Types Resize::infer(Inputs in) const {
@@ -135,25 +181,8 @@ Types Resize::infer(Inputs in) const {
   return {{in[0].dtype, resized_shape(in[0].shape, in.has(1) ? in[1] : absent, in.has(2) ? in[2] : absent)}};
 }
 
-// One axis at a time, from the last, so that the final pass moves whole rows.
-void Resize::run(const Call& call) const {
-  const Context& context = call.context();
-  const auto list = [&](int index) { return Type::of(call.has(index) ? call.input(index) : Tensor()); };
-  Tensor x = call.input(0);
-  const Tensor& out = call.allocate(0, x.dtype(), resized_shape(x.shape(), list(1), list(2)));
-  if (out.count() == 0) return;
-  if (out.shape() == x.shape()) return copy_elements(x, out);
-  const std::vector<double> scales = call.has(2) ? to_doubles(call.input(2)) : std::vector<double>(x.rank());
-  if (mode != nearest && x.dtype() != DType::f64) x = converted(context, x, DType::f32);
-  for (int axis = x.rank() - 2; axis >= 1; --axis) {
-    Shape shape = x.shape();
-    shape[axis] = out.shape()[axis];
-    const Tensor y = axis == 1 ? workpiece(context, out, x.dtype()) : context.temporary(x.dtype(), shape);
-    resize_axis(*this, context, x, y, axis, scales[axis - 1]);
-    x = y;
-  }
-  convert_elements(context, x, out);
-}
+void Resize::run(const Call& call) const { resize_map(*this, false, call); }
+void SmoothResize::run(const Call& call) const { resize_map(resize, true, call); }
 
 std::vector<Sample> Resize::samples(int64_t in, int64_t out, double scale) const {
   const float step = step_of(*this, in, out, scale);

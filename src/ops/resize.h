@@ -33,4 +33,13 @@ struct Resize {
   std::vector<Sample> samples(int64_t in, int64_t out, double scale) const;
 };
 
+/// A linear or cubic Resize whose filter widens as the map shrinks, as Pillow's does.
+struct SmoothResize {
+  static constexpr const char* name = "smooth_resize";
+  Resize resize;
+
+  Types infer(Inputs in) const { return resize.infer(in); }
+  void run(const Call& call) const;
+};
+
 }  // namespace sampan

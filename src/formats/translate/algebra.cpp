@@ -77,12 +77,14 @@ void translate_matrix_power(Site& op) {
 
 Value solve(Value a, Value b) { return apply_op(Solve{}, {a, b}); }
 
-// As in NumPy 1, a right side with one axis fewer is a stack of vectors.
+// As in NumPy 1, a right side with one axis fewer is a stack of vectors, unless its shape rules that out. The
+// file declares the result as if it were a matrix, which is square for vectors.
 void translate_solve(Site& op) {
   const Value a = op.input("x"), b = op.input("y");
-  const std::optional<Type> declared = op.declared();
-  const bool vectors =
-      b.rank() == 1 || (b.rank() == a.rank() - 1 && declared && declared->rank() == b.rank());
+  const Shape shape = op.declared().value_or(Type{}).shape;
+  const bool is_square =
+      shape.rank() != a.rank() || shape.rank() < 2 || may_equal(shape.back(), shape[shape.rank() - 2]);
+  const bool vectors = b.rank() == 1 || (b.rank() == a.rank() - 1 && is_square);
   op.set(vectors ? squeeze(solve(a, unsqueeze(b, {-1})), {-1}) : solve(a, b));
 }
 

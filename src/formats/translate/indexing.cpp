@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 
-#include "formats/translate.h"
+#include "formats/translate/layout.h"
 #include "ops/assemble.h"
 #include "ops/formulas.h"
 #include "ops/generate.h"
@@ -173,7 +173,14 @@ void translate_set_value(Site& op) {
   for (int64_t& axis : set.axes) axis = wrap_axis(axis, x.rank());
   if (set.axes.empty()) return op.set(expand(value, shape_of(x)));
   const Value steps = op.has("steps") ? op.ints_value("steps") : Value{};
-  op.set(apply_op(set, {x, op.ints_value("starts"), op.ints_value("ends"), steps, value}));
+  Value ends = op.ints_value("ends");
+  // Up to Paddle 2.6, an end of -1 with a negative step lies before the first element.
+  if (steps && op.is_legacy()) {
+    const Value to_front =
+        binary(Binary::bitwise_and, binary(Binary::less, steps, 0), binary(Binary::equal, ends, -1));
+    ends = where(to_front, op.graph().ints({-max_size - 1}), ends);
+  }
+  op.set(apply_op(set, {x, op.ints_value("starts"), ends, steps, value}));
 }
 
 void translate_nonzero(Site& op) { op.set(nonzero(op.input("x"))); }
@@ -228,6 +235,34 @@ void translate_histogram(Site& op) {
          cast((high - low) / bins, DType::f32));
 }
 
+// Folds the rows into `count` segments. A segment that gets none is 0.
+Value fold_segments(const Site& op, Value rows, Value segments, Value count) {
+  using enum ScatterND::Merge;
+  constexpr int mean = 1;
+  const int choice = op.choice("fold", {"SUM", "MEAN", "MAX", "MIN"});
+  const ScatterND::Merge merge = std::array{add, add, max, min}[choice];
+  segments = flatten(segments, 0, -1);
+  Value y = expand(scalar_like(rows, 0), concat({count, slice(shape_of(rows), 0, 1, max_size)}, 0));
+  if (merge != add) y = scatter(y, segments, rows, 0, assign);
+  y = scatter(y, segments, rows, 0, merge);
+  if (choice != mean) return y;
+  const Value sizes = cast(binary(Binary::maximum, binned(segments, {}, count), 1), y.dtype());
+  return y / along_axis(sizes, 0, y.rank());
+}
+
+void translate_segment_pool(Site& op) {
+  const Value segments = cast(op.input("segments"), DType::i64);
+  op.set(fold_segments(op, op.input("x"), segments,
+                       reduce(Reduce::max, flatten(segments, 0, -1), {0}, true) + 1));
+}
+
+// One round of messages along a graph's edges.
+void translate_send_and_receive(Site& op) {
+  const Value x = op.input("x"), given = unsqueeze(op.scalar_value("count", DType::i64, 0), {0});
+  const Value count = where(binary(Binary::greater, given, 0), given, size_along(x, 0));
+  op.set(fold_segments(op, rows_of(x, flatten(op.input("from"), 0, -1)), op.input("to"), count));
+}
+
 }  // namespace
 
 Rules indexing_rules() {
@@ -267,6 +302,10 @@ Rules indexing_rules() {
       {"multiplex", "multiplex", "x=X index=Ids", translate_multiplex},
       {"bincount", "bincount", "x=X weights=Weights minlength", translate_bincount},
       {"histogram", "histogram", "x=X weight", translate_histogram},
+      {"segment_pool", "segment_pool", "x=X segments=SegmentIds ; fold=pooltype", translate_segment_pool},
+      {"graph_send_recv", "send_u_recv",
+       "x=X from=Src_index to=Dst_index count=Out_size|out_size ; fold=reduce_op",
+       translate_send_and_receive},
   };
 }
 

@@ -28,14 +28,19 @@ Value label_loss(const Site& op, Value log_chances, Value label, int axis) {
   return where(counted, -take_along(log_chances, where(counted, label, 0), axis), 0);
 }
 
+Value cross_entropy(const Site& op, Value log_chances, int axis) {
+  const Value label = op.input("label");
+  return op.flag("soft_label") ? -reduce(Reduce::sum, label * log_chances, {axis}, true)
+                               : label_loss(op, log_chances, label, axis);
+}
+
 void translate_softmax_cross_entropy(Site& op) {
-  const Value x = op.input("x"), label = op.input("label");
+  const Value x = op.input("x");
   const int axis = wrap_axis(op.integer("axis", -1), x.rank());
   const bool normalizes = op.flag("use_softmax", true);
   const Value logs = normalizes ? x - log_sum_exp(x, {axis}, true) : log(x);
   op.set(0, normalizes ? unary(Unary::exp, logs) : x);
-  op.set(1, op.flag("soft_label") ? -reduce(Reduce::sum, label * logs, {axis}, true)
-                                  : label_loss(op, logs, label, axis));
+  op.set(1, cross_entropy(op, logs, axis));
 }
 
 void translate_nll_loss(Site& op) {
@@ -78,7 +83,7 @@ void translate_log_loss(Site& op) {
 void translate_sigmoid_cross_entropy(Site& op) {
   const Value x = op.input("x"), label = op.input("label"), counted = counts(op, label);
   Value surprise = -log_sigmoid(x);
-  if (op.has("pos_weight")) surprise = surprise * ((op.input("pos_weight") - 1) * label + 1);
+  if (op.has("pos_weight")) surprise = surprise * op.input("pos_weight");
   const Value losses = where(counted, (1 - label) * x + surprise, 0);
   op.set(op.flag("normalize") ? losses / binary(Binary::maximum, total(cast(counted, x.dtype())), 1e-5)
                               : losses);
@@ -99,12 +104,16 @@ void translate_label_smooth(Site& op) {
   op.set(x * (1 - epsilon) + prior * epsilon);
 }
 
+// Its input is probabilities.
+void translate_cross_entropy(Site& op) { op.set(cross_entropy(op, log(op.input("x")), -1)); }
+
 }  // namespace
 
 Rules loss_rules() {
   return {
       {"softmax_with_cross_entropy", "cross_entropy_with_softmax",
-       "x=Logits label=Label ; numeric_stable_mode -> Softmax Loss", translate_softmax_cross_entropy},
+       "x=Logits label=Label ; numeric_stable_mode ignore_index -> Softmax Loss",
+       translate_softmax_cross_entropy},
       {"nll_loss", "nll_loss", "x=X label=Label weight=Weight", translate_nll_loss},
       {"kldiv_loss", "kldiv_loss", "x=X target=Target -> Loss", translate_kldiv_loss},
       {"bce_loss", "bce_loss", "x=X label=Label", translate_bce_loss},
@@ -113,6 +122,7 @@ Rules loss_rules() {
        "x=X label=Label pos_weight=pos_weight", translate_sigmoid_cross_entropy},
       {"huber_loss", "huber_loss", "x=X label=Y -> Out Residual", translate_huber_loss},
       {"label_smooth", "label_smooth", "x=X prior=PriorDist", translate_label_smooth},
+      {"cross_entropy cross_entropy2", "", "x=X label=Label ; ignore_index -> Y", translate_cross_entropy},
   };
 }
 

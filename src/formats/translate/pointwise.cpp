@@ -4,6 +4,7 @@
 
 #include "formats/translate.h"
 #include "ops/formulas.h"
+#include "ops/infer.h"
 #include "ops/reduce.h"
 #include "ops/views.h"
 
@@ -114,8 +115,7 @@ void translate_isclose(Site& op) {
   const Value x = cast(op.input("x"), DType::f64), y = cast(op.input("y"), DType::f64);
   const Value room = tolerance(op, "absolute", "atol", "1e-8") +
                      tolerance(op, "relative", "rtol", "1e-5") * unary(Unary::abs, y);
-  const Value gap = unary(Unary::abs, x - y);
-  Value close = either(binary(equal, x, y), where(is_infinite(gap), 0, binary(less_equal, gap, room)));
+  Value close = either(binary(equal, x, y), binary(less_equal, unary(Unary::abs, x - y), room));
   if (op.flag("equal_nan")) close = either(close, binary(bitwise_and, is_nan(x), is_nan(y)));
   op.set(op.type() == "allclose" ? reduce(Reduce::min, close, all_axes(close), false) : close);
 }
@@ -153,6 +153,53 @@ void translate_shard_index(Site& op) {
                op.number("ignore_value", -1)));
 }
 
+// Winitzki's estimate, good to 2e-3, then Halley's method, which triples the digits in each round.
+void translate_erfinv(Site& op) {
+  constexpr double a = 0.147;
+  const Value y = cast(op.input("x"), DType::f64), log = unary(Unary::log1p, -y * y);
+  const Value t = log * 0.5 + 2 / (std::numbers::pi * a);
+  const Value estimate = unary(Unary::sign, y) * unary(Unary::sqrt, unary(Unary::sqrt, t * t - log / a) - t);
+  Value x = estimate;
+  for (int round = 0; round < 3; ++round) {
+    const Value step = (unary(Unary::erf, x) - y) * unary(Unary::exp, x * x) / (2 * std::numbers::inv_sqrtpi);
+    x = x - step / (x * step + 1);
+  }
+  op.set(cast(where(is_infinite(estimate), estimate, x), op.input("x").dtype()));
+}
+
+// Reflected if x is negative, then moved up by 10, where the asymptotic series is good to 1e-13.
+void translate_digamma(Site& op) {
+  const Value given = cast(op.input("x"), DType::f64), reflected = binary(less, given, 0);
+  const Value turn = (given - unary(Unary::floor, given)) * std::numbers::pi;
+  Value x = where(reflected, 1 - given, given);
+  Value sum = where(reflected, unary(Unary::reciprocal, unary(Unary::tan, turn)) * std::numbers::pi, 0);
+  for (int step = 0; step < 10; ++step, x = x + 1) sum = sum + unary(Unary::reciprocal, x);
+  const Value inverse = unary(Unary::reciprocal, x);
+  Value series = scalar_like(x, 0);
+  for (const double term : {1. / 132, -1. / 240, 1. / 252, -1. / 120, 1. / 12})
+    series = (series + term) * inverse * inverse;
+  op.set(cast(unary(Unary::log, x) - inverse * 0.5 - series - sum, op.input("x").dtype()));
+}
+
+// Products and quotients with powers of 2. A shift that is negative or too long moves every bit out.
+void translate_shift(Site& op) {
+  const DType dtype = op.input("x").dtype();
+  require_integer(op.input("x").type(), "the input");
+  const double bits = 8.0 * static_cast<double>(size_of(dtype));
+  const Value x = cast(op.input("x"), DType::i64), given = cast(op.input("y"), DType::i64);
+  const Value count = where(binary(less, given, 0), bits, binary(minimum, given, bits));
+  const auto two_to = [&](Value n) { return binary(power, scalar_like(x, 2), n); };
+  if (op.type() == "bitwise_left_shift") return op.set(cast(x * two_to(count), dtype));
+  // In two halves, because 2^63 does not fit.
+  const Value y = binary(floor_divide, binary(floor_divide, x, two_to(count / 2)), two_to(count - count / 2));
+  op.set(cast(op.flag("is_arithmetic", true) ? y : binary(bitwise_and, y, two_to(bits - count) - 1), dtype));
+}
+
+void translate_trunc_divide(Site& op) { op.set(unary(Unary::trunc, op.input("x") / op.input("y"))); }
+
+// No tensor is complex, so these change nothing.
+void translate_real(Site& op) { op.set(op.input("x")); }
+
 }  // namespace
 
 Rules pointwise_rules() {
@@ -185,6 +232,11 @@ Rules pointwise_rules() {
       {"", "copysign", "x y", translate_copysign},
       {"lerp", "lerp", "x=X y=Y weight=Weight", translate_lerp},
       {"shard_index", "shard_index", "x=X", translate_shard_index},
+      {"digamma", "digamma", "x=X", translate_digamma},
+      {"erfinv", "erfinv", "x=X", translate_erfinv},
+      {"", "bitwise_left_shift bitwise_right_shift", "x y ; is_arithmetic", translate_shift},
+      {"", "trunc_divide", "x y", translate_trunc_divide},
+      {"conj", "conj real", "x=X", translate_real},
   };
 }
 

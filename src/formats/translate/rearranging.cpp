@@ -127,6 +127,33 @@ void translate_overlap_add(Site& op) {
   op.set(first ? y : move_axis(y, 0, -1));
 }
 
+// Unlike its successor, this one tiles.
+void translate_first_expand_as(Site& op) {
+  const Value x = op.input("x"), sizes = shape_of(op.input("target"));
+  op.set(reshape(tile(x, sizes / shape_of(x)), sizes));
+}
+
+// `y` is a number, or has the elements of the diagonal.
+void translate_fill_diagonal(Site& op) {
+  const Value x = op.input("x");
+  const Value y = op.has("y") ? op.input("y") : scalar_like(x, op.number("value", 0));
+  require<UnsupportedError>(op.has("y") || x.rank() == 2, "a diagonal through more than two axes");
+  const Value places = reshape(iota(count_along(x, all_axes(x))), shape_of(x));
+  const Value chosen = diagonal(places, op.integer("offset", 0), wrap_axis(op.integer("dim1", 0), x.rank()),
+                                wrap_axis(op.integer("dim2", 1), x.rank()));
+  op.set(reshape(scatter(flatten(x, 0, -1), flatten(chosen, 0, -1), flatten(y, 0, -1), 0, ScatterND::assign),
+                 shape_of(x)));
+}
+
+// The same columns of each input, joined or summed.
+void translate_partial(Site& op) {
+  const int64_t start = op.integer("start_index", 0), length = op.integer("length", -1);
+  Values parts = op.list("x");
+  for (Value& part : parts)
+    part = slice(slice(part, 1, start, max_size), 1, 0, length < 0 ? max_size : length);
+  op.set(op.type() == "partial_sum" ? reduce(Reduce::sum, stack(parts, 0), {0}, false) : concat(parts, 1));
+}
+
 }  // namespace
 
 Rules rearranging_rules() {
@@ -149,6 +176,10 @@ Rules rearranging_rules() {
       {"broadcast_tensors", "broadcast_tensors", "x=X", translate_broadcast_tensors},
       {"frame", "frame", "x=X", translate_frame},
       {"overlap_add", "overlap_add", "x=X", translate_overlap_add},
+      {"expand_as", "", "x=X target=target_tensor", translate_first_expand_as},
+      {"fill_diagonal fill_diagonal_tensor", "fill_diagonal fill_diagonal_tensor", "x=X y=Y",
+       translate_fill_diagonal},
+      {"partial_concat partial_sum", "partial_concat partial_sum", "x=X", translate_partial},
   };
 }
 

@@ -66,7 +66,8 @@ void translate_interpolation(Site& op) {
   Resize resize = read_method(op);
   // Where one cell is left, Paddle takes the first. Its linear and trilinear kernels of 3.3 no longer do.
   resize.steps_for_one = !op.is_legacy() && resize.mode == Resize::linear && axes != 2;
-  op.set(layout.leave(apply_op(resize, {x, sizes, scales})));
+  op.set(layout.leave(
+      apply_op(op.type() == "interp_antialias" ? Op(SmoothResize{resize}) : Op(resize), {x, sizes, scales})));
 }
 
 void translate_pad(Site& op) {
@@ -122,8 +123,8 @@ Rules resampling_rules() {
       "x=X sizes=OutSize size_list=SizeTensor scale=Scale ; out_d out_h out_w";
   return {
       {"nearest_interp_v2 linear_interp_v2 bilinear_interp_v2 trilinear_interp_v2 bicubic_interp_v2",
-       "nearest_interp linear_interp bilinear_interp trilinear_interp bicubic_interp", interpolation,
-       translate_interpolation, false},
+       "nearest_interp linear_interp bilinear_interp trilinear_interp bicubic_interp interp_antialias",
+       interpolation, translate_interpolation, false},
       {"nearest_interp linear_interp bilinear_interp trilinear_interp bicubic_interp",
        "legacy_nearest_interp legacy_bilinear_interp", interpolation, translate_interpolation, true},
       {"pad", "pad", "x=X pad_value", translate_pad},

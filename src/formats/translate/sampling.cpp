@@ -18,8 +18,10 @@ namespace {
 Ints spatial_axes(int64_t count) { return count == 2 ? Ints{1, 2} : Ints{1, 2, 3}; }
 
 void translate_grid_sample(Site& op) {
+  // Paddle 3 changed how halves round.
+  const GridSample::Mode nearest = op.is_legacy() ? GridSample::nearest_away : GridSample::nearest_even;
   const GridSample sample{
-      op.choice("mode", {"bilinear", "nearest"}) == 1,
+      op.choice("mode", {"bilinear", "nearest"}) == 0 ? GridSample::linear : nearest,
       static_cast<GridSample::Outside>(op.choice("padding_mode", {"zeros", "border", "reflection"})),
       op.flag("align_corners", true)};
   op.set(channels_first(apply_op(sample, {channels_last(op.input("x")), op.input("grid")})));
@@ -96,6 +98,11 @@ void translate_fold(Site& op) {
   op.set(patches.padded(unflatten(sums, 2, {height, width}), -1));
 }
 
+void set_largest_and_places(Site& op, const Values& results) {
+  op.set(0, channels_first(results[0]));
+  op.set(1, channels_first(cast(results[1], DType::i32)));
+}
+
 void translate_max_pool_with_index(Site& op) {
   const int axes = op.type() == "max_pool2d_with_index" ? 2 : 3;
   const bool global = op.flag("global_pooling");
@@ -110,9 +117,7 @@ void translate_max_pool_with_index(Site& op) {
     return op.set(
         channels_first(adaptive ? apply_op(AdaptivePool{true, pool.taps}, {x}) : apply_op(pool, {x})));
   }
-  const Values results = apply_all(MaxPoolPlaces{pool, adaptive}, {x});
-  op.set(0, channels_first(results[0]));
-  op.set(1, channels_first(cast(results[1], DType::i32)));
+  set_largest_and_places(op, apply_all(MaxPoolPlaces{pool, adaptive}, {x}));
 }
 
 // The output's sizes are always given, so the window does not matter.
@@ -181,6 +186,14 @@ void translate_correlation(Site& op) {
       apply_op(Pool{Pool::average, {side, side}, {{stride}, {stride}}}, {concat(products, -1)})));
 }
 
+void translate_fractional_max_pool(Site& op) {
+  const auto phase = static_cast<float>(op.number("random_u", 0));
+  require<UnsupportedError>(phase != 0, "windows that are drawn anew in each run (give random_u)");
+  const Ints sizes = op.ints("output_size");
+  const FractionalMaxPool pool{sizes, op.ints("kernel_size", Ints(sizes.size(), 0)), phase};
+  set_largest_and_places(op, apply_all(pool, {channels_last(op.input("x"))}));
+}
+
 }  // namespace
 
 Rules sampling_rules() {
@@ -196,6 +209,7 @@ Rules sampling_rules() {
        "x=X indices=Indices output_size ; ksize strides padding paddings unpooling_type", translate_unpool},
       {"", "lp_pool2d", "x kernel_size ; exclusive pooling_type", translate_lp_pool},
       {"correlation", "correlation", "x=Input1 y=Input2 -> Output", translate_correlation},
+      {"", "fractional_max_pool2d fractional_max_pool3d", "x ; return_mask", translate_fractional_max_pool},
   };
 }
 

@@ -133,3 +133,40 @@ def test_unseeded_numbers_are_new_in_each_run(tmp_path):
     sketch.output(sketch.op("gaussian_random", {}, "y", shape=[8]))
     model = sketch.load(tmp_path)
     assert (model.run({})[0] != model.run({})[0]).any()
+
+
+def test_first_expand_as_tiles(run):
+    close(run("expand_as", {"X": normal(2, 1), "target_tensor": normal(6, 4)}), np.tile(normal(2, 1), [3, 4]))
+
+
+def attend(q, k, v, mask):
+    """On [batch, length, heads, width]."""
+    weights = np.exp(np.einsum("bqhd,bkhd->bhqk", q, k) / np.sqrt(q.shape[-1]) + mask)
+    return np.einsum("bhqk,bkhd->bqhd", weights / weights.sum(-1, keepdims=True), v)
+
+
+@pytest.mark.parametrize("causal", [False, True])
+def test_flash_attention(run, causal):
+    q, k, v, mask = normal(2, 3, 4, 8), normal(2, 5, 2, 8), normal(2, 5, 2, 8, seed=1), normal(2, 1, 3, 5)
+    got = run("flash_attn", {"q": q, "k": k, "v": v, "attn_mask": mask}, "out", causal=causal)
+    hidden = np.triu(np.full([3, 5], -np.inf), 3) if causal else 0
+    close(got, attend(q, k.repeat(2, 2), v.repeat(2, 2), mask + hidden))
+
+
+@pytest.mark.parametrize("norm_first", [False, True])
+@pytest.mark.parametrize("flat", [False, True])
+def test_fused_attention(run, norm_first, flat):
+    x, weight, bias, mask = normal(2, 5, 8), normal(3, 2, 4, 8) / 3, normal(3, 2, 4), normal(2, 1, 5, 5)
+    out_weight, out_bias, scale = normal(8, 8) / 3, normal(8), normal(8, seed=1)
+
+    def norm(y):
+        return (y - y.mean(-1, keepdims=True)) / np.sqrt(y.var(-1, keepdims=True) + 1e-5) * scale
+
+    parts = np.einsum("bse,phde->pbshd", norm(x) if norm_first else x, weight) + bias[:, None, None]
+    y = attend(*parts, mask).reshape(x.shape) @ out_weight + out_bias + x
+    inputs = {"X": x, "QKVW": weight, "QKVBias": bias, "SrcMask": mask, "OutLinearW": out_weight}
+    inputs |= {"OutLinearBias": out_bias, "LnScale": scale, "Ln2Scale": scale}
+    if flat:
+        inputs |= {"QKVW": weight.reshape(24, 8).T, "QKVBias": bias.ravel()}
+    options = {"pre_layer_norm": norm_first, "transpose_qkv_wb": flat, "num_heads": 2, "is_test": True}
+    close(run("fused_attention", inputs, "Y", **options), y if norm_first else norm(y))

@@ -21,6 +21,9 @@ POINTWISE = [
     "paddle.log2(x0.abs())",
     "paddle.log10(x0.abs())",
     "paddle.lerp(x0, x1, 0.3)",
+    "paddle.erfinv(x0.clip(-1, 1))",
+    "paddle.conj(x0)",
+    "paddle.digamma(x0.floor() + 0.3)",
     "paddle.heaviside(x0.round(), x1)",
     "paddle.isclose(x0, x1, 0.3, 0.5)",
     "paddle.allclose(x0, x1, 0.5, 2.0)",
@@ -87,6 +90,7 @@ def test_special_values(s, source):
         "paddle.copysign(x0, x1.round())",
         "F.swiglu(x0, x1)",
         "F.swiglu(x0)",
+        "_C_ops.trunc_divide(x0, x1)",
     ],
 )
 def test_pointwise_of_paddle_3(s, source):
@@ -133,11 +137,27 @@ def test_legacy_formula(s, name):
 @scan(examples=3, source=LOSSES)
 def test_loss(s, source):
     shape = [s.int(1, 5), s.int(2, 5)]
+    # Paddle 2.6 applies `pos_weight` to the wrong term.
+    weighs = s.bool() and (s.pir or "pos_weight" not in source)
     source = source.format(
         x=s.tensor(shape, dynamic=[]),
         label=s.tensor(shape[:1], "int64", low=0, high=shape[1] - 1, dynamic=[]),
         chances=s.tensor(shape, low=0, high=1, dynamic=[]),
-        weight=s.weight(shape[1:], low=0.5, high=2) if s.bool() else None,
+        weight=s.weight(shape[1:], low=0.5, high=2) if weighs else None,
         reduction=s.pick("mean", "sum", "none"),
     )
     s.check(source, terms=25)
+
+
+@scan(dialects=["pir"], side=["left", "right"])
+def test_shift(s, side):
+    dtype = s.pick("int64", "int32", "int16", "int8", "uint8")
+    x, y = s.tensor([30], dtype), s.tensor([30], dtype, low=0 if dtype == "uint8" else -2, high=70)
+    s.check(f"paddle.bitwise_{side}_shift({x}, {y}, {s.bool()})")
+
+
+@scan(dialects=["legacy"], name=["cross_entropy", "cross_entropy2"])
+def test_cross_entropy_of_probabilities(s, name):
+    x, label = s.tensor([4, 3], low=0.1, high=1), s.tensor([4, 1], "int64", low=0, high=2, fixed=[1])
+    unused = {"XShape": "float32", "MatchX": "float32"} if name == "cross_entropy2" else None
+    s.check_op(name, {"X": x, "Label": label}, {"Y": "float32"}, {"ignore_index": 1}, unused)

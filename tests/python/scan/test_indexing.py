@@ -99,6 +99,7 @@ def test_index_sample(s):
 
 
 def index_along(s, x, axis, broadcast):
+    """Without `broadcast` it may be smaller than x, and Paddle 2.6 then steps by the wrong sizes."""
     shape = [s.pick(size, 1) if broadcast else s.int(1, size) for size in x.shape]
     shape[axis] = s.int(1, x.shape[axis])
     return places(s, shape, x.shape[axis], s.pick(*INTEGERS), dynamic=[])
@@ -107,14 +108,14 @@ def index_along(s, x, axis, broadcast):
 @scan()
 def test_take_along_axis(s):
     x = s.tensor(s.shape(1, 4), s.pick(*NUMBERS), dynamic=[])
-    axis, broadcast = s.axis(x.rank), s.bool()
+    axis, broadcast = s.axis(x.rank), s.bool() or not s.pir
     s.check(f"paddle.take_along_axis({x}, {index_along(s, x, axis, broadcast)}, {axis}, {broadcast})")
 
 
 @scan(reduce=["assign", "add", "mul", "mean", "amax", "amin"])
 def test_put_along_axis(s, reduce):
     x = s.tensor(s.shape(1, 3), s.pick(*FLOATS), dynamic=[])
-    axis, broadcast = s.axis(x.rank), s.bool()
+    axis, broadcast = s.axis(x.rank), s.bool() or not s.pir
     index = index_along(s, x, axis, broadcast)
     value = s.tensor(index.shape, x.dtype, dynamic=[])
     s.check(
@@ -156,8 +157,9 @@ def test_assignment_to_a_slice(s):
 )
 def test_advanced_indexing(s, statement):
     s.tensor(s.shape(3, 3, low=3), dynamic=s.pick([], [0]))
-    places(s, [s.int(1, 4)], 3, dynamic=[])
-    s.check(f"y = x0 * 2\n{statement}\ny, x1 + 1", jit=True)
+    if "x1" in statement:
+        places(s, [s.int(1, 4)], 3, dynamic=[])
+    s.check(f"y = x0 * 2\n{statement}\ny", jit=True)
 
 
 @scan()
@@ -197,3 +199,15 @@ def test_histogram(s):
     x = s.tensor(s.shape(1, 3), s.pick(*FLOATS))
     low, high = s.pick((0, 0), (-1, 2))
     s.check(f"paddle.histogram({x}, {s.int(1, 7)}, {low}, {high})", terms=math.prod(x.shape))
+
+
+@scan(examples=3, fold=["sum", "mean", "max", "min"])
+def test_segments(s, fold):
+    x = s.tensor(s.shape(2, 3))
+    segments = s.tensor(np.sort(s.values(x.shape[:1], "int32", 0, 4)))
+    edges = [places(s, [7], x.shape[0], dynamic=[]) for _ in range(2)]
+    s.check(
+        f"paddle.geometric.segment_{fold}({x}, {segments}), "
+        f"paddle.geometric.send_u_recv({x}, *{edges}, {fold!r}, {s.pick(None, 6)})",
+        terms=7,
+    )

@@ -83,7 +83,9 @@ def test_pixel_unshuffle(s):
 
 @scan(mode=["bilinear", "nearest"], outside=["zeros", "border", "reflection"])
 def test_grid_sample(s, mode, outside):
-    rank, batch, dtype = s.pick(2, 3), s.int(1, 2), s.pick(*FLOATS)
+    # Paddle 2.6 forgets to round a nearest point in 3-d.
+    rank = s.pick(2, 3) if s.pir or mode == "bilinear" else 2
+    batch, dtype = s.int(1, 2), s.pick(*FLOATS)
     x = feature_map(s, "NC", batch, s.pick(1, 3, 9), s.ints(rank, 2, 6), dtype)
     grid = s.tensor([batch, *s.ints(rank, 1, 5), rank], dtype, low=-2, high=2, fixed=[-1])
     s.check(f"F.grid_sample({x}, {grid}, {mode!r}, {outside!r}, {s.bool()})", terms=64)
@@ -127,3 +129,26 @@ def test_lp_pool(s):
     padding = draw_padding(s, layout, most=1)
     window = f"{s.ints(2, 2, 3)}, {s.ints(2, 1, 2)}, {padding!r}, {padding != 'VALID' and s.bool()}"
     s.check(f"F.lp_pool2d({x}, {s.pick(2, 1, 3.5)}, {window}, {layout!r})", terms=9)
+
+
+@scan(dialects=["pir"], examples=10, rank=[2, 3])
+def test_fractional_max_pool(s, rank):
+    x = feature_map(s, "NC", s.int(1, 2), 2, s.ints(rank, 7, 12), dynamic=[])
+    window = f"{s.ints(rank, 2, 5)}, {s.pick(None, 2)}, {s.float(0.05, 0.95)}"
+    s.check(f"F.fractional_max_pool{rank}d({x}, {window}, return_mask=True)")
+
+
+@scan(dialects=["pir"], examples=10, mode=["bilinear", "bicubic"])
+def test_antialiased_resize(s, mode):
+    layout = draw_layout(s, 2)
+    x = feature_map(s, layout, s.int(1, 2), s.int(1, 3), s.ints(2, 4, 20))
+    size = s.pick(f"size={s.ints(2, 1, 12)}", f"scale_factor={s.pick(0.5, 0.3, 1.7)}")
+    options = f"mode={mode!r}, align_corners={s.rarely()}, data_format={layout!r}, antialias=True"
+    s.check(f"F.interpolate({x}, {size}, {options})", terms=400)
+
+
+@scan(examples=4)
+def test_nearest_grid_points_halfway_between_cells(s):
+    x = s.tensor([1, 1, 5, 5])
+    grid = s.tensor((s.values([1, 6, 6, 2], "int64", -5, 5) / 4).astype("float32"), fixed=[-1])
+    s.check(f"F.grid_sample({x}, {grid}, 'nearest', align_corners=True)")

@@ -69,7 +69,10 @@ def test_triangle(s, name):
 @scan(name=["diagonal", "trace"])
 def test_diagonal(s, name):
     x = s.tensor(s.shape(2, 4, low=3), s.pick(*NUMBERS))
-    s.check(f"paddle.{name}({x}, {s.int(-2, 2)}, *{s.axes(x.rank, 2)[:2]})", terms=5)
+    axes = s.axes(x.rank, 2)[:2]
+    if name == "trace" and not s.pir:  # Paddle 2.6 sorts them, which Paddle 3 has mended
+        axes.sort(key=lambda axis: axis % x.rank)
+    s.check(f"paddle.{name}({x}, {s.int(-2, 2)}, *{axes})", terms=5)
 
 
 @scan()
@@ -132,3 +135,24 @@ def test_eye(s):
 def test_seeded_random_numbers(s, call):
     x = s.tensor(s.shape(1, 3), s.pick(*FLOATS))
     s.check(f"paddle.{call.format(f'paddle.shape({x})', x.dtype)}")
+
+
+@scan()
+def test_fill_diagonal_tensor(s):
+    x = s.tensor(s.shape(2, 3, low=3), s.pick(*NUMBERS), dynamic=[])
+    offset, axes = s.int(-2, 2), s.permutation(range(x.rank))[:2]
+    y = s.tensor(np.diagonal(x.array, offset, *axes) + 100, dynamic=[])
+    s.check(f"paddle.diagonal_scatter({x}, {y}, {offset}, *{axes})")
+
+
+@scan(dialects=["legacy"])
+def test_fill_diagonal(s):
+    s.check_op(
+        "fill_diagonal", {"X": s.tensor([3, s.int(3, 5)])}, attrs={"value": 7.0, "offset": s.int(0, 2)}
+    )
+
+
+@scan(dialects=["legacy"], name=["partial_concat", "partial_sum"])
+def test_partial(s, name):
+    parts = [s.tensor([3, 6], dynamic=[]) for _ in range(s.int(2, 3))]
+    s.check_op(name, {"X": parts}, attrs={"start_index": s.int(0, 3), "length": s.pick(-1, 1, 2)}, terms=3)
