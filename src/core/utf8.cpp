@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include <algorithm>
+
 #include "core/error.h"
 
 namespace sampan {
@@ -25,6 +27,8 @@ int take_character(std::string_view& text) {
 }
 
 std::string escaped(std::string_view bytes) {
+  if (std::ranges::all_of(bytes, [](char byte) { return byte >= 0x20 && byte < 0x7f; }))
+    return std::string(bytes);
   std::string result;
   while (!bytes.empty()) {
     const char* const start = bytes.data();

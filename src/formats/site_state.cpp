@@ -11,6 +11,7 @@ bool is_harmless(std::string_view name) {
   constexpr std::string_view names[] = {"__@kernel_type_attr@__",
                                         "activation_bits",
                                         "bit_length",
+                                        "chunk_id",
                                         "enable_int8",
                                         "exhaustive_search",
                                         "force_cpu",
@@ -19,7 +20,10 @@ bool is_harmless(std::string_view name) {
                                         "mkldnn_data_type",
                                         "name",
                                         "onednn_data_type",
+                                        "op_callstack",
                                         "op_dist_attr",
+                                        "op_namescope",
+                                        "op_role",
                                         "out_scale",
                                         "out_threshold",
                                         "persistable",
@@ -43,7 +47,8 @@ bool is_harmless(std::string_view name) {
     return last >= '0' && last <= '9';
   };
   return std::ranges::binary_search(names, name) || name.starts_with("Scale_") || name.ends_with("_fp16") ||
-         name.ends_with("_quant_scale") || measures_slot("_threshold") || measures_slot("_scale");
+         name.ends_with(".min") || name.ends_with(".max") || name.ends_with("_quant_scale") ||
+         measures_slot("_threshold") || measures_slot("_scale");
 }
 
 bool is_switched_off(const Attribute& attribute) {

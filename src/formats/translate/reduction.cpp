@@ -54,7 +54,8 @@ void translate_arg_extreme(Site& op) {
 }  // namespace
 
 Rules reduction_rules() {
-  constexpr std::string_view folding = "x=X axes=dim|dims|axis ; keepdim=keep_dim dtype=out_dtype in_dtype";
+  constexpr std::string_view folding =
+      "x=X axes=AxisTensor|AxisTensorList|dim|dims|axis ; keepdim=keep_dim dtype=out_dtype in_dtype";
   return {
       {"reduce_sum", "sum", folding, translate_sum, Reduce::sum},
       {"reduce_mean mean", "mean mean_all", folding, translate_reduce, Reduce::mean},
