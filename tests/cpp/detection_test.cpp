@@ -93,10 +93,10 @@ TEST(CollectProposals, CountsAnImageThatKeepsNothing) {
 TEST(Regions, WildBoxesCostLittleAndStayInBounds) {
   constexpr float infinity = std::numeric_limits<float>::infinity();
   const Tensor map = floats({1, 2, 2, 1}, {1, 2, 3, 4}), offsets = ints_tensor({0, 4});
-  const Tensor boxes = floats({4, 4}, {-1e3f, -1e3f, 1e3f, 1e3f, -3e38f, -1e18f, 3e38f, 1e18f, not_a_number,
+  const Tensor boxes = floats({4, 4}, {-1024, -1024, 1024, 1024, -3e38f, -1e18f, 3e38f, 1e18f, not_a_number,
                                        0, 1, 1, 0, -infinity, infinity, 1});
   // The samples at -0.5, 0.5 and 1.5 each way add up to 9 times the mean.
-  EXPECT_FLOAT_EQ(to_floats(run(RoiAlign{}, {map, boxes, offsets})[0])[0], 22.5f / 4e6f);
+  EXPECT_FLOAT_EQ(to_floats(run(RoiAlign{}, {map, boxes, offsets})[0])[0], 22.5f / (2048 * 2048));
   EXPECT_EQ(to_floats(run(RoiPool{}, {map, boxes, offsets})[0])[0], 4);
   EXPECT_EQ(to_floats(run(PositionRoiPool{}, {map, boxes, offsets})[0])[0], 2.5f);
   expect_refusal(RoiAlign{}, {map, boxes, ints_tensor({0, 1, 4})}, "boxes for 2 images, but 1 maps");

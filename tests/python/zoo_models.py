@@ -150,12 +150,16 @@ def compare(got, want):
     assert want[0].size and np.isfinite(want[0]).all() and want[0].std() > 0, "the output says nothing"
     for ours, theirs in zip(got, want, strict=True):
         assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
-        if theirs.dtype.kind != "f":
+        if theirs.dtype.kind == "f":
+            largest = np.abs(theirs).max(0 if len(want) > 1 and theirs.ndim == 2 else None)
+            largest = np.maximum(largest, np.finfo("float32").tiny)
+            np.testing.assert_allclose(ours / largest, theirs / largest, rtol=0, atol=1e-4)
+        elif theirs.ndim == 4:  # masks: see MasksWithMargins
+            clear = theirs[0] == theirs[2]
+            assert (theirs[1][clear] == 1).sum() > 20 * (~clear).sum(), "the masks say nothing"
+            np.testing.assert_array_equal(ours[1][clear], theirs[1][clear])
+        else:
             np.testing.assert_array_equal(ours, theirs)
-            continue
-        largest = np.abs(theirs).max(0 if len(want) > 1 and theirs.ndim == 2 else None)
-        largest = np.maximum(largest, np.finfo("float32").tiny)
-        np.testing.assert_allclose(ours / largest, theirs / largest, rtol=0, atol=1e-4)
 
 
 def check(program, kind, arguments, first, second):

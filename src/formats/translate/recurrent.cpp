@@ -70,6 +70,12 @@ void translate_rnn(Site& op) {
   op.set_list(2, stacked);
 }
 
+// Layers that were made in a static program move their weights into one buffer, for cuDNN's sake.
+void translate_coalesce_tensor(Site& op) {
+  require<UnsupportedError>(op.flag("copy_data"), "the tensors must keep their elements");
+  op.set_list(0, op.list("x"));
+}
+
 Recurrent::Activation named_activation(const Site& op, std::string_view name,
                                        Recurrent::Activation fallback) {
   if (!op.has(name)) return fallback;
@@ -152,6 +158,9 @@ Rules recurrent_rules() {
        "x=Input states=PreState weights=WeightList lengths=SequenceLength dropout_state ; "
        "input_size hidden_size dropout_prob seed is_test -> Out _ State",
        translate_rnn},
+      {"coalesce_tensor", "coalesce_tensor",
+       "x=Input ; dtype use_align align_size size_of_dtype user_defined_size_of_dtype -> Output",
+       translate_coalesce_tensor},
       {"gru", "gru", "x=Input h=H0 weight=Weight bias=Bias ; is_test -> _ _ _ Hidden", translate_gru},
       {"gru_unit", "gru_unit", "x=Input h=HiddenPrev weight=Weight bias=Bias -> Gate ResetHiddenPrev Hidden",
        translate_gru_unit},

@@ -143,6 +143,16 @@ def matrix_nms(bboxes, scores, **options):
     return paddle.vision.ops.matrix_nms(bboxes, scores, **options)
 
 
+class MasksWithMargins:
+    """Pastes masks at the threshold and 1e-4 to either side of it, to show which pixels are close calls."""
+
+    def __init__(self, paste):
+        self.loose, self.paste, self.strict = type(paste)(0.5 - 1e-4), paste, type(paste)(0.5 + 1e-4)
+
+    def __call__(self, *inputs):
+        return paddle.stack([self.loose(*inputs), self.paste(*inputs), self.strict(*inputs)])
+
+
 class Detector(paddle.nn.Layer):
     """A PaddleDetection model from its configuration, prepared as its export tool would."""
 
@@ -157,6 +167,8 @@ class Detector(paddle.nn.Layer):
         workspace.merge_config(config)
         self.net = workspace.create(architecture)
         self.net.deploy = True
+        if hasattr(self.net, "mask_post_process"):
+            self.net.mask_post_process = MasksWithMargins(self.net.mask_post_process)
 
     def forward(self, image, scale_factor=None, im_shape=None):
         outputs = self.net({"image": image, "im_shape": im_shape, "scale_factor": scale_factor})
