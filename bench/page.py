@@ -115,11 +115,19 @@ def race(
     )
 
 
+def _without_spaces(text: str) -> str:
+    return "".join(text.split())
+
+
 def agreement(results: dict[str, contest.Result], name: str) -> str:
     if name not in results or REFERENCE not in results:
         return "fails"
-    expected = results[REFERENCE].answer
-    return f"{(Counter(results[name].answer) & Counter(expected)).total()} of {len(expected)}"
+    answers = results[name].answer, results[REFERENCE].answer
+    exact, unspaced = (
+        (Counter(map(form, answers[0])) & Counter(map(form, answers[1]))).total()
+        for form in (str, _without_spaces)
+    )
+    return f"{exact} ({unspaced}) of {len(answers[1])}"
 
 
 def scaling(scratch: Path, models: dict[str, str], arguments: argparse.Namespace) -> str:
@@ -161,7 +169,7 @@ def main() -> int:
         method,
         "Milliseconds for one picture. The lead is the fastest peer's time over Sampan's.",
         report.table(["Picture", *names, "Lead"], times),
-        f"Lines that are read exactly as {REFERENCE} reads them:",
+        f"Lines that are read as {REFERENCE} reads them, and in brackets with spaces ignored:",
         report.table(["Picture", *names[:-1]], texts),
         *report.cost_tables("Picture", results, names),
         "Sampan with ten times the pixels:",
