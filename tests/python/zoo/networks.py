@@ -144,12 +144,18 @@ def matrix_nms(bboxes, scores, **options):
 
 
 class MasksWithMargins:
-    """Pastes masks at the threshold and 1e-4 to either side of it, to show which pixels are close calls."""
+    """Pastes masks at the threshold and 1e-4 to either side of it, to show which pixels are close calls.
+
+    Each goes into a box of its own that is fixed. A detected box may be a pixel or two high, and there the
+    rounding in its corners alone moves a pasted probability by 1e-3.
+    """
 
     def __init__(self, paste):
         self.loose, self.paste, self.strict = type(paste)(0.5 - 1e-4), paste, type(paste)(0.5 + 1e-4)
 
-    def __call__(self, *inputs):
+    def __call__(self, masks, boxes, *rest):
+        rows = paddle.cumsum(paddle.ones_like(boxes), 0)
+        inputs = masks, rows * 2.5 + paddle.to_tensor([0, 0, -8.3, 5.1, 70.7, 50.2]), *rest
         return paddle.stack([self.loose(*inputs), self.paste(*inputs), self.strict(*inputs)])
 
 
