@@ -287,6 +287,7 @@ void Importer::bind_stand_ins(const Operation& operation) {
   for (const Slot& slot : operation.outputs) {
     for (const int variable : slot.variables) {
       const std::optional<Type> type = declared(variable);
+      uses_[storage(variable)].left_by = nullptr;
       write(variable, type ? Binding::of(graph().apply(Failure{"unsupported", {*type}}, {})[0]) : Binding{});
     }
   }

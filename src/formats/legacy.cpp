@@ -41,6 +41,8 @@ void LegacyBuilder::open_block(int64_t parent) {
 void LegacyBuilder::declare(const Declaration& declaration) {
   // Paddle keeps all that is persistable in the outermost scope.
   if (declaration.persistable && scopes_[0].names.contains(declaration.name)) return;
+  // Lite has one scope, and declares a variable again in each block that uses it.
+  if (program_.is_lite && find(declaration.name)) return;
   const int id = program_.add_variable(std::string(declaration.name), block());
   scopes_.back().names[declaration.name] = id;
 
@@ -57,14 +59,17 @@ void LegacyBuilder::add_variable(Slot& slot, std::string_view name) {
   if (name.empty() || name == "@EMPTY@") return;
   require<UnsupportedError>(slot.variables.size() < max_arguments, "a slot has more than {} variables",
                             max_arguments);
+  std::optional<int> variable = find(name);
+  if (!variable) variable = scopes_[0].names[name] = program_.add_variable(std::string(name), 0);
+  slot.variables.push_back(*variable);
+}
+
+std::optional<int> LegacyBuilder::find(std::string_view name) const {
   for (int scope = block(); scope >= 0; scope = scopes_[scope].parent) {
     const auto& names = scopes_[scope].names;
-    if (const auto found = names.find(name); found != names.end()) {
-      slot.variables.push_back(found->second);
-      return;
-    }
+    if (const auto found = names.find(name); found != names.end()) return found->second;
   }
-  slot.variables.push_back(scopes_[0].names[name] = program_.add_variable(std::string(name), 0));
+  return std::nullopt;
 }
 
 void LegacyBuilder::add_operation(Operation operation) {

@@ -39,6 +39,7 @@ class LegacyBuilder {
     std::unordered_map<std::string_view, int> names{};
   };
 
+  std::optional<int> find(std::string_view name) const;
   int block() const { return static_cast<int>(scopes_.size()) - 1; }
 
   Program& program_;

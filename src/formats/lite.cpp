@@ -115,6 +115,17 @@ void parse_graph(const FlatTable& root, Program& program) {
   });
 }
 
+/// Lite does not save how many levels of offsets an input has. A model with sequence ops gets one.
+void restore_lod_levels(Program& program) {
+  const auto needs_offsets = [](const Operation& operation) {
+    const std::string_view type = operation.type;
+    if (type.starts_with("sequence_")) return type != "sequence_mask" && type != "sequence_unpad";
+    return type == "gru" || type == "lstm" || type == "crf_decoding" || type == "match_matrix_tensor";
+  };
+  if (program.blocks.empty() || std::ranges::none_of(program.blocks[0].operations, needs_offsets)) return;
+  for (Variable& variable : program.variables) variable.lod_levels = std::max(variable.lod_levels, 1);
+}
+
 void parse_weights(const Source& file, Cursor cursor, int meta_version, uint64_t& allowance,
                    Program& program) {
   std::unordered_map<std::string_view, Variable*> variables;
@@ -164,6 +175,7 @@ Program parse_lite(const Source& file) {
   Program program{.is_lite = true, .format = "Paddle Lite " + release};
   uint64_t allowance = uint64_t{8} * file.bytes().size();
   parse_graph(FlatTable::root(cursor.take(cursor.read<uint64_t>()), allowance), program);
+  restore_lod_levels(program);
   parse_weights(file, cursor, meta_version, allowance, program);
   return program;
 }

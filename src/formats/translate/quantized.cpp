@@ -20,8 +20,11 @@ int channel_axis(std::string_view op, int rank) {
 }  // namespace
 
 Value decode_input(const Site& op, const Slot& slot, int variable, Value value) {
-  if (value.dtype() != DType::i8 && value.dtype() != DType::i16) return value;
   const Operation& operation = op.state().operation;
+  // Lite's converter can leave the integer weights of an int8 kernel stored as floats.
+  const bool is_int8_weight =
+      (slot.name == "Filter" || slot.name == "W") && lite_kernel_part(operation, 3) == "2";
+  if (value.dtype() != DType::i8 && value.dtype() != DType::i16 && !is_int8_weight) return value;
   const Attribute* steps =
       operation.attribute(op.state().importer.program().variables[variable].name + "_quant_scale");
   if (!steps && op.flag("enable_int8")) steps = operation.attribute(std::string(slot.name) + "0_scale");

@@ -79,6 +79,24 @@ def test_a_file_for_another_device_is_refused_by_name(tmp_path):
         conv_model(**kernel("conv2d/ImageDefault/5/5/4")).load_as_nb(tmp_path)
 
 
+def test_a_block_declares_again_the_variables_around_it(tmp_path):
+    model = Sketch()
+    model.op("cast", model.input("x", [1]), "holds", out_dtype=0)
+    block = model.block()
+    block.op("scale", block.declare("x"), "x", bias=1.0)
+    model.op("conditional_block", {"Cond": "holds"}, "x", sub_block=block, is_scalar_condition=True)
+    model.output("x")
+    loaded = model.load_as_nb(tmp_path)
+    assert [loaded.run(np.float32([x]))[0].item() for x in (0, 5)] == [0, 6]
+
+
+def test_a_sequence_model_takes_offsets_that_it_does_not_declare(tmp_path):
+    model, x = Sketch(), normal(5, 2)
+    model.output(model.op("sequence_pool", model.input("x", [-1, 2]), "y", pooltype="SUM"))
+    (y,) = model.load_as_nb(tmp_path).run(x, lod={"x": [[0, 2, 5]]})
+    np.testing.assert_allclose(y, [x[:2].sum(0), x[2:].sum(0)], atol=1e-6)
+
+
 def test_int8_kernels(tmp_path):
     def to_int8(x, step):
         return np.trunc(x / step + np.copysign(0.5, x)).clip(-127, 127)
