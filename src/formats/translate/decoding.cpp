@@ -107,7 +107,7 @@ Rules decoding_rules() {
       {"ctc_align", "ctc_align", "x=Input lengths=InputLength ; padding_value -> Output OutputLength",
        translate_ctc_align},
       {"gather_tree", "gather_tree", "labels=Ids parents=Parents", translate_gather_tree},
-      {"beam_search", "",
+      {"beam_search", "beam_search",
        "last_labels=pre_ids last_scores=pre_scores labels=ids scores=scores -> selected_ids selected_scores "
        "parent_idx",
        translate_beam_search},

@@ -58,7 +58,6 @@ def test_rnn(s, layer):
         f"self.rnn({x}, {states}, {lengths})",
         setup=f"self.rnn = nn.{layer}({width}, {size}, {layers}, {direction!r}, {time_major}, "
         f"{s.pick(0.0, 0.5)}{activation})",
-        
         terms=size * layers,
         everywhere=count > 2,
     )
@@ -398,6 +397,7 @@ PIR_READERS = {
     "sequence_expand": "_C_ops.sequence_expand({x}.flatten(1), rows, 0)",
     "sequence_pool": "_C_ops.sequence_pool(rows, True, 'SQRT', 0.0)",
     "sequence_softmax": "_C_ops.sequence_softmax(rows)",
+    "beam_search": "_C_ops.beam_search(rows[:, :1].cast('int64'), rows[:, 1:2], None, rows, 0, 3, 1, True)",
     "box_clip": "_C_ops.box_clip(rows * 9, {infos})",
 }
 
