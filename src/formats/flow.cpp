@@ -81,6 +81,9 @@ class Loop {
     });
     body_->add_result(condition);
 
+    for (const auto& [variable, initial] : initial_) {
+      require(writes.contains(variable), "a variable is used outside the block that declares it");
+    }
     bool held = true;
     for (const auto& [variable, written] : writes) {
       if (!importer_.is_read(variable)) continue;

@@ -88,7 +88,7 @@ void Importer::survey(const Operation& operation) {
     for (const int variable : slot.variables) ++uses_[storage(variable)].writes;
   }
   if (entries_.contains(operation.type)) return;
-  const bool is_newer = std::ranges::count(program_.newer_ops, operation.type) > 0;
+  const bool is_newer = program_.newer_ops.contains(operation.type);
   problems_[text(is_newer ? "a newer version of the op {}" : "the op {}", shown(operation.type))].push_back(
       &operation);
 }
@@ -243,6 +243,7 @@ std::vector<Binding> Importer::translate(int block, const std::vector<Binding>& 
     }
   }
   if (block > 0) {
+    allowance_ -= std::ssize(scopes_.back().writes) / 64;
     std::erase_if(scopes_.back().writes,
                   [&](const auto& write) { return program_.variables[write.first].block == block; });
   }

@@ -79,7 +79,7 @@ void LegacyBuilder::add_operation(Operation operation) {
 
 void LegacyBuilder::note_version(std::string_view op, int64_t version) {
   const auto* found = std::ranges::find(op_versions, op, &std::pair<std::string_view, int64_t>::first);
-  if (version > (found == std::end(op_versions) ? 1 : found->second)) program_.newer_ops.push_back(op);
+  if (version > (found == std::end(op_versions) ? 1 : found->second)) program_.newer_ops.insert(op);
 }
 
 bool LegacyBuilder::is_bookkeeping(std::string_view attribute) {

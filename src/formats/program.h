@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <optional>
+#include <set>
 
 #include "formats/translate.h"
 
@@ -90,7 +91,7 @@ struct Program {
   std::deque<Block> blocks;
   size_t operation_count = 0;
   /// The ops that the file defines in a newer version than we know.
-  std::vector<std::string_view> newer_ops;
+  std::set<std::string_view> newer_ops;
   /// Keeps the names alive, if they do not point into the file itself.
   std::shared_ptr<const void> text;
 
