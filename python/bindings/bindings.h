@@ -12,6 +12,10 @@ namespace nb = nanobind;
 void bind_model(nb::module_& module);
 void bind_ocr(nb::module_& module);
 void bind_command(nb::module_& module);
+void bind_eager(nb::module_& module);
+
+/// Sets Python's error to the counterpart of a Sampan error, and rethrows anything else.
+void translate(const std::exception_ptr& thrown, void* payload = nullptr);
 
 /// A view of a NumPy array in the machine's byte order, whose strides are whole elements. The caller keeps
 /// the array alive.

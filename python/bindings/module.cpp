@@ -19,6 +19,8 @@ void set_error(const char* type, const char* message) {
   PyErr_SetObject(error.ptr(), readable.ptr());
 }
 
+}  // namespace
+
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
@@ -37,7 +39,6 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
-}  // namespace
 }  // namespace sampan::python
 
 NB_MODULE(_native, module) {
@@ -53,4 +54,5 @@ NB_MODULE(_native, module) {
   bind_model(module);
   bind_ocr(module);
   bind_command(module);
+  bind_eager(module);
 }

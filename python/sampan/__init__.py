@@ -1,4 +1,4 @@
-"""Sampan runs PaddlePaddle models from the files that Paddle saves."""
+"""Sampan runs PaddlePaddle models from the files that Paddle saves, and the same operators one by one."""
 
 from typing import TYPE_CHECKING
 
@@ -7,16 +7,28 @@ from ._model import Model, TensorInfo, load
 from ._native import version as __version__
 
 if TYPE_CHECKING:
+    from . import ops
+    from ._grad_mode import get_num_threads, is_grad_enabled, no_grad, seed, set_num_threads
     from ._ocr import OCR, TextLine
+    from ._tensor import Tensor, as_tensor, tensor, to_tensor
 else:
+    # These would slow the start of every program that only runs models, so they load when first used.
+    _LAZY = {
+        "_ocr": ("OCR", "TextLine"),
+        "_tensor": ("Tensor", "as_tensor", "tensor", "to_tensor"),
+        "_grad_mode": ("get_num_threads", "is_grad_enabled", "no_grad", "seed", "set_num_threads"),
+        "ops": ("ops",),
+    }
 
     def __getattr__(name):
-        # OCR needs Pillow, whose import would slow the start of every program that only runs models.
-        if name not in ("OCR", "TextLine"):
-            raise AttributeError(f"module 'sampan' has no attribute {name!r}")
-        from . import _ocr
+        from importlib import import_module
 
-        return getattr(_ocr, name)
+        for home, names in _LAZY.items():
+            if name in names:
+                module = import_module(f".{home}", __name__)
+                globals()[name] = module if name == home else getattr(module, name)
+                return globals()[name]
+        raise AttributeError(f"module 'sampan' has no attribute {name!r}")
 
 
 __all__ = [
@@ -26,9 +38,19 @@ __all__ = [
     "MemoryError",
     "Model",
     "ModelError",
+    "Tensor",
     "TensorInfo",
     "TextLine",
     "UnsupportedError",
     "__version__",
+    "as_tensor",
+    "get_num_threads",
+    "is_grad_enabled",
     "load",
+    "no_grad",
+    "ops",
+    "seed",
+    "set_num_threads",
+    "tensor",
+    "to_tensor",
 ]

@@ -33,7 +33,7 @@ decltype(auto) visit_dtype(DType dtype, F&& f) {
 template <class To, class From>
 constexpr To convert(From value) {
   if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && !std::is_same_v<To, bool>) {
-    if (value != value) return 0;
+    if (__builtin_isnan(value)) return 0;
     if (value >= static_cast<From>(std::numeric_limits<To>::max())) return std::numeric_limits<To>::max();
     if (value <= static_cast<From>(std::numeric_limits<To>::min())) return std::numeric_limits<To>::min();
   }

@@ -223,6 +223,9 @@ struct Kernels {
   /// out[c] = factor * sum over p of in[p][c]
   void (*sum_pixels)(const float* in, int64_t pixels, int64_t channels, float factor, float* out);
 
+  /// out[c] += sum over p of a[p * a_step + c] * b[p][c]
+  void (*dot_pixels)(const float* a, int64_t a_step, const float* b, int64_t pixels, int64_t channels,
+                     float* out);
   /// out[p] = the largest of in[p], or else its sum times `factor`.
   void (*fold_channels)(const float* in, int64_t pixels, int64_t channels, bool largest, float factor,
                         float* out);

@@ -19,6 +19,8 @@ struct MatrixProduct {
   float* c = nullptr;
   int64_t c_row = 0;
   bool accumulate = false;
+  /// Optional, and not with `accumulate`: n numbers to add to each row.
+  const float* bias = nullptr;
 };
 
 /// The floats of scratch space that `multiply` needs.

@@ -143,7 +143,7 @@ void Weights::multiply(const Pixels& pixels, const Sink& sink, float* scratch, U
 
 void multiply(const Kernels& kernels, const MatrixProduct& p, float* scratch) {
   if (p.k == 0 && !p.accumulate) {
-    for (int64_t i = 0; i < p.m; ++i) std::fill_n(p.c + i * p.c_row, p.n, 0.F);
+    for (int64_t i = 0; i < p.m * p.n; ++i) p.c[i / p.n * p.c_row + i % p.n] = p.bias ? p.bias[i % p.n] : 0;
   }
   constexpr int64_t depth = 448;
   const int64_t widest = int64_t{kernels.max_vectors} * kernels.lanes;
@@ -152,7 +152,7 @@ void multiply(const Kernels& kernels, const MatrixProduct& p, float* scratch) {
   const int64_t block = std::clamp<int64_t>(INT32_MAX / std::max<int64_t>(std::abs(p.a.column), 1), 1, depth);
   for (int64_t k = 0; k < p.k; k += block) {
     const int steps = static_cast<int>(std::min(block, p.k - k));
-    for (int i = 0; i < steps; ++i) offsets[i] = static_cast<int32_t>(i * p.a.column);
+    for (int i = 0; p.a.column != 1 && i < steps; ++i) offsets[i] = static_cast<int32_t>(i * p.a.column);
     for (int64_t n = 0; n < p.n; n += widest) {
       const int columns = static_cast<int>(std::min(widest, p.n - n));
       const Panel panel{n, columns, static_cast<int>(ceil_div(columns, kernels.lanes))};
@@ -162,7 +162,7 @@ void multiply(const Kernels& kernels, const MatrixProduct& p, float* scratch) {
           .a = p.a.data + k * p.a.column,
           .pixels = p.m,
           .pixel_step = p.a.row,
-          .offsets = offsets,
+          .offsets = p.a.column == 1 ? counting() : offsets,
           .steps = steps,
           .in_fours = p.a.column == 1,
           .b = scratch,
@@ -170,10 +170,14 @@ void multiply(const Kernels& kernels, const MatrixProduct& p, float* scratch) {
           .vectors = panel.vectors,
           .sink = {p.c + n, p.c_row, columns, nullptr, p.accumulate || k > 0 ? p.c + n : nullptr, p.c_row},
           .lookahead = {reinterpret_cast<uintptr_t>(scratch)}};
-      if (p.b.column == 1 && columns == width && p.m <= 16) {
+      if (p.bias && k == 0) {
+        tiles.sink.addend = p.bias + n;
+        tiles.sink.addend_step = 0;
+      }
+      if (p.b.column == 1 && columns == width && (p.m <= 16 || p.b.row == width)) {
         tiles.b = from;
         tiles.b_step = p.b.row;
-        tiles.in_fours = false;
+        tiles.in_fours &= p.b.row == width;
       } else if (p.b.column == 1) {
         arrange_panel(kernels, panel, from, p.b.row, steps, scratch);
       } else {

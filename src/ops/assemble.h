@@ -20,6 +20,7 @@ struct Concat {
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
 };
 
 /// (x, index): numpy.take along `axis`, with an index of any rank. One out of range is an error.
@@ -31,6 +32,7 @@ struct Gather {
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
 };
 
 /// (x, amounts), with a before and an after for each axis from the first.
@@ -42,6 +44,7 @@ struct Pad {
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
 };
 
 Value shape_of(Value x);

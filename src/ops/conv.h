@@ -15,6 +15,8 @@ struct Conv {
   Types infer(Inputs in) const;
   void run(const Call& call) const;
   double flops(Inputs in, const Types& out) const;
+  Values gradient(const Backward& b) const;
+  Kept keeps(const Backward& b) const;
 };
 
 /// (x, filter [in, out / groups, taps...], sizes?). The padding crops the full result; `same` is resolved for
@@ -29,6 +31,18 @@ struct ConvTranspose {
   Types infer(Inputs in) const;
   void run(const Call& call) const;
   double flops(Inputs in, const Types& out) const;
+  Values gradient(const Backward& b) const;
+  Kept keeps(const Backward& b) const;
+};
+
+/// (x, gradient of a Conv's result): the gradient of its filter, whose sizes are `filter`.
+struct FilterGradient {
+  static constexpr const char* name = "filter_gradient";
+  Conv conv;
+  Shape filter;
+
+  Types infer(Inputs in) const;
+  void run(const Call& call) const;
 };
 
 }  // namespace sampan

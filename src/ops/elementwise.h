@@ -60,6 +60,8 @@ struct Unary {
   Types infer(Inputs in) const;
   void run(const Call& call) const;
   std::string describe() const;
+  Values gradient(const Backward& b) const;
+  Kept keeps(const Backward& b) const;
 };
 
 /// z = f(x, y). Comparisons give booleans.
@@ -93,6 +95,8 @@ struct Binary {
   Types infer(Inputs in) const;
   void run(const Call& call) const;
   std::string describe() const;
+  Values gradient(const Backward& b) const;
+  Kept keeps(const Backward& b) const;
 };
 
 /// Converts between any two dtypes, the 16-bit floats included.
@@ -102,6 +106,7 @@ struct Cast {
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
 };
 
 /// (condition, x, y): x where the condition holds, else y.
@@ -110,6 +115,7 @@ struct Where {
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
 };
 
 Value unary(Unary::Kind kind, Value x, double a = 0, double b = 0);

@@ -13,6 +13,8 @@ struct MatMul {
   Types infer(Inputs in) const;
   void run(const Call& call) const;
   double flops(Inputs in, const Types& out) const;
+  Values gradient(const Backward& b) const;
+  Kept keeps(const Backward& b) const;
 };
 
 /// Where the matrix at row-major `index` of `batch` starts in a tensor whose leading axes broadcast to that.

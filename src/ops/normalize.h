@@ -12,6 +12,8 @@ struct Softmax {
   Types infer(Inputs in) const;
   void run(const Call& call) const;
   Values expand(const Values& in) const;
+  Values gradient(const Backward& b) const;
+  Kept keeps(const Backward& b) const;
 };
 
 /// (x, scale?, bias?): (x - mean) / sqrt(variance + epsilon) * scale + bias along the last axis.
@@ -22,6 +24,8 @@ struct LayerNorm {
   Types infer(Inputs in) const;
   void run(const Call& call) const;
   Values expand(const Values& in) const;
+  Values gradient(const Backward& b) const;
+  Kept keeps(const Backward& b) const;
 };
 
 /// Along any axis, for float32 and float64.

@@ -15,6 +15,8 @@
 //   static constexpr bool takes_strides = true   `run` accepts inputs that are not dense.
 //   double flops(Inputs in, const Types& out) const
 //   std::string describe() const           The attributes, for people.
+//   Values gradient(const Backward& b) const   See ops/gradients/backward.h. Without it, an op's expansion is
+//   Kept keeps(const Backward& b) const        differentiated. Without `keeps`, only sizes are remembered.
 //
 // Something that is only ever its expansion needs no struct: it is a function from Values to Values.
 #pragma once
@@ -24,6 +26,12 @@
 namespace sampan {
 
 class Builder;
+struct Backward;
+
+/// The float tensors whose elements a gradient reads, as a bit for each input and each output.
+struct Kept {
+  unsigned inputs = 0, outputs = 0;
+};
 
 /// The types of an op's inputs. One that was left out, or is past the end, is not `present`.
 class Inputs {
@@ -78,6 +86,8 @@ class Op {
   bool can_view() const { return table_->view != nullptr; }
   bool can_expand() const { return table_->expand != nullptr; }
 
+  bool has_gradient() const { return table_->gradient != nullptr; }
+
   Types infer(Inputs in) const { return table_->infer(self_.get(), in); }
   void run(const Call& call) const { table_->run(self_.get(), call); }
   Tensor view(Inputs in) const { return table_->view(self_.get(), in); }
@@ -85,6 +95,8 @@ class Op {
   double flops(Inputs in, const Types& out) const {
     return table_->flops ? table_->flops(self_.get(), in, out) : 0;
   }
+  Values gradient(const Backward& b) const { return table_->gradient(self_.get(), b); }
+  Kept keeps(const Backward& b) const { return table_->keeps ? table_->keeps(self_.get(), b) : Kept{}; }
   std::string describe() const { return table_->describe ? table_->describe(self_.get()) : std::string(); }
 
  private:
@@ -97,6 +109,8 @@ class Op {
     Values (*expand)(const void*, const Values&) = nullptr;
     double (*flops)(const void*, Inputs, const Types&) = nullptr;
     std::string (*describe)(const void*) = nullptr;
+    Values (*gradient)(const void*, const Backward&) = nullptr;
+    Kept (*keeps)(const void*, const Backward&) = nullptr;
   };
 
   template <class T>
@@ -119,6 +133,8 @@ class Op {
     if constexpr (requires { &T::expand; }) table.expand = forward<T, &T::expand, const Values&>;
     if constexpr (requires { &T::flops; }) table.flops = forward<T, &T::flops, Inputs, const Types&>;
     if constexpr (requires { &T::describe; }) table.describe = forward<T, &T::describe>;
+    if constexpr (requires { &T::gradient; }) table.gradient = forward<T, &T::gradient, const Backward&>;
+    if constexpr (requires { &T::keeps; }) table.keeps = forward<T, &T::keeps, const Backward&>;
     return table;
   }
 

@@ -15,6 +15,8 @@ struct Reduce {
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
+  Kept keeps(const Backward& b) const;
 };
 
 /// The first place of the largest or smallest element along `axis`, as int64.

@@ -12,6 +12,7 @@ struct Reshape {
 
   Types infer(Inputs in) const;
   Tensor view(Inputs in) const;
+  Values gradient(const Backward& b) const;
 };
 
 /// Drops `axes`, which are ascending and have size 1.
@@ -21,6 +22,7 @@ struct Squeeze {
 
   Types infer(Inputs in) const;
   Tensor view(Inputs in) const;
+  Values gradient(const Backward& b) const;
 };
 
 /// Adds axes of size 1, at the ascending places `axes` of the result.
@@ -30,6 +32,7 @@ struct Unsqueeze {
 
   Types infer(Inputs in) const;
   Tensor view(Inputs in) const;
+  Values gradient(const Backward& b) const;
 };
 
 /// Merges the axes from `first` to `last`, both included.
@@ -39,6 +42,7 @@ struct Flatten {
 
   Types infer(Inputs in) const;
   Tensor view(Inputs in) const;
+  Values gradient(const Backward& b) const;
 };
 
 /// Axis i of the result is axis `order[i]` of x.
@@ -49,6 +53,7 @@ struct Transpose {
   Types infer(Inputs in) const;
   Tensor view(Inputs in) const;
   std::string describe() const;
+  Values gradient(const Backward& b) const;
 };
 
 /// (x, starts, ends, steps?): Python's slices along `axes`.
@@ -58,6 +63,7 @@ struct Slice {
 
   Types infer(Inputs in) const;
   Tensor view(Inputs in) const;
+  Values gradient(const Backward& b) const;
 };
 
 /// Part `index` of `count` equal parts along `axis`.
@@ -68,6 +74,7 @@ struct Chunk {
 
   Types infer(Inputs in) const;
   Tensor view(Inputs in) const;
+  Values gradient(const Backward& b) const;
 };
 
 /// (x, sizes): x broadcast to the sizes, where -1 keeps x's own.
@@ -76,6 +83,7 @@ struct Expand {
 
   Types infer(Inputs in) const;
   Tensor view(Inputs in) const;
+  Values gradient(const Backward& b) const;
 };
 
 Value reshape(Value x, Value sizes);

@@ -41,6 +41,7 @@ void copy_pixels(const float* in, int64_t in_step, int64_t pixels, int64_t chann
                  int64_t out_step);
 void sum_pixels(const float* in, int64_t pixels, int64_t channels, float factor, float* out);
 
+void dot_pixels(const float* a, int64_t a_step, const float* b, int64_t pixels, int64_t channels, float* out);
 void fold_channels(const float* in, int64_t pixels, int64_t channels, bool largest, float factor, float* out);
 void softmax(const float* in, int64_t rows, int64_t count, float factor, float* out);
 void layer_norm(const float* in, int64_t rows, int64_t count, const float* scale, const float* bias,

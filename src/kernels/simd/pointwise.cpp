@@ -135,6 +135,21 @@ void sum_pixels(const float* in, int64_t pixels, int64_t channels, float factor,
   });
 }
 
+void dot_pixels(const float* a, int64_t a_step, const float* b, int64_t pixels, int64_t channels,
+                float* out) {
+  for_vectors(channels, [&](int64_t c, auto part) SAMPAN_LAMBDA {
+    Vec sums[4] = {part.load(out + c)};
+    int64_t p = 0;
+    for (; p + 4 <= pixels; p += 4) {
+      SAMPAN_UNROLL
+      for (int i = 0; i < 4; ++i)
+        sums[i] += part.load(a + (p + i) * a_step + c) * part.load(b + (p + i) * channels + c);
+    }
+    for (; p < pixels; ++p) sums[0] += part.load(a + p * a_step + c) * part.load(b + p * channels + c);
+    part.store(out + c, sums[0] + sums[1] + (sums[2] + sums[3]));
+  });
+}
+
 void transpose(const void* in, int64_t in_step, int64_t rows, int64_t columns, const float* scales,
                float* out, int64_t out_step) {
   for (int64_t i = 0; i < rows; i += lanes) {

@@ -27,6 +27,7 @@ extern const Kernels table = {
     .blend = blend,
     .copy_pixels = copy_pixels,
     .sum_pixels = sum_pixels,
+    .dot_pixels = dot_pixels,
     .fold_channels = fold_channels,
     .softmax = softmax,
     .layer_norm = layer_norm,

@@ -1,0 +1,208 @@
+// The type of `sampan.ops.*` and of the tensor's methods: a signature, and a vectorcall that follows it.
+#include <structmember.h>
+
+#include <algorithm>
+
+#include "eager/eager.h"
+
+namespace sampan::python {
+namespace {
+
+using eager::Argument;
+
+struct KindInfo {
+  std::string_view name;
+  const char* wanted;
+};
+
+/// In the order of `Kind`.
+constexpr KindInfo kinds[] = {
+    {"Tensor", "a tensor or an array"}, {"Operand", "a tensor, an array or a number"}, {"Tensors", "a list of tensors"},
+    {"Sizes", "integers or integer tensors"}, {"int", "an integer"}, {"float", "a number"}, {"bool", "True or False"},
+    {"str", "a string"}, {"DType", "a dtype such as 'float32'"}, {"Ints", "an integer or a list of them"},
+    {"Floats", "a number or a list of them"}, {"Padding", "integers, 'SAME' or 'VALID'"}};
+
+struct Parameter {
+  std::string name;
+  nb::object interned;
+  Kind kind = Kind::tensor;
+  /// Null if it is required.
+  nb::object fallback;
+};
+
+class Callable {
+ public:
+  static constexpr size_t max_parameters = 16;
+
+  Callable(const eager::Function& function, bool in_place) : function_(function), in_place_(in_place) {
+    const nb::tuple parsed = nb::borrow<nb::tuple>(nb::module_::import_("sampan._signatures").attr("parse")(function.signature));
+    name_ = from_str(parsed[0]) + (in_place ? "_" : "");
+    for (const nb::handle each : parsed[1]) {
+      const std::string type = from_str(each[1]);
+      const auto* kind = std::find_if(std::begin(kinds), std::end(kinds), [&](const KindInfo& k) { return k.name == type; });
+      require<Error>(kind != std::end(kinds) && parameters_.size() < max_parameters, "the signature of {} is wrong", name_);
+      Parameter& parameter = parameters_.emplace_back(Parameter{from_str(each[0]), {}, static_cast<Kind>(kind - kinds), {}});
+      parameter.interned = nb::steal(PyUnicode_InternFromString(parameter.name.c_str()));
+      if (nb::len(each) > 2) parameter.fallback = each[2];
+    }
+    gives_list_ = from_str(parsed[2]) == "Tensors";
+  }
+
+  const eager::Function& function() const { return function_; }
+  
+  bool is_in_place() const { return in_place_; }
+
+  PyObject* call(PyObject* const* arguments, size_t positional, PyObject* keywords) const {
+    PyObject* objects[max_parameters] = {};
+    try {
+      match(arguments, positional, keywords, objects);
+      // Making sixteen arguments would take as long as a small op does.
+      return parameters_.size() <= 4 ? run<4>(objects) : run<max_parameters>(objects);
+    } catch (...) {
+      set_python_error(place(objects));
+      return nullptr;
+    }
+  }
+
+ private:
+  /// The name, and the tensors that came.
+  std::string place(PyObject* const* objects) const {
+    std::string tensors;
+    for (size_t i = 0; i < parameters_.size(); ++i) {
+      if (!objects[i] || !is_tensor(objects[i])) continue;
+      tensors += text(tensors.empty() ? "{}={}" : ", {}={}", parameters_[i].name, var_of(objects[i])->type);
+    }
+    return text("{}({})", name_, tensors);
+  }
+
+  void match(PyObject* const* arguments, size_t positional, PyObject* keywords, PyObject** objects) const {
+    require(positional <= parameters_.size(), "it takes at most {} arguments, not {}", parameters_.size(), positional);
+    std::copy_n(arguments, positional, objects);
+    for (Py_ssize_t k = 0; keywords && k < PyTuple_GET_SIZE(keywords); ++k) {
+      PyObject* const keyword = PyTuple_GET_ITEM(keywords, k);
+      auto found = std::find_if(parameters_.begin(), parameters_.end(), [&](const Parameter& p) { return p.interned.ptr() == keyword; });
+      if (found == parameters_.end()) {
+        const std::string name = from_str(keyword);
+        if (name == "name") continue;
+        found = std::find_if(parameters_.begin(), parameters_.end(), [&](const Parameter& p) { return p.name == name; });
+        require(found != parameters_.end(), "there is no argument '{}'", name);
+      }
+      PyObject*& slot = objects[found - parameters_.begin()];
+      require(!slot, "the argument '{}' is given twice", found->name);
+      slot = arguments[positional + k];
+    }
+    for (size_t i = 0; i < parameters_.size(); ++i) {
+      if (!objects[i]) objects[i] = parameters_[i].fallback.ptr();
+      require(objects[i] != nullptr, "the argument '{}' is missing", parameters_[i].name);
+    }
+  }
+
+  void convert_all(PyObject* const* objects, eager::Session& session, Argument* converted) const {
+    Value partner;
+    bool has_number = false;
+    for (size_t i = 0; i < parameters_.size(); ++i) {
+      const Parameter& parameter = parameters_[i];
+      if (objects[i] == Py_None && parameter.fallback.ptr() == Py_None) continue;
+      if (!convert(parameter.kind, objects[i], session, converted[i])) {
+        fail("'{}' must be {}, not {}", parameter.name, kinds[static_cast<int>(parameter.kind)].wanted, describe(objects[i]));
+      }
+      if (parameter.kind != Kind::operand) continue;
+      has_number |= !converted[i].value;
+      if (!partner) partner = converted[i].value;
+    }
+    for (size_t i = 0; has_number && i < parameters_.size(); ++i) {
+      if (parameters_[i].kind != Kind::operand || !converted[i] || converted[i].value) continue;
+      const Number number(objects[i]);
+      converted[i].number = number.value;
+      converted[i].value = number.beside(session.builder(), partner);
+    }
+  }
+
+  template <size_t capacity>
+  PyObject* run(PyObject* const* objects) const {
+    eager::Session session(settings());
+    Argument converted[capacity];
+    convert_all(objects, session, converted);
+    if (in_place_) {
+      if (!is_tensor(objects[0])) fail("only a tensor can be changed in place, not {}", describe(objects[0]));
+      // The op may save its inputs for the gradient, and one of them is about to be overwritten.
+      const Var& target = var_of(objects[0]);
+      for (size_t i = 0; session.settings().records && i < parameters_.size(); ++i) {
+        const bool wants_gradient = std::any_of(objects, objects + parameters_.size(), [](PyObject* o) { return is_tensor(o) && var_of(o)->requires_grad; });
+        if (wants_gradient && objects[i] == objects[0]) converted[i].value = session.clone(converted[i].value);
+      }
+      const Value result = function_.call({session, {converted, parameters_.size()}})[0];
+      require(result.shape() == target->type.shape, "the result {} does not fit in place", result.type());
+      eager::assign(session.settings(), target, session.leave(result));
+      return Py_NewRef(objects[0]);
+    }
+    const Values results = function_.call({session, {converted, parameters_.size()}});
+    if (!gives_list_ && results.size() <= 1) return results.empty() ? Py_NewRef(Py_None) : wrap(session.leave(results[0]));
+    nb::list all;
+    for (const Value& result : results) all.append(nb::steal(wrap(session.leave(result))));
+    return gives_list_ ? all.release().ptr() : nb::tuple(all).release().ptr();
+  }
+
+  const eager::Function& function_;
+  bool in_place_, gives_list_ = false;
+  std::string name_;
+  std::vector<Parameter> parameters_;
+};
+
+struct FunctionObject {
+  PyObject_HEAD vectorcallfunc call;
+  Callable* callable;
+};
+
+const Callable& callable_of(PyObject* self) { return *reinterpret_cast<FunctionObject*>(self)->callable; }
+
+PyObject* vectorcall(PyObject* self, PyObject* const* arguments, size_t count, PyObject* keywords) {
+  return callable_of(self).call(arguments, PyVectorcall_NARGS(count), keywords);
+}
+
+void destroy(PyObject* self) {
+  PyTypeObject* const type = Py_TYPE(self);
+  delete reinterpret_cast<FunctionObject*>(self)->callable;
+  type->tp_free(self);
+  Py_DECREF(type);
+}
+
+PyObject* bind_to(PyObject* self, PyObject* instance, PyObject*) {
+  return !instance || instance == Py_None ? Py_NewRef(self) : PyMethod_New(self, instance);
+}
+
+/// What `help` and `inspect` ask for comes from the signature too.
+PyObject* describe_function(PyObject* self, void* what) {
+  return guarded<PyObject*>("", nullptr, [&] {
+    const Callable& callable = callable_of(self);
+    const nb::object maker = nb::module_::import_("sampan._signatures").attr(static_cast<const char*>(what));
+    return maker(callable.function().signature, callable.function().doc, callable.is_in_place()).release().ptr();
+  });
+}
+
+}  // namespace
+
+PyTypeObject* function_type() {
+  static PyMemberDef members[] = {{"__vectorcalloffset__", T_PYSSIZET, offsetof(FunctionObject, call), READONLY, nullptr}, {}};
+  static PyGetSetDef properties[] = {{"__name__", describe_function, nullptr, nullptr, const_cast<char*>("name")},
+                                     {"__doc__", describe_function, nullptr, nullptr, const_cast<char*>("doc")},
+                                     {"__signature__", describe_function, nullptr, nullptr, const_cast<char*>("signature")},
+                                     {"_stub", describe_function, nullptr, nullptr, const_cast<char*>("stub")}, {}};
+  static PyType_Slot slots[] = {{Py_tp_dealloc, reinterpret_cast<void*>(destroy)}, {Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
+                                {Py_tp_descr_get, reinterpret_cast<void*>(bind_to)}, {Py_tp_members, members}, {Py_tp_getset, properties}, {}};
+  static PyType_Spec spec = {"sampan.ops.Function", sizeof(FunctionObject), 0,
+                             Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+  static auto* const type = reinterpret_cast<PyTypeObject*>(PyType_FromSpec(&spec));
+  return type;
+}
+
+nb::object make_function(const eager::Function& function, bool in_place) {
+  auto callable = std::make_unique<Callable>(function, in_place);
+  auto* const object = PyObject_New(FunctionObject, function_type());
+  if (!object) nb::raise_python_error();
+  object->call = vectorcall;
+  object->callable = callable.release();
+  return nb::steal(reinterpret_cast<PyObject*>(object));
+}
+
+}  // namespace sampan::python

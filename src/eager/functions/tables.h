@@ -1,0 +1,13 @@
+// One table for each file here. all_functions() lists them.
+#pragma once
+
+#include "eager/function.h"
+
+namespace sampan::eager {
+
+Functions math_functions();
+Functions shape_functions();
+Functions convolution_functions();
+Functions layer_functions();
+
+}  // namespace sampan::eager

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "eager/variable.h"
+#include "ops/elementwise.h"
+
+namespace sampan::eager {
+
+/// The builder for one call from the user. It computes each op at once and puts it on the tape, or, while the
+/// thread has a trace, adds it to that.
+class Session final : public Builder {
+ public:
+  Session(Settings& settings, bool records) : settings_(settings), records_(records) { vars_.reserve(12); }
+  explicit Session(Settings& settings) : Session(settings, settings.records) {}
+
+  Settings& settings() const { return settings_; }
+  /// This session, or the trace.
+  Builder& builder() { return settings_.trace ? static_cast<Builder&>(*settings_.trace) : *this; }
+
+  Value enter(const Var& var);
+  Var leave(Value value);
+  Value sizes_only(DType dtype, const Shape& shape);
+  /// The same elements, through which no gradient flows.
+  Value detach(Value value) { return enter(detached(leave(value))); }
+  /// The same elements and history in memory of their own.
+  Value clone(Value value);
+
+  Values apply(const Op& op, const Values& inputs) override;
+  Value constant(const Tensor& tensor) override { return enter(variable(tensor)); }
+  const Type& type(int id) const override { return vars_[id]->type; }
+
+ private:
+  Settings& settings_;
+  bool records_;
+  std::vector<Var> vars_;
+};
+
+/// A shared instance, which spares an allocation.
+const Op& binary_op(Binary::Kind kind);
+/// The short way for `x + y` and the like on dense float32 tensors of one shape. Null for anything else.
+Var quick_binary(Settings& settings, Binary::Kind kind, const Var& x, const Var& y);
+
+}  // namespace sampan::eager

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/thread_pool.h"
+#include "graph/graph.h"
+
+namespace sampan::eager {
+
+/// All that eager mode remembers between calls. Each thread has its own.
+class Settings {
+ public:
+  static Settings& current();
+
+  Context& context();
+  /// 0 takes the cores that the process may use.
+  void set_threads(int threads);
+  void set_seed(uint64_t seed) { random_state_ = seed; }
+  /// A seed for one random op, never 0.
+  uint64_t next_seed();
+
+  /// Whether ops are put on the tape.
+  bool records = true;
+  /// If set, ops are added to this graph instead of being computed.
+  std::shared_ptr<Graph> trace;
+  /// If set, long kernels run inside this call, so that a host language can let go of its lock.
+  void (*around_long_work)(FunctionRef<void()> work) = nullptr;
+
+ private:
+  Settings();
+
+  uint64_t random_state_;
+  std::unique_ptr<ThreadPool> pool_;
+  std::unique_ptr<Context> context_;
+};
+
+}  // namespace sampan::eager

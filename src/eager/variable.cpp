@@ -1,0 +1,62 @@
+#include "eager/variable.h"
+
+#include "eager/compute.h"
+
+namespace sampan::eager {
+
+const Tensor& Variable::data() const {
+  require(type.value.defined(),
+          "a tensor has no elements while it is traced, so Python code cannot depend on them");
+  return type.value;
+}
+
+const Version& Variable::version() {
+  if (!shared_version) shared_version = std::make_shared<uint64_t>(0);
+  return shared_version;
+}
+
+Var variable(const Tensor& tensor) { return std::make_shared<Variable>(Type::of(tensor)); }
+
+Var detached(const Var& source) {
+  Var copy = std::make_shared<Variable>(source->type);
+  copy->shared_version = source->version();
+  copy->is_read_only = source->is_read_only;
+  copy->trace = source->trace;
+  copy->traced_id = source->traced_id;
+  return copy;
+}
+
+void assign(Settings& settings, const Var& target, const Var& value) {
+  require(value->type.dtype == target->type.dtype, "{} cannot be written into {}", value->type, target->type);
+  if (settings.trace) {
+    require(target->trace && value->trace && !target->is_view,
+            "a trace can change only a whole tensor that it computed itself, not a view, a parameter or a "
+            "buffer");
+    target->traced_id = value->traced_id;
+    target->type = value->type;
+    return;
+  }
+  const Tensor& to = target->data();
+  require(!target->is_read_only, "the tensor shares a read-only buffer");
+  for (int axis = 0; axis < to.rank(); ++axis) {
+    require(to.strides()[axis] != 0 || to.shape()[axis] <= 1,
+            "the tensor repeats its elements, so it cannot be written; clone it first");
+  }
+  if (settings.records && (target->requires_grad || value->requires_grad)) {
+    require(!target->requires_grad || !target->is_leaf(),
+            "a leaf that requires a gradient can be changed in place only under no_grad");
+    require(!target->is_view,
+            "a view cannot be changed in place while gradients are recorded; clone it first");
+    require(!value->requires_grad || (!value->is_leaf() && value->type.shape == to.shape()),
+            "{} has no history that {} can take over", value->type, target->type);
+    target->record = value->record;
+    target->slot = value->slot;
+    target->requires_grad = value->requires_grad;
+  }
+  const bool may_overlap = value->shared_version && value->shared_version == target->shared_version;
+  copy_elements(broadcast_view(may_overlap ? copy_of(settings, value->data()) : value->data(), to.shape()),
+                to);
+  ++*target->version();
+}
+
+}  // namespace sampan::eager

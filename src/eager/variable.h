@@ -1,0 +1,47 @@
+#pragma once
+
+#include "eager/settings.h"
+
+namespace sampan::eager {
+
+class Record;
+struct Variable;
+using Var = std::shared_ptr<Variable>;
+
+/// Counts the changes made in place to one block of memory. All views of the block share it.
+using Version = std::shared_ptr<uint64_t>;
+
+/// A tensor with a history. Its elements may change in place, but never move.
+struct Variable {
+  explicit Variable(Type known) : type(std::move(known)) {}
+
+  const Tensor& data() const;
+  bool is_leaf() const { return !record; }
+  /// Made when something first needs it.
+  const Version& version();
+
+  /// With no elements if it is traced.
+  Type type;
+  bool requires_grad = false;
+  /// Whether another tensor's history covers the same memory.
+  bool is_view = false;
+  bool is_read_only = false;
+  /// The op that made it, and which of that op's outputs it is.
+  std::shared_ptr<Record> record;
+  int slot = 0;
+  Var gradient;
+  Version shared_version;
+  /// If it stands for a value in a trace.
+  std::shared_ptr<Graph> trace;
+  int traced_id = -1;
+};
+
+Var variable(const Tensor& tensor);
+/// The same memory with no history.
+Var detached(const Var& source);
+
+/// Overwrites `target` with `value`, which is broadcast and of the same dtype. While the tape records,
+/// `target` takes over the history of `value`.
+void assign(Settings& settings, const Var& target, const Var& value);
+
+}  // namespace sampan::eager
