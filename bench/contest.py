@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import os
 import pickle
 import signal
@@ -23,6 +24,19 @@ QUIET = {
     "OPENVINO_TELEMETRY_OPTOUT": "1",
     "PADDLE_PDX_DISABLE_MODEL_SOURCE_CHECK": "True",
 }
+
+
+def parser(description: str, threads: int, seconds: float) -> argparse.ArgumentParser:
+    """A parser of the arguments that every race has, with these defaults."""
+    cores = range(1, len(os.sched_getaffinity(0)) + 1)
+    result = argparse.ArgumentParser(description=description)
+    add = result.add_argument
+    add("work", type=lambda name: Path(name).absolute(), metavar="WORK", help="a folder for the peers")
+    add("--threads", type=int, default=min(threads, len(cores)), choices=cores, metavar="N")
+    add("--turns", type=int, default=5, choices=range(1, 101), metavar="N")
+    add("--seconds", type=float, default=seconds, help="the length of a turn")
+    add("--output", type=Path, metavar="STEM", help="write STEM.md and STEM.svg")
+    return result
 
 
 @dataclass

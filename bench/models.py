@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
 import statistics
 import sys
 from pathlib import Path
@@ -25,29 +24,21 @@ ENGINES = {
 
 
 def parse() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = contest.parser(__doc__, threads=1, seconds=0.3)
     add = parser.add_argument
-    add("work", type=Path, metavar="WORK", help="a folder for the peers and for converted models")
     add("folder", type=Path, metavar="MODELS", help="a folder with a folder for each model")
     add("names", nargs="*", metavar="NAME", help="the models to race (default: all)")
-    add("--threads", type=int, default=1)
     add("--peers", nargs="+", choices=list(ENGINES)[1:], help="default: all that can take part")
     add("--avx2", action="store_true", help="hold to AVX2; of the peers, only OpenVINO can be")
     add("--widths", action="store_true", help="a new width, from 120 to 700, on every call")
     add("--size", type=int, nargs=2, metavar=("HEIGHT", "WIDTH"), help="of the pictures that go in")
-    add("--turns", type=int, default=5)
-    add("--seconds", type=float, default=0.3, help="the length of a turn")
-    add("--output", type=Path, metavar="STEM", help="write STEM.md and STEM.svg")
     arguments = parser.parse_intermixed_args()
-    if not 1 <= arguments.threads <= len(os.sched_getaffinity(0)) or arguments.turns < 1:
-        parser.error("there must be a core for each thread, and a turn at least")
     if arguments.avx2 and arguments.peers not in (None, ["openvino"]):
         parser.error("of the peers, only OpenVINO can be held to AVX2")
     arguments.engines = [
         "sampan",
         *(arguments.peers or (["openvino"] if arguments.avx2 else list(ENGINES)[1:])),
     ]
-    arguments.work = arguments.work.absolute()
     names = arguments.names or sorted(f.name for f in arguments.folder.glob("*") if work.paddle_files(f))
     arguments.models = {name: work.paddle_files(arguments.folder.absolute() / name) for name in names}
     if not names or not all(arguments.models.values()):

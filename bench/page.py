@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 import sys
 import tempfile
 from collections import Counter
@@ -28,21 +27,13 @@ READERS = {
 
 
 def parse() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = contest.parser(__doc__, threads=2, seconds=1)
     add = parser.add_argument
-    add("work", type=Path, metavar="WORK", help="a folder for the peers and for the models")
     add("pictures", type=Path, nargs="*", metavar="PICTURE", help="default: an A4 page of 25 lines")
-    add("--threads", type=int, default=2)
-    add("--turns", type=int, default=5)
-    add("--seconds", type=float, default=1, help="the length of a turn")
-    add("--output", type=Path, metavar="STEM", help="write STEM.md and STEM.svg")
     arguments = parser.parse_intermixed_args()
-    if not 1 <= arguments.threads <= len(os.sched_getaffinity(0)) or arguments.turns < 1:
-        parser.error("there must be a core for each thread, and a turn at least")
     for picture in arguments.pictures:
         if not picture.is_file():
             parser.error(f"{picture} is not a file")
-    arguments.work = arguments.work.absolute()
     return arguments
 
 
