@@ -58,8 +58,8 @@ lists all that a model needs and Sampan lacks.
 | `empty` | Zeros. |
 
 Paddle 2.6 has a few faults that Paddle 3 has mended, and Sampan gives the mended answer in both dialects:
-`trace` with its axes in descending order, `take_along_axis` with an index smaller than the input, `pos_weight`
-in the sigmoid cross entropy, and nearest `grid_sample` in 3-d.
+`trace` with its axes in descending order, `take_along_axis` with an index smaller than the input,
+`pos_weight` in the sigmoid cross entropy, and nearest `grid_sample` in 3-d.
 
 ## Limits
 

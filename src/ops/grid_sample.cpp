@@ -74,6 +74,23 @@ void sample_point(const Corners<T>& corners, const T* image, int64_t channels, T
   }
 }
 
+// The common case in one pass: a point between four pixels of a 2-d map. Returns false for any other.
+template <class T>
+bool sample_between_four(const GridSample& op, const T* point, const T* image, const Shape& map,
+                         T* __restrict out) {
+  const int64_t height = map[1], width = map[2], channels = map[3];
+  const T x = position_of(op, point[0], width), y = position_of(op, point[1], height);
+  if (!(x >= 0 && y >= 0 && x < static_cast<T>(width - 1) && y < static_cast<T>(height - 1))) return false;
+  const auto column = static_cast<int64_t>(x), row = static_cast<int64_t>(y);
+  const T right = x - static_cast<T>(column), down = y - static_cast<T>(row), left = 1 - right, up = 1 - down;
+  const T *above = image + (row * width + column) * channels, *below = above + width * channels;
+  for (int64_t c = 0; c < channels; ++c) {
+    out[c] = (above[c] * left + above[channels + c] * right) * up +
+             (below[c] * left + below[channels + c] * right) * down;
+  }
+  return true;
+}
+
 }  // namespace
 
 Types GridSample::infer(Inputs in) const {
@@ -98,9 +115,17 @@ void GridSample::run(const Call& call) const {
   const int64_t points = grid.shape().count(1, grid.rank() - 1);
   context.parallel_ranges(x.shape()[0] * points, 4 * channels + 32, [&](int64_t begin, int64_t end) {
     visit_float(x.dtype(), [&]<class T>(T) {
-      for (int64_t i = begin; i < end; ++i) {
-        const Corners<T> corners(*this, grid.data<T>() + i * axes, x.shape());
-        sample_point(corners, x.data<T>() + i / points * image, channels, y.data<T>() + i * channels);
+      const T *point = grid.data<T>() + begin * axes, *pixels = x.data<T>() + begin / points * image;
+      T* out = y.data<T>() + begin * channels;
+      for (int64_t i = begin, next_image = begin - begin % points + points; i < end;
+           ++i, point += axes, out += channels) {
+        if (i == next_image) {
+          next_image += points;
+          pixels += image;
+        }
+        if (axes == 2 && mode == linear && sample_between_four(*this, point, pixels, x.shape(), out))
+          continue;
+        sample_point(Corners<T>(*this, point, x.shape()), pixels, channels, out);
       }
     });
   });

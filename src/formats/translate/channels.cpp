@@ -54,7 +54,8 @@ void translate_maxout(Site& op) {
   const int64_t size = op.integer("groups");
   require(size > 0, "the size of a group must be positive, but is {}", size);
   const Value group = op.graph().ints({size});
-  op.set(reduce(Reduce::max, unflatten(x, axis, {size_along(x, axis) / group, group}), {axis + 1}, false));
+  const Value groups = unflatten(move_axis(x, axis, -1), -1, {size_along(x, axis) / group, group});
+  op.set(move_axis(reduce(Reduce::max, groups, {-1}, false), -1, axis));
 }
 
 // Of each clip's frames, the first share of the channels moves one frame on, and the second one frame back.
