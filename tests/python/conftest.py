@@ -12,7 +12,7 @@ from oracle.scanning import Effort
 def pytest_addoption(parser):
     add = parser.getgroup("scan", "the scan against Paddle").addoption
     add("--scan-factor", type=float, default=1, help="multiplies each case's number of examples")
-    add("--scan-seed", type=int, default=0, help="other examples; only failing ones stay on disk")
+    add("--scan-seed", type=int, default=0, help="other examples; those that pass are not kept")
     add("--scan-shrink", type=float, default=5, help="seconds to spend on shrinking a failure")
 
 
