@@ -1,6 +1,6 @@
 // From Python's objects to the arguments of eager functions.
-#include "eager/eager.h"
 #include "eager/compute.h"
+#include "eager/eager.h"
 #include "ops/assemble.h"
 #include "ops/views.h"
 
@@ -16,8 +16,10 @@ bool is_list(PyObject* object) { return PyList_Check(object) || PyTuple_Check(ob
 nb::object helper(const char* name) { return nb::module_::import_("sampan._arrays").attr(name); }
 
 /// Calls `take` for each number in a number, tensor, array or list of those, and is false if any is refused.
-bool for_numbers(PyObject* object, FunctionRef<bool(const Number&)> take, FunctionRef<bool(const Var&)> take_traced, int depth = 0) {
-  if (is_tensor(object) && var_of(object)->trace && !var_of(object)->type.value.defined()) return take_traced(var_of(object));
+bool for_numbers(PyObject* object, FunctionRef<bool(const Number&)> take,
+                 FunctionRef<bool(const Var&)> take_traced, int depth = 0) {
+  if (is_tensor(object) && var_of(object)->trace && !var_of(object)->type.value.defined())
+    return take_traced(var_of(object));
   if (const Number number(object); number.kind != Number::none) return take(number);
   if (depth == max_nesting || PyUnicode_Check(object) || PyBytes_Check(object)) return false;
   // A copy, because converting an item may run code that changes a list.
@@ -78,7 +80,8 @@ bool to_word(PyObject* object, std::string_view& word) {
 }
 
 bool to_dtype(PyObject* object, DType& dtype) {
-  const nb::object name = PyUnicode_Check(object) ? nb::borrow(object) : helper("dtype_name")(nb::handle(object));
+  const nb::object name =
+      PyUnicode_Check(object) ? nb::borrow(object) : helper("dtype_name")(nb::handle(object));
   std::string_view word;
   if (!to_word(name.ptr(), word)) return false;
   for (int each = 0; each <= static_cast<int>(DType::f64); ++each) {
@@ -128,9 +131,12 @@ Number::Number(PyObject* object) {
 
 Value Number::beside(Builder& builder, Value partner) const {
   DType dtype = kind == real ? DType::f32 : kind == integer ? DType::i64 : DType::boolean;
-  if (partner && (is_float(partner.dtype()) || (is_integer(partner.dtype()) && kind != real))) dtype = partner.dtype();
+  if (partner && (is_float(partner.dtype()) || (is_integer(partner.dtype()) && kind != real)))
+    dtype = partner.dtype();
   if (dtype == DType::f32 || dtype == DType::f64) return builder.scalar(dtype, value);
-  return cast(is_float(dtype) ? builder.scalar(DType::f64, value) : builder.constant(Tensor::copy_of({}, &whole)), dtype);
+  return cast(
+      is_float(dtype) ? builder.scalar(DType::f64, value) : builder.constant(Tensor::copy_of({}, &whole)),
+      dtype);
 }
 
 Var to_variable(PyObject* object) {
@@ -160,7 +166,8 @@ bool convert(Kind kind, PyObject* object, eager::Session& session, eager::Argume
     case Kind::sizes: return to_sizes(object, session, argument.value);
     case Kind::word: return to_word(object, argument.word);
     case Kind::dtype: return to_dtype(object, argument.dtype);
-    case Kind::padding: return (to_word(object, argument.word) && !argument.word.empty()) || to_ints(object, argument.ints);
+    case Kind::padding:
+      return (to_word(object, argument.word) && !argument.word.empty()) || to_ints(object, argument.ints);
     case Kind::ints:
       if (!to_ints(object, argument.ints)) return false;
       argument.integer = argument.ints.size() == 1 && !is_list(object) && !PyRange_Check(object) ? 1 : 0;
@@ -175,7 +182,8 @@ bool convert(Kind kind, PyObject* object, eager::Session& session, eager::Argume
       if (number.kind == Number::none && !to_one_number(object, number)) return false;
       argument.integer = number.whole;
       argument.number = number.value;
-      return kind == Kind::real || number.kind == Number::integer || (kind == Kind::boolean && number.kind == Number::boolean);
+      return kind == Kind::real || number.kind == Number::integer ||
+             (kind == Kind::boolean && number.kind == Number::boolean);
     }
   }
 }

@@ -1,5 +1,5 @@
-// Eager mode's part of the module. The tensor type and the functions use CPython's API directly, since a call's
-// overhead is most of a small op's time; nanobind only lends its references.
+// Eager mode's part of the module. The tensor type and the functions use CPython's API directly, since a
+// call's overhead is most of a small op's time; nanobind only lends its references.
 #pragma once
 
 #include "bindings.h"
@@ -66,8 +66,22 @@ PyObject* get_item(PyObject* tensor, PyObject* key);
 int set_item(PyObject* tensor, PyObject* key, PyObject* value);
 
 /// The types in a signature.
-enum class Kind : uint8_t { tensor, operand, tensors, sizes, integer, real, boolean, word, dtype, ints, floats, padding };
-/// Fills `argument`, or returns false if `object` is not of that kind. A number for an operand is left to the caller.
+enum class Kind : uint8_t {
+  tensor,
+  operand,
+  tensors,
+  sizes,
+  integer,
+  real,
+  boolean,
+  word,
+  dtype,
+  ints,
+  floats,
+  padding
+};
+/// Fills `argument`, or returns false if `object` is not of that kind. A number for an operand is left to the
+/// caller.
 bool convert(Kind kind, PyObject* object, eager::Session& session, eager::Argument& argument);
 
 /// A callable for a function, or for its in-place form.

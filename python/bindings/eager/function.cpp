@@ -1,4 +1,5 @@
 // The type of `sampan.ops.*` and of the tensor's methods: a signature, and a vectorcall that follows it.
+#include <Python.h>
 #include <structmember.h>
 
 #include <algorithm>
@@ -16,11 +17,18 @@ struct KindInfo {
 };
 
 /// In the order of `Kind`.
-constexpr KindInfo kinds[] = {
-    {"Tensor", "a tensor or an array"}, {"Operand", "a tensor, an array or a number"}, {"Tensors", "a list of tensors"},
-    {"Sizes", "integers or integer tensors"}, {"int", "an integer"}, {"float", "a number"}, {"bool", "True or False"},
-    {"str", "a string"}, {"DType", "a dtype such as 'float32'"}, {"Ints", "an integer or a list of them"},
-    {"Floats", "a number or a list of them"}, {"Padding", "integers, 'SAME' or 'VALID'"}};
+constexpr KindInfo kinds[] = {{"Tensor", "a tensor or an array"},
+                              {"Operand", "a tensor, an array or a number"},
+                              {"Tensors", "a list of tensors"},
+                              {"Sizes", "integers or integer tensors"},
+                              {"int", "an integer"},
+                              {"float", "a number"},
+                              {"bool", "True or False"},
+                              {"str", "a string"},
+                              {"DType", "a dtype such as 'float32'"},
+                              {"Ints", "an integer or a list of them"},
+                              {"Floats", "a number or a list of them"},
+                              {"Padding", "integers, 'SAME' or 'VALID'"}};
 
 struct Parameter {
   std::string name;
@@ -35,13 +43,17 @@ class Callable {
   static constexpr size_t max_parameters = 16;
 
   Callable(const eager::Function& function, bool in_place) : function_(function), in_place_(in_place) {
-    const nb::tuple parsed = nb::borrow<nb::tuple>(nb::module_::import_("sampan._signatures").attr("parse")(function.signature));
+    const nb::tuple parsed =
+        nb::borrow<nb::tuple>(nb::module_::import_("sampan._signatures").attr("parse")(function.signature));
     name_ = from_str(parsed[0]) + (in_place ? "_" : "");
     for (const nb::handle each : parsed[1]) {
       const std::string type = from_str(each[1]);
-      const auto* kind = std::find_if(std::begin(kinds), std::end(kinds), [&](const KindInfo& k) { return k.name == type; });
-      require<Error>(kind != std::end(kinds) && parameters_.size() < max_parameters, "the signature of {} is wrong", name_);
-      Parameter& parameter = parameters_.emplace_back(Parameter{from_str(each[0]), {}, static_cast<Kind>(kind - kinds), {}});
+      const auto* kind =
+          std::find_if(std::begin(kinds), std::end(kinds), [&](const KindInfo& k) { return k.name == type; });
+      require<Error>(kind != std::end(kinds) && parameters_.size() < max_parameters,
+                     "the signature of {} is wrong", name_);
+      Parameter& parameter =
+          parameters_.emplace_back(Parameter{from_str(each[0]), {}, static_cast<Kind>(kind - kinds), {}});
       parameter.interned = nb::steal(PyUnicode_InternFromString(parameter.name.c_str()));
       if (nb::len(each) > 2) parameter.fallback = each[2];
     }
@@ -49,7 +61,7 @@ class Callable {
   }
 
   const eager::Function& function() const { return function_; }
-  
+
   bool is_in_place() const { return in_place_; }
 
   PyObject* call(PyObject* const* arguments, size_t positional, PyObject* keywords) const {
@@ -76,15 +88,18 @@ class Callable {
   }
 
   void match(PyObject* const* arguments, size_t positional, PyObject* keywords, PyObject** objects) const {
-    require(positional <= parameters_.size(), "it takes at most {} arguments, not {}", parameters_.size(), positional);
+    require(positional <= parameters_.size(), "it takes at most {} arguments, not {}", parameters_.size(),
+            positional);
     std::copy_n(arguments, positional, objects);
     for (Py_ssize_t k = 0; keywords && k < PyTuple_GET_SIZE(keywords); ++k) {
       PyObject* const keyword = PyTuple_GET_ITEM(keywords, k);
-      auto found = std::find_if(parameters_.begin(), parameters_.end(), [&](const Parameter& p) { return p.interned.ptr() == keyword; });
+      auto found = std::find_if(parameters_.begin(), parameters_.end(),
+                                [&](const Parameter& p) { return p.interned.ptr() == keyword; });
       if (found == parameters_.end()) {
         const std::string name = from_str(keyword);
         if (name == "name") continue;
-        found = std::find_if(parameters_.begin(), parameters_.end(), [&](const Parameter& p) { return p.name == name; });
+        found = std::find_if(parameters_.begin(), parameters_.end(),
+                             [&](const Parameter& p) { return p.name == name; });
         require(found != parameters_.end(), "there is no argument '{}'", name);
       }
       PyObject*& slot = objects[found - parameters_.begin()];
@@ -104,7 +119,8 @@ class Callable {
       const Parameter& parameter = parameters_[i];
       if (objects[i] == Py_None && parameter.fallback.ptr() == Py_None) continue;
       if (!convert(parameter.kind, objects[i], session, converted[i])) {
-        fail("'{}' must be {}, not {}", parameter.name, kinds[static_cast<int>(parameter.kind)].wanted, describe(objects[i]));
+        fail("'{}' must be {}, not {}", parameter.name, kinds[static_cast<int>(parameter.kind)].wanted,
+             describe(objects[i]));
       }
       if (parameter.kind != Kind::operand) continue;
       has_number |= !converted[i].value;
@@ -128,8 +144,11 @@ class Callable {
       // The op may save its inputs for the gradient, and one of them is about to be overwritten.
       const Var& target = var_of(objects[0]);
       for (size_t i = 0; session.settings().records && i < parameters_.size(); ++i) {
-        const bool wants_gradient = std::any_of(objects, objects + parameters_.size(), [](PyObject* o) { return is_tensor(o) && var_of(o)->requires_grad; });
-        if (wants_gradient && objects[i] == objects[0]) converted[i].value = session.clone(converted[i].value);
+        const bool wants_gradient = std::any_of(objects, objects + parameters_.size(), [](PyObject* o) {
+          return is_tensor(o) && var_of(o)->requires_grad;
+        });
+        if (wants_gradient && objects[i] == objects[0])
+          converted[i].value = session.clone(converted[i].value);
       }
       const Value result = function_.call({session, {converted, parameters_.size()}})[0];
       require(result.shape() == target->type.shape, "the result {} does not fit in place", result.type());
@@ -137,7 +156,8 @@ class Callable {
       return Py_NewRef(objects[0]);
     }
     const Values results = function_.call({session, {converted, parameters_.size()}});
-    if (!gives_list_ && results.size() <= 1) return results.empty() ? Py_NewRef(Py_None) : wrap(session.leave(results[0]));
+    if (!gives_list_ && results.size() <= 1)
+      return results.empty() ? Py_NewRef(Py_None) : wrap(session.leave(results[0]));
     nb::list all;
     for (const Value& result : results) all.append(nb::steal(wrap(session.leave(result))));
     return gives_list_ ? all.release().ptr() : nb::tuple(all).release().ptr();
@@ -176,22 +196,33 @@ PyObject* describe_function(PyObject* self, void* what) {
   return guarded<PyObject*>("", nullptr, [&] {
     const Callable& callable = callable_of(self);
     const nb::object maker = nb::module_::import_("sampan._signatures").attr(static_cast<const char*>(what));
-    return maker(callable.function().signature, callable.function().doc, callable.is_in_place()).release().ptr();
+    return maker(callable.function().signature, callable.function().doc, callable.is_in_place())
+        .release()
+        .ptr();
   });
 }
 
 }  // namespace
 
 PyTypeObject* function_type() {
-  static PyMemberDef members[] = {{"__vectorcalloffset__", T_PYSSIZET, offsetof(FunctionObject, call), READONLY, nullptr}, {}};
-  static PyGetSetDef properties[] = {{"__name__", describe_function, nullptr, nullptr, const_cast<char*>("name")},
-                                     {"__doc__", describe_function, nullptr, nullptr, const_cast<char*>("doc")},
-                                     {"__signature__", describe_function, nullptr, nullptr, const_cast<char*>("signature")},
-                                     {"_stub", describe_function, nullptr, nullptr, const_cast<char*>("stub")}, {}};
-  static PyType_Slot slots[] = {{Py_tp_dealloc, reinterpret_cast<void*>(destroy)}, {Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
-                                {Py_tp_descr_get, reinterpret_cast<void*>(bind_to)}, {Py_tp_members, members}, {Py_tp_getset, properties}, {}};
+  static PyMemberDef members[] = {
+      {"__vectorcalloffset__", T_PYSSIZET, offsetof(FunctionObject, call), READONLY, nullptr}, {}};
+  static PyGetSetDef properties[] = {
+      {"__name__", describe_function, nullptr, nullptr, const_cast<char*>("name")},
+      {"__doc__", describe_function, nullptr, nullptr, const_cast<char*>("doc")},
+      {"__signature__", describe_function, nullptr, nullptr, const_cast<char*>("signature")},
+      {"_stub", describe_function, nullptr, nullptr, const_cast<char*>("stub")},
+      {}};
+  static PyType_Slot slots[] = {{Py_tp_dealloc, reinterpret_cast<void*>(destroy)},
+                                {Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
+                                {Py_tp_descr_get, reinterpret_cast<void*>(bind_to)},
+                                {Py_tp_members, members},
+                                {Py_tp_getset, properties},
+                                {}};
   static PyType_Spec spec = {"sampan.ops.Function", sizeof(FunctionObject), 0,
-                             Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+                             Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR |
+                                 Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                             slots};
   static auto* const type = reinterpret_cast<PyTypeObject*>(PyType_FromSpec(&spec));
   return type;
 }

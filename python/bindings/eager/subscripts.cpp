@@ -19,7 +19,10 @@ Subscript to_subscript(PyObject* item, eager::Session& session) {
   if (const Number number(item); number.kind == Number::integer) return {Subscript::place, number.whole};
   const Var var = to_variable(item);
   if (!var || (is_float(var->type.dtype) && var->type.shape.count() != 0)) {
-    fail("an index must be an integer, a slice, None, ..., or integers or booleans in a list or tensor, not {}", describe(item));
+    fail(
+        "an index must be an integer, a slice, None, ..., or integers or booleans in a list or tensor, not "
+        "{}",
+        describe(item));
   }
   const Value value = session.enter(var);
   return {.kind = Subscript::tensor, .value = is_float(value.dtype()) ? cast(value, DType::i64) : value};
@@ -47,7 +50,8 @@ int set_item(PyObject* tensor, PyObject* key, PyObject* value) {
     require(value != nullptr, "elements cannot be deleted");
     eager::Session session(settings());
     eager::Argument given;
-    if (!convert(Kind::operand, value, session, given)) fail("the value must be a tensor, an array or a number, not {}", describe(value));
+    if (!convert(Kind::operand, value, session, given))
+      fail("the value must be a tensor, an array or a number, not {}", describe(value));
     if (!given.value) given.value = Number(value).beside(session.builder(), session.enter(var_of(tensor)));
     eager::assign_subscript(session, var_of(tensor), to_subscripts(key, session), given.value);
     return 0;

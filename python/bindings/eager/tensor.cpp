@@ -1,4 +1,5 @@
 // The tensor type. Its methods come from the table of functions, and those that need no speed from Python.
+#include <Python.h>
 #include <structmember.h>
 
 #include "eager/compute.h"
@@ -32,7 +33,8 @@ void destroy(PyObject* self) {
 PyObject* operate(PyObject* left, PyObject* right, FunctionRef<Value(Value, Value)> f) {
   eager::Session session(settings());
   eager::Argument x, y;
-  if (!convert(Kind::operand, left, session, x) || !convert(Kind::operand, right, session, y)) Py_RETURN_NOTIMPLEMENTED;
+  if (!convert(Kind::operand, left, session, x) || !convert(Kind::operand, right, session, y))
+    Py_RETURN_NOTIMPLEMENTED;
   if (!x.value) x.value = Number(left).beside(session.builder(), y.value);
   if (!y.value) y.value = Number(right).beside(session.builder(), x.value);
   return wrap(session.leave(f(x.value, y.value)));
@@ -41,7 +43,8 @@ PyObject* operate(PyObject* left, PyObject* right, FunctionRef<Value(Value, Valu
 PyObject* apply_binary(Binary::Kind kind, PyObject* left, PyObject* right) {
   try {
     if (is_tensor(left) && is_tensor(right)) {
-      if (Var out = eager::quick_binary(settings(), kind, var_of(left), var_of(right))) return wrap(std::move(out));
+      if (Var out = eager::quick_binary(settings(), kind, var_of(left), var_of(right)))
+        return wrap(std::move(out));
     }
     return operate(left, right, [&](Value x, Value y) { return eager::arithmetic(kind, x, y); });
   } catch (...) {
@@ -61,11 +64,13 @@ PyObject* power(PyObject* left, PyObject* right, PyObject* modulus) {
 }
 
 PyObject* product(PyObject* left, PyObject* right) {
-  return guarded<PyObject*>("matmul", nullptr, [&] { return operate(left, right, [](Value x, Value y) { return matmul(x, y); }); });
+  return guarded<PyObject*>(
+      "matmul", nullptr, [&] { return operate(left, right, [](Value x, Value y) { return matmul(x, y); }); });
 }
 
 PyObject* compare(PyObject* left, PyObject* right, int how) {
-  constexpr Binary::Kind kinds[] = {Binary::less, Binary::less_equal, Binary::equal, Binary::not_equal, Binary::greater, Binary::greater_equal};
+  constexpr Binary::Kind kinds[] = {Binary::less,      Binary::less_equal, Binary::equal,
+                                    Binary::not_equal, Binary::greater,    Binary::greater_equal};
   return apply_binary(kinds[how], left, right);
 }
 
@@ -90,16 +95,20 @@ PyObject* get_shape(PyObject* self, void*) {
 
 PyObject* get_rank(PyObject* self, void*) { return PyLong_FromLong(var_of(self)->type.rank()); }
 PyObject* get_size(PyObject* self, void*) { return PyLong_FromLongLong(var_of(self)->type.shape.count()); }
-PyObject* get_dtype_name(PyObject* self, void*) { return PyUnicode_FromString(to_string(var_of(self)->type.dtype).c_str()); }
+PyObject* get_dtype_name(PyObject* self, void*) {
+  return PyUnicode_FromString(to_string(var_of(self)->type.dtype).c_str());
+}
 PyObject* get_is_leaf(PyObject* self, void*) { return PyBool_FromLong(var_of(self)->is_leaf()); }
 PyObject* get_requires_grad(PyObject* self, void*) { return PyBool_FromLong(var_of(self)->requires_grad); }
-PyObject* get_has_elements(PyObject* self, void*) { return PyBool_FromLong(var_of(self)->type.value.defined()); }
+PyObject* get_has_elements(PyObject* self, void*) {
+  return PyBool_FromLong(var_of(self)->type.value.defined());
+}
 
 int set_requires_grad(PyObject* self, PyObject* value, void*) {
   return guarded("requires_grad", -1, [&] {
     require(value != nullptr, "it cannot be deleted");
     eager::Variable& var = *var_of(self);
-    const bool wanted = nb::bool_(nb::handle(value));
+    const bool wanted(nb::bool_{nb::handle(value)});
     require(!wanted || is_float(var.type.dtype), "only floats have gradients, not {}", var.type);
     var.requires_grad = wanted;
     if (!wanted) var.record = nullptr;
@@ -116,7 +125,8 @@ int set_gradient(PyObject* self, PyObject* value, void*) {
   return guarded("grad", -1, [&] {
     eager::Variable& var = *var_of(self);
     const Var given = value && value != Py_None ? to_variable(value) : nullptr;
-    if (value && value != Py_None && (!given || given->type.dtype != var.type.dtype || given->type.shape != var.type.shape)) {
+    if (value && value != Py_None &&
+        (!given || given->type.dtype != var.type.dtype || given->type.shape != var.type.shape)) {
       fail("{} is not a gradient for {}", describe(value), var.type);
     }
     var.gradient = given ? eager::variable(eager::copy_of(settings(), given->data())) : nullptr;
@@ -128,7 +138,9 @@ PyObject* backward(PyObject* self, PyObject* arguments, PyObject* keywords) {
   static const char* names[] = {"grad_tensor", "retain_graph", nullptr};
   PyObject* seed = Py_None;
   int retain = 0;
-  if (PyArg_ParseTupleAndKeywords(arguments, keywords, "|Op:backward", const_cast<char**>(names), &seed, &retain) == 0) return nullptr;
+  if (PyArg_ParseTupleAndKeywords(arguments, keywords, "|Op:backward", const_cast<char**>(names), &seed,
+                                  &retain) == 0)
+    return nullptr;
   return guarded<PyObject*>("backward", nullptr, [&] {
     const Var weights = seed == Py_None ? nullptr : to_variable(seed);
     if (seed != Py_None && !weights) fail("'grad_tensor' must be a tensor, not {}", describe(seed));
@@ -158,38 +170,57 @@ void* slot(F* function) {
 }
 
 PyTypeObject* make_tensor_type() {
-  static PyMemberDef members[] = {{"__weaklistoffset__", T_PYSSIZET, offsetof(TensorObject, weak_references), READONLY, nullptr}, {}};
+  static PyMemberDef members[] = {
+      {"__weaklistoffset__", T_PYSSIZET, offsetof(TensorObject, weak_references), READONLY, nullptr}, {}};
   static PyGetSetDef properties[] = {
       {"shape", get_shape, nullptr, "The sizes, as a list. In a trace, -1 is a size that each run chooses."},
       {"ndim", get_rank, nullptr, "The number of axes."},
       {"size", get_size, nullptr, "The number of elements."},
       {"is_leaf", get_is_leaf, nullptr, "Whether no recorded op made it."},
       {"requires_grad", get_requires_grad, set_requires_grad, "Whether gradients flow to or through it."},
-      {"grad", get_gradient, set_gradient, "The sum of the gradients that backward passes have left, or None."},
+      {"grad", get_gradient, set_gradient,
+       "The sum of the gradients that backward passes have left, or None."},
       {"_dtype_name", get_dtype_name},
       {"_has_elements", get_has_elements},
       {}};
   static PyMethodDef methods[] = {
       {"backward", reinterpret_cast<PyCFunction>(slot(backward)), METH_VARARGS | METH_KEYWORDS,
-       "backward($self, /, grad_tensor=None, retain_graph=False)\n--\n\nAdds this tensor's gradient to the `grad` of each leaf that it depends on."},
+       "backward($self, /, grad_tensor=None, retain_graph=False)\n--\n\nAdds this tensor's gradient to the "
+       "`grad` of each leaf that it depends on."},
       {"detach", detach, METH_NOARGS, "The same memory, through which no gradient flows."},
-      {"retain_grads", retain_grads, METH_NOARGS, "Has backward passes fill in `grad`, though this is no leaf."},
+      {"retain_grads", retain_grads, METH_NOARGS,
+       "Has backward passes fill in `grad`, though this is no leaf."},
       {}};
   static PyType_Slot slots[] = {
       {Py_tp_doc, const_cast<char*>("An array that can carry gradients. `sampan.tensor` makes one.")},
-      {Py_tp_new, slot(create)}, {Py_tp_dealloc, slot(destroy)}, {Py_tp_hash, slot(hash)}, {Py_tp_richcompare, slot(compare)},
-      {Py_tp_members, members}, {Py_tp_getset, properties}, {Py_tp_methods, methods},
-      {Py_nb_add, slot(binary_slot<Binary::add>)}, {Py_nb_subtract, slot(binary_slot<Binary::subtract>)},
-      {Py_nb_multiply, slot(binary_slot<Binary::multiply>)}, {Py_nb_true_divide, slot(binary_slot<Binary::divide>)},
-      {Py_nb_floor_divide, slot(binary_slot<Binary::floor_divide>)}, {Py_nb_remainder, slot(binary_slot<Binary::remainder>)},
-      {Py_nb_and, slot(binary_slot<Binary::bitwise_and>)}, {Py_nb_or, slot(binary_slot<Binary::bitwise_or>)},
-      {Py_nb_xor, slot(binary_slot<Binary::bitwise_xor>)}, {Py_nb_power, slot(power)}, {Py_nb_matrix_multiply, slot(product)},
-      {Py_nb_negative, slot(unary_slot<Unary::negate>)}, {Py_nb_absolute, slot(unary_slot<Unary::abs>)},
+      {Py_tp_new, slot(create)},
+      {Py_tp_dealloc, slot(destroy)},
+      {Py_tp_hash, slot(hash)},
+      {Py_tp_richcompare, slot(compare)},
+      {Py_tp_members, members},
+      {Py_tp_getset, properties},
+      {Py_tp_methods, methods},
+      {Py_nb_add, slot(binary_slot<Binary::add>)},
+      {Py_nb_subtract, slot(binary_slot<Binary::subtract>)},
+      {Py_nb_multiply, slot(binary_slot<Binary::multiply>)},
+      {Py_nb_true_divide, slot(binary_slot<Binary::divide>)},
+      {Py_nb_floor_divide, slot(binary_slot<Binary::floor_divide>)},
+      {Py_nb_remainder, slot(binary_slot<Binary::remainder>)},
+      {Py_nb_and, slot(binary_slot<Binary::bitwise_and>)},
+      {Py_nb_or, slot(binary_slot<Binary::bitwise_or>)},
+      {Py_nb_xor, slot(binary_slot<Binary::bitwise_xor>)},
+      {Py_nb_power, slot(power)},
+      {Py_nb_matrix_multiply, slot(product)},
+      {Py_nb_negative, slot(unary_slot<Unary::negate>)},
+      {Py_nb_absolute, slot(unary_slot<Unary::abs>)},
       {Py_nb_invert, slot(unary_slot<Unary::bitwise_not>)},
-      {Py_mp_subscript, slot(get_item)}, {Py_mp_ass_subscript, slot(set_item)},
-      {Py_bf_getbuffer, slot(export_buffer)}, {Py_bf_releasebuffer, slot(release_buffer)},
+      {Py_mp_subscript, slot(get_item)},
+      {Py_mp_ass_subscript, slot(set_item)},
+      {Py_bf_getbuffer, slot(export_buffer)},
+      {Py_bf_releasebuffer, slot(release_buffer)},
       {}};
-  static PyType_Spec spec = {"sampan.Tensor", sizeof(TensorObject), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
+  static PyType_Spec spec = {"sampan.Tensor", sizeof(TensorObject), 0,
+                             Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
   return reinterpret_cast<PyTypeObject*>(PyType_FromSpec(&spec));
 }
 
