@@ -12,7 +12,7 @@ _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
 
-class no_grad:  # noqa: N801
+class no_grad:
     """A context, or a decorator, in which this thread records nothing for gradients."""
 
     def __init__(self) -> None:

@@ -33,7 +33,9 @@ def signature(text: str, _summary: str, _in_place: bool) -> "inspect.Signature":
 
     return Signature(
         [
-            Parameter(key, Parameter.POSITIONAL_OR_KEYWORD, default=default[0] if default else Parameter.empty)
+            Parameter(
+                key, Parameter.POSITIONAL_OR_KEYWORD, default=default[0] if default else Parameter.empty
+            )
             for key, _, *default in parse(text)[1]
         ]
     )
@@ -47,4 +49,8 @@ def stub(text: str, summary: str, in_place: bool) -> tuple[list[str], str, str]:
         annotation = kind if kind.islower() else f"_t.{kind}Like"
         optional = " | None" if default == [None] else ""
         spelled.append(f"{key}: {annotation}{optional}" + (f" = {default[0]!r}" if default else ""))
-    return [*spelled, "*", "name: str | None = None"], _RESULTS.get(result, result), summary + in_place * " In place."
+    return (
+        [*spelled, "*", "name: str | None = None"],
+        _RESULTS.get(result, result),
+        summary + in_place * " In place.",
+    )

@@ -11,8 +11,9 @@ from . import _native
 from ._arrays import as_array_or_none, describe
 from ._errors import InputError
 from ._grad_mode import no_grad
+from ._tensor_type import Tensor, functions
 
-Tensor, functions = _native.start_eager()
+__all__ = ["Tensor", "as_tensor", "functions", "tensor", "to_tensor"]
 
 
 def _view(self: Any) -> NDArray[Any]:
@@ -22,7 +23,8 @@ def _view(self: Any) -> NDArray[Any]:
 
 
 def _rebuild(kind: Any, array: NDArray[Any], dtype: str, requires_grad: bool) -> Any:
-    rebuilt = Tensor.__new__(kind, _native.share_array(array) if dtype == "bfloat16" else array)
+    create: Any = Tensor.__new__  # A subclass's own constructor may take other arguments.
+    rebuilt = create(kind, _native.share_array(array) if dtype == "bfloat16" else array)
     rebuilt.requires_grad = requires_grad
     return rebuilt
 
@@ -49,7 +51,7 @@ class _Methods:
         self.requires_grad = not stop
 
     @property
-    def T(self: Any) -> Any:  # noqa: N802
+    def T(self: Any) -> Any:
         """A view with the axes reversed."""
         return self.transpose(list(reversed(range(self.ndim))))
 
@@ -134,7 +136,7 @@ for _name, _member in vars(_Methods).items():
         setattr(Tensor, _name, _member)
 
 
-def tensor(data: Any, dtype: Any = None, requires_grad: bool = False) -> Any:
+def tensor(data: Any, dtype: Any = None, requires_grad: bool = False) -> Tensor:
     """A tensor with a copy of `data`: an array, a tensor, a number or nested lists of numbers.
 
     Python's floats become float32 unless `dtype` says otherwise.
@@ -148,18 +150,20 @@ def tensor(data: Any, dtype: Any = None, requires_grad: bool = False) -> Any:
     return made
 
 
-def to_tensor(data: Any, dtype: Any = None, place: None = None, stop_gradient: bool = True) -> Any:
+def to_tensor(data: Any, dtype: Any = None, place: None = None, stop_gradient: bool = True) -> Tensor:
     """`tensor` with Paddle's arguments."""
     if place is not None:
-        raise InputError(f"to_tensor: tensors live on the CPU, so 'place' must be None, not {describe(place)}")
+        raise InputError(
+            f"to_tensor: tensors live on the CPU, so 'place' must be None, not {describe(place)}"
+        )
     return tensor(data, dtype, not stop_gradient)
 
 
-def as_tensor(data: Any) -> Any:
+def as_tensor(data: Any) -> Tensor:
     """A tensor that shares the memory of an array, or of anything with the buffer protocol or DLPack.
 
-    Only data that is misaligned or in another byte order is copied. Writes that do not go through the tensor are
-    not noticed by the check on saved tensors.
+    Only data that is misaligned or in another byte order is copied. Writes that do not go through the tensor
+    are not noticed by the check on saved tensors.
     """
     if isinstance(data, Tensor):
         return data
@@ -172,4 +176,5 @@ def as_tensor(data: Any) -> Any:
     array = as_array_or_none(source)
     if array is None:
         raise InputError(f"as_tensor: {describe(data)} holds no numbers of a known dtype")
-    return _native.share_array(array)
+    shared: Tensor = _native.share_array(array)
+    return shared

@@ -48,7 +48,8 @@ Values Session::apply(const Op& op, const Values& inputs) {
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Variable* input = inputs[i] ? vars_[inputs[i].id].get() : nullptr;
     types.all()[i] = input ? &input->type : &absent;
-    records |= records_ && input && input->requires_grad;
+    if (records_ && input) input->check_history();
+ records |= records_ && input && input->requires_grad;
   }
   if (op.can_expand() && (!op.can_run() || (records && !op.has_gradient()))) return op.expand(inputs);
 
@@ -64,6 +65,7 @@ Values Session::apply(const Op& op, const Values& inputs) {
     view.shared_version = base.version();
     view.is_read_only = base.is_read_only;
     view.is_view = true;
+ view.viewed_at = view.shared_version->count;
   }
   if (records && has_float) {
     const Pointers<const Var> sources(inputs.size());
@@ -84,7 +86,7 @@ const Op& binary_op(Binary::Kind kind) {
 }
 
 Var quick_binary(Settings& settings, Binary::Kind kind, const Var& x, const Var& y) {
-  if (settings.trace) return nullptr;
+  if (settings.trace || (settings.records && (x->is_view || y->is_view))) return nullptr;
   const Op& op = binary_op(kind);
   const Tensor result = compute_quickly(settings, op, x->type.value, y->type.value);
   if (!result.defined()) return nullptr;

@@ -20,7 +20,7 @@ void remember(Record::Saved& saved, const Var& var, bool keep) {
   if (!keep && is_float(saved.dtype)) return;
   // With no history, or an output would keep its own record alive.
   saved.kept = detached(var);
-  saved.version = *saved.kept->shared_version;
+  saved.version = saved.kept->shared_version->count;
 }
 
 /// Whether nothing else can see this gradient's memory, which has no gaps or repeats.
@@ -78,7 +78,7 @@ class BackwardPass {
   static Value restore(Session& session, const Record::Saved& saved) {
     if (!saved.present) return {};
     if (!saved.kept) return session.sizes_only(saved.dtype, saved.shape);
-    require(*saved.kept->shared_version == saved.version,
+    require(saved.kept->shared_version->count == saved.version,
             "{} was changed in place after it was saved for the gradient", saved.kept->type);
     return session.enter(saved.kept);
   }
@@ -185,7 +185,8 @@ Record::~Record() {
 void backward(Settings& settings, const Var& root, const Var& seed, bool keep_tape) {
   require(!settings.trace, "a trace cannot hold a backward pass");
   require(root->requires_grad, "the tensor depends on nothing that requires a gradient");
-  const Type& type = root->type;
+  root->check_history();
+ const Type& type = root->type;
   Var gradient;
   if (seed) {
     require(seed->type.dtype == type.dtype && seed->type.shape == type.shape, "{} is not a gradient for {}",

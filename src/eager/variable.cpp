@@ -10,8 +10,12 @@ const Tensor& Variable::data() const {
   return type.value;
 }
 
+void Variable::check_history() const {
+  require(!is_view || !shared_version || shared_version->recorded <= viewed_at, "{} is a view of a tensor that was changed in place since; take the view again", type);
+}
+
 const Version& Variable::version() {
-  if (!shared_version) shared_version = std::make_shared<uint64_t>(0);
+  if (!shared_version) shared_version = std::make_shared<Changes>();
   return shared_version;
 }
 
@@ -52,6 +56,7 @@ void assign(Settings& settings, const Var& target, const Var& value) {
     target->record = value->record;
     target->slot = value->slot;
     target->requires_grad = value->requires_grad;
+ target->version()->recorded = target->version()->count + 1;
   }
   const bool may_overlap = value->shared_version && value->shared_version == target->shared_version;
   copy_elements(broadcast_view(may_overlap ? copy_of(settings, value->data()) : value->data(), to.shape()),

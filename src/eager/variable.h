@@ -8,8 +8,14 @@ class Record;
 struct Variable;
 using Var = std::shared_ptr<Variable>;
 
-/// Counts the changes made in place to one block of memory. All views of the block share it.
-using Version = std::shared_ptr<uint64_t>;
+/// The changes made in place to one block of memory. All views of the block share it.
+struct Changes {
+  uint64_t count = 0;
+  /// The count after the last change that was recorded on the tape.
+  uint64_t recorded = 0;
+  void operator++() { ++count; }
+};
+using Version = std::shared_ptr<Changes>;
 
 /// A tensor with a history. Its elements may change in place, but never move.
 struct Variable {
@@ -17,7 +23,9 @@ struct Variable {
 
   const Tensor& data() const;
   bool is_leaf() const { return !record; }
-  /// Made when something first needs it.
+  /// Throws if it is a view whose history is outdated.
+ void check_history() const;
+ /// Made when something first needs it.
   const Version& version();
 
   /// With no elements if it is traced.
@@ -25,6 +33,8 @@ struct Variable {
   bool requires_grad = false;
   /// Whether another tensor's history covers the same memory.
   bool is_view = false;
+ /// For a view, the count of changes when it was taken: a later recorded one outdates its history.
+ uint64_t viewed_at = 0;
   bool is_read_only = false;
   /// The op that made it, and which of that op's outputs it is.
   std::shared_ptr<Record> record;

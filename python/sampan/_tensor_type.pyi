@@ -1,0 +1,256 @@
+# Written by scripts/write_stubs.py.
+# fmt: off
+# ruff: noqa
+from builtins import bool, float, int, str
+from typing import Any
+
+from . import _types as _t
+from collections.abc import Iterator
+from numpy.typing import NDArray
+
+functions: dict[str, Any]
+
+class Tensor:
+    requires_grad: bool
+    stop_gradient: bool
+    grad: Tensor | None
+    def __init__(self, data: _t.OperandLike, /) -> None: ...
+    @property
+    def shape(self) -> list[int]: ...
+    @property
+    def ndim(self) -> int: ...
+    @property
+    def size(self) -> int: ...
+    @property
+    def dtype(self) -> Any: ...
+    @property
+    def is_leaf(self) -> bool: ...
+    @property
+    def T(self) -> Tensor: ...
+    def backward(self, grad_tensor: _t.TensorLike | None = None, retain_graph: bool = False) -> None: ...
+    def astype(self, dtype: _t.DTypeLike) -> Tensor: ...
+    def set_value(self, value: _t.OperandLike) -> None: ...
+    def numpy(self) -> NDArray[Any]: ...
+    def __getitem__(self, key: Any) -> Tensor: ...
+    def __setitem__(self, key: Any, value: _t.OperandLike) -> None: ...
+    def __iter__(self) -> Iterator[Tensor]: ...
+    def __float__(self) -> float: ...
+    def __bool__(self) -> bool: ...
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+    def __dlpack__(self, **options: Any) -> Any: ...
+    def __dlpack_device__(self) -> tuple[int, int]: ...
+    def __len__(self) -> int: ...
+    def __int__(self) -> int: ...
+    def __index__(self) -> int: ...
+    def item(self) -> Any: ...
+    def tolist(self) -> Any: ...
+    def clear_grad(self) -> None: ...
+    def retain_grads(self) -> None: ...
+    def detach(self) -> Tensor: ...
+    def __neg__(self) -> Tensor: ...
+    def __abs__(self) -> Tensor: ...
+    def __invert__(self) -> Tensor: ...
+    def __eq__(self, other: object) -> Any: ...
+    def __ne__(self, other: object) -> Any: ...
+    def __lt__(self, other: _t.OperandLike) -> Tensor: ...
+    def __le__(self, other: _t.OperandLike) -> Tensor: ...
+    def __gt__(self, other: _t.OperandLike) -> Tensor: ...
+    def __ge__(self, other: _t.OperandLike) -> Tensor: ...
+    def __add__(self, other: _t.OperandLike) -> Tensor: ...
+    def __radd__(self, other: _t.OperandLike) -> Tensor: ...
+    def __sub__(self, other: _t.OperandLike) -> Tensor: ...
+    def __rsub__(self, other: _t.OperandLike) -> Tensor: ...
+    def __mul__(self, other: _t.OperandLike) -> Tensor: ...
+    def __rmul__(self, other: _t.OperandLike) -> Tensor: ...
+    def __truediv__(self, other: _t.OperandLike) -> Tensor: ...
+    def __rtruediv__(self, other: _t.OperandLike) -> Tensor: ...
+    def __floordiv__(self, other: _t.OperandLike) -> Tensor: ...
+    def __rfloordiv__(self, other: _t.OperandLike) -> Tensor: ...
+    def __mod__(self, other: _t.OperandLike) -> Tensor: ...
+    def __rmod__(self, other: _t.OperandLike) -> Tensor: ...
+    def __pow__(self, other: _t.OperandLike) -> Tensor: ...
+    def __rpow__(self, other: _t.OperandLike) -> Tensor: ...
+    def __matmul__(self, other: _t.OperandLike) -> Tensor: ...
+    def __rmatmul__(self, other: _t.OperandLike) -> Tensor: ...
+    def __and__(self, other: _t.OperandLike) -> Tensor: ...
+    def __rand__(self, other: _t.OperandLike) -> Tensor: ...
+    def __or__(self, other: _t.OperandLike) -> Tensor: ...
+    def __ror__(self, other: _t.OperandLike) -> Tensor: ...
+    def __xor__(self, other: _t.OperandLike) -> Tensor: ...
+    def __rxor__(self, other: _t.OperandLike) -> Tensor: ...
+    def abs(self, *, name: str | None = None) -> Tensor:
+        """|x|."""
+    def acos(self, *, name: str | None = None) -> Tensor:
+        """The inverse cosine."""
+    def acosh(self, *, name: str | None = None) -> Tensor:
+        """The inverse hyperbolic cosine."""
+    def add(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """x + y."""
+    def add_(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """x + y. In place."""
+    def all(self, axis: _t.IntsLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
+        """Whether every element is true."""
+    def any(self, axis: _t.IntsLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
+        """Whether any element is true."""
+    def argmax(self, axis: int | None = None, keepdim: bool = False, dtype: _t.DTypeLike = 'int64', *, name: str | None = None) -> Tensor:
+        """The first place of the largest element."""
+    def argmin(self, axis: int | None = None, keepdim: bool = False, dtype: _t.DTypeLike = 'int64', *, name: str | None = None) -> Tensor:
+        """The first place of the smallest element."""
+    def asin(self, *, name: str | None = None) -> Tensor:
+        """The inverse sine."""
+    def asinh(self, *, name: str | None = None) -> Tensor:
+        """The inverse hyperbolic sine."""
+    def atan(self, *, name: str | None = None) -> Tensor:
+        """The inverse tangent."""
+    def atan2(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """The angle whose tangent is x / y."""
+    def atanh(self, *, name: str | None = None) -> Tensor:
+        """The inverse hyperbolic tangent."""
+    def bitwise_and(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """x & y."""
+    def bitwise_not(self, *, name: str | None = None) -> Tensor:
+        """~x."""
+    def bitwise_or(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """x | y."""
+    def bitwise_xor(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """x ^ y."""
+    def cast(self, dtype: _t.DTypeLike, *, name: str | None = None) -> Tensor:
+        """x in another dtype."""
+    def ceil(self, *, name: str | None = None) -> Tensor:
+        """x rounded up."""
+    def chunk(self, chunks: int, axis: int = 0, *, name: str | None = None) -> list[Tensor]:
+        """Views of so many equal parts."""
+    def clip(self, min: float | None = None, max: float | None = None, *, name: str | None = None) -> Tensor:
+        """x held between two bounds."""
+    def clip_(self, min: float | None = None, max: float | None = None, *, name: str | None = None) -> Tensor:
+        """x held between two bounds. In place."""
+    def clone(self, *, name: str | None = None) -> Tensor:
+        """A copy, through which gradients flow."""
+    def cos(self, *, name: str | None = None) -> Tensor:
+        """The cosine."""
+    def cosh(self, *, name: str | None = None) -> Tensor:
+        """The hyperbolic cosine."""
+    def divide(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """x / y, in floats."""
+    def divide_(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """x / y, in floats. In place."""
+    def equal(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """x == y."""
+    def erf(self, *, name: str | None = None) -> Tensor:
+        """The error function."""
+    def exp(self, *, name: str | None = None) -> Tensor:
+        """e to the power x."""
+    def exp_(self, *, name: str | None = None) -> Tensor:
+        """e to the power x. In place."""
+    def expand(self, shape: _t.SizesLike, *, name: str | None = None) -> Tensor:
+        """A view of x broadcast to a shape, where -1 keeps a size."""
+    def expm1(self, *, name: str | None = None) -> Tensor:
+        """exp(x) - 1, exact near 0."""
+    def flatten(self, start_axis: int = 0, stop_axis: int = -1, *, name: str | None = None) -> Tensor:
+        """Merges a range of axes."""
+    def floor(self, *, name: str | None = None) -> Tensor:
+        """x rounded down."""
+    def floor_divide(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """x / y, rounded down."""
+    def greater_equal(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """x >= y."""
+    def greater_than(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """x > y."""
+    def less_equal(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """x <= y."""
+    def less_than(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """x < y."""
+    def lgamma(self, *, name: str | None = None) -> Tensor:
+        """The logarithm of |gamma(x)|."""
+    def log(self, *, name: str | None = None) -> Tensor:
+        """The natural logarithm."""
+    def log1p(self, *, name: str | None = None) -> Tensor:
+        """log(1 + x), exact near 0."""
+    def logical_and(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """Whether both are true."""
+    def logical_not(self, *, name: str | None = None) -> Tensor:
+        """Whether x is false."""
+    def logical_or(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """Whether either is true."""
+    def logical_xor(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """Whether just one is true."""
+    def matmul(self, y: _t.TensorLike, transpose_x: bool = False, transpose_y: bool = False, *, name: str | None = None) -> Tensor:
+        """The matrix product, by NumPy's rules."""
+    def max(self, axis: _t.IntsLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
+        """The largest element along some axes, or all."""
+    def maximum(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """The larger of x and y."""
+    def mean(self, axis: _t.IntsLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
+        """The mean along some axes, or all."""
+    def min(self, axis: _t.IntsLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
+        """The smallest element along some axes, or all."""
+    def minimum(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """The smaller of x and y."""
+    def multiply(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """x * y."""
+    def multiply_(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """x * y. In place."""
+    def neg(self, *, name: str | None = None) -> Tensor:
+        """-x."""
+    def not_equal(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """x != y."""
+    def pow(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """x to the power y."""
+    def prod(self, axis: _t.IntsLike | None = None, keepdim: bool = False, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
+        """The product along some axes, or all."""
+    def reciprocal(self, *, name: str | None = None) -> Tensor:
+        """1 / x."""
+    def relu(self, *, name: str | None = None) -> Tensor:
+        """max(x, 0)."""
+    def relu_(self, *, name: str | None = None) -> Tensor:
+        """max(x, 0). In place."""
+    def remainder(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """x % y, with the sign of y."""
+    def reshape(self, shape: _t.SizesLike, *, name: str | None = None) -> Tensor:
+        """The same elements in another shape. One size may be -1, and 0 keeps a size."""
+    def round(self, *, name: str | None = None) -> Tensor:
+        """The nearest whole number, halves to even."""
+    def rsqrt(self, *, name: str | None = None) -> Tensor:
+        """1 / sqrt(x)."""
+    def scale(self, scale: float = 1.0, bias: float = 0.0, bias_after_scale: bool = True, *, name: str | None = None) -> Tensor:
+        """x * scale + bias, or (x + bias) * scale."""
+    def scale_(self, scale: float = 1.0, bias: float = 0.0, bias_after_scale: bool = True, *, name: str | None = None) -> Tensor:
+        """x * scale + bias, or (x + bias) * scale. In place."""
+    def sigmoid(self, *, name: str | None = None) -> Tensor:
+        """1 / (1 + exp(-x))."""
+    def sign(self, *, name: str | None = None) -> Tensor:
+        """-1, 0 or 1."""
+    def sin(self, *, name: str | None = None) -> Tensor:
+        """The sine."""
+    def sinh(self, *, name: str | None = None) -> Tensor:
+        """The hyperbolic sine."""
+    def split(self, num_or_sections: _t.IntsLike, axis: int = 0, *, name: str | None = None) -> list[Tensor]:
+        """Views of so many equal parts, or of parts of these sizes, one of which may be -1."""
+    def sqrt(self, *, name: str | None = None) -> Tensor:
+        """The square root."""
+    def sqrt_(self, *, name: str | None = None) -> Tensor:
+        """The square root. In place."""
+    def square(self, *, name: str | None = None) -> Tensor:
+        """x * x."""
+    def squeeze(self, axis: _t.IntsLike | None = None, *, name: str | None = None) -> Tensor:
+        """Drops the named axes if they have size 1, or all that do."""
+    def subtract(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """x - y."""
+    def subtract_(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """x - y. In place."""
+    def sum(self, axis: _t.IntsLike | None = None, dtype: _t.DTypeLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
+        """The sum along some axes, or all. Integers add up as int64."""
+    def tan(self, *, name: str | None = None) -> Tensor:
+        """The tangent."""
+    def tanh(self, *, name: str | None = None) -> Tensor:
+        """The hyperbolic tangent."""
+    def tanh_(self, *, name: str | None = None) -> Tensor:
+        """The hyperbolic tangent. In place."""
+    def transpose(self, perm: _t.IntsLike, *, name: str | None = None) -> Tensor:
+        """A view whose axis i is axis perm[i] of x."""
+    def trunc(self, *, name: str | None = None) -> Tensor:
+        """x rounded towards zero."""
+    def unsqueeze(self, axis: _t.IntsLike, *, name: str | None = None) -> Tensor:
+        """Adds axes of size 1, one after the other."""
+    def where(self, x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """x where the condition holds, else y."""
