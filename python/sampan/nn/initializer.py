@@ -1,0 +1,147 @@
+"""The first values of parameters, under Paddle's names. `sampan.seed` makes the random ones repeatable."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .. import ops
+from .._errors import InputError
+from .._tensor import Tensor, tensor
+
+__all__ = [
+    "Assign",
+    "Constant",
+    "Initializer",
+    "KaimingNormal",
+    "KaimingUniform",
+    "Normal",
+    "TruncatedNormal",
+    "Uniform",
+    "XavierNormal",
+    "XavierUniform",
+]
+
+
+class Initializer:
+    """Calling one overwrites a parameter."""
+
+    def __call__(self, param: Tensor) -> None:
+        param.set_value(self._make(param.shape).cast(param.dtype))
+
+    def _make(self, shape: list[int]) -> Tensor:
+        raise NotImplementedError
+
+
+class Constant(Initializer):
+    """One value everywhere."""
+
+    def __init__(self, value: float = 0.0) -> None:
+        self._value = value
+
+    def _make(self, shape: list[int]) -> Tensor:
+        return ops.full([], self._value, "float64").expand(shape)
+
+
+class Assign(Initializer):
+    """The given elements."""
+
+    def __init__(self, value: Any) -> None:
+        self._value = tensor(value)
+
+    def _make(self, shape: list[int]) -> Tensor:
+        if self._value.size != math.prod(shape):
+            raise InputError(f"Assign: a value of the shape {self._value.shape} does not fit {shape}")
+        return self._value.reshape(shape)
+
+
+class Uniform(Initializer):
+    """Even over [low, high)."""
+
+    def __init__(self, low: float = -1.0, high: float = 1.0) -> None:
+        self._low, self._high = low, high
+
+    def _make(self, shape: list[int]) -> Tensor:
+        return ops.uniform(shape, min=self._low, max=self._high)
+
+
+class Normal(Initializer):
+    """The normal distribution."""
+
+    def __init__(self, mean: float = 0.0, std: float = 1.0) -> None:
+        self._mean, self._std = mean, std
+
+    def _make(self, shape: list[int]) -> Tensor:
+        return ops.randn(shape) * self._std + self._mean
+
+
+class TruncatedNormal(Normal):
+    """The normal distribution within two standard deviations of its mean."""
+
+    def _make(self, shape: list[int]) -> Tensor:
+        values = ops.randn(shape).numpy()
+        while (outside := np.abs(values) > 2).any():
+            values[outside] = ops.randn([int(outside.sum())]).numpy()
+        return tensor(values) * self._std + self._mean
+
+
+def _fans(shape: Sequence[int]) -> tuple[int, int]:
+    """A matrix is [in, out], and a filter is [out, in, ...]."""
+    if len(shape) < 2:
+        return math.prod(shape), math.prod(shape)
+    if len(shape) == 2:
+        return shape[0], shape[1]
+    taps = math.prod(shape[2:])
+    return shape[1] * taps, shape[0] * taps
+
+
+def _with_deviation(shape: list[int], std: float, is_uniform: bool) -> Tensor:
+    bound = math.sqrt(3) * std
+    return (Uniform(-bound, bound) if is_uniform else Normal(0, std))._make(shape)
+
+
+class XavierNormal(Initializer):
+    """Normal, with a variance of gain² · 2 / (fan_in + fan_out)."""
+
+    _is_uniform = False
+
+    def __init__(self, fan_in: float | None = None, fan_out: float | None = None, gain: float = 1.0) -> None:
+        self._fan_in, self._fan_out, self._gain = fan_in, fan_out, gain
+
+    def _make(self, shape: list[int]) -> Tensor:
+        fan_in, fan_out = _fans(shape)
+        fans = (self._fan_in or fan_in) + (self._fan_out or fan_out)
+        return _with_deviation(shape, self._gain * math.sqrt(2 / (fans or 1)), self._is_uniform)
+
+
+class XavierUniform(XavierNormal):
+    """Uniform, with a variance of gain² · 2 / (fan_in + fan_out)."""
+
+    _is_uniform = True
+
+
+class KaimingNormal(Initializer):
+    """Normal, with a variance of gain² / fan_in, where the gain suits the activation that follows."""
+
+    _is_uniform = False
+
+    def __init__(
+        self, fan_in: float | None = None, negative_slope: float = 0.0, nonlinearity: str = "relu"
+    ) -> None:
+        gains = {"relu": 2**0.5, "leaky_relu": (2 / (1 + negative_slope**2)) ** 0.5, "tanh": 5 / 3}
+        gains |= {"linear": 1, "sigmoid": 1}
+        if nonlinearity not in gains:
+            raise InputError(f"'nonlinearity' must be one of {', '.join(gains)}, not {nonlinearity!r}")
+        self._fan_in, self._gain = fan_in, gains[nonlinearity]
+
+    def _make(self, shape: list[int]) -> Tensor:
+        return _with_deviation(
+            shape, self._gain / math.sqrt(self._fan_in or _fans(shape)[0] or 1), self._is_uniform
+        )
+
+
+class KaimingUniform(KaimingNormal):
+    """Uniform, with a variance of gain² / fan_in, where the gain suits the activation that follows."""
+
+    _is_uniform = True
