@@ -57,6 +57,15 @@ void copy_axes(const char* from, char* to, std::span<const Axis> axes, int64_t b
       std::memcpy(to + i * outer.to, from + i * outer.from, inner.size * bytes);
     return;
   }
+  if (inner.from == 0 && inner.to == bytes && bytes == 4) {
+    // A broadcast, such as zeros or a sum's gradient.
+    for (int64_t i = 0; i < outer.size; ++i) {
+      uint32_t value = 0;
+      std::memcpy(&value, from + i * outer.from, 4);
+      for (int64_t j = 0; j < inner.size; ++j) std::memcpy(to + i * outer.to + 4 * j, &value, 4);
+    }
+    return;
+  }
   if (inner.size < 8 && outer.size > inner.size) std::swap(inner, outer);
   switch (bytes) {
     case 1: return copy_plane<1>(from, to, outer, inner);

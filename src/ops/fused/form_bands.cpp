@@ -15,12 +15,12 @@ constexpr double work_per_byte = 2;
 
 double image_bytes(const Extent& extent) { return 4.0 * static_cast<double>(extent.image()); }
 
-/// Writing a whole map and reading it back. A small one stays in the cache, and a huge one goes to main
-/// memory.
+/// Writing a whole map and reading it back. A small one stays in the cache; a huge one goes to main memory,
+/// and sets how much of that a run needs.
 double cost_of_keeping(const Extent& extent, int threads) {
   const double bytes = image_bytes(extent);
   const double spilled = std::clamp(bytes / threads / cache * 2 - 0.4, 0.0, 1.0);
-  return 2 * bytes * spilled * (bytes > 6e6 ? 2 : 1);
+  return 2 * bytes * spilled * std::clamp(bytes / 3e6, 1.0, 6.0);
 }
 
 /// Whether the last station only sums up, row by row, the one before it, whose output is needed later too.

@@ -1,9 +1,19 @@
 #include "ops/gradients/activation.h"
 
+#include <bit>
+
 #include "ops/widen.h"
 
 namespace sampan {
 namespace {
+
+/// By masking bits: the compiler turns a choice between floats into a branch, and then makes no vectors of
+/// it.
+template <class T>
+T only_if(bool condition, T value) {
+  using Bits = std::conditional_t<sizeof(T) == 4, int32_t, int64_t>;
+  return std::bit_cast<T>(std::bit_cast<Bits>(value) & -static_cast<Bits>(condition));
+}
 
 template <class T>
 void scale_by_slope(const Unary& f, const T* __restrict g, const T* __restrict v, int64_t count,
@@ -12,22 +22,23 @@ void scale_by_slope(const Unary& f, const T* __restrict g, const T* __restrict v
     for (int64_t i = 0; i < count; ++i) out[i] = slope_times(g[i], v[i]);
   };
   const auto a = static_cast<T>(f.a), b = static_cast<T>(f.b);
-  // Both sides of each choice are computed first, which lets the compiler make vectors of it.
+
   switch (f.kind) {
-    case Unary::relu: return each([](T d, T y) { return y > 0 ? d : 0; });
-    case Unary::clamp: return each([=](T d, T x) { return (x > a) & (x < b) ? d : 0; });
-    case Unary::leaky_relu: return each([=](T d, T x) { return d * (x > 0 ? 1 : a); });
+    case Unary::relu: return each([](T d, T y) { return only_if(y > 0, d); });
+    case Unary::clamp: return each([=](T d, T x) { return only_if((x > a) & (x < b), d); });
+    case Unary::leaky_relu:
+      return each([=](T d, T x) { return only_if(x > 0, d) + only_if(!(x > 0), d * a); });
     case Unary::sigmoid: return each([](T d, T y) { return d * y * (1 - y); });
     case Unary::tanh: return each([](T d, T y) { return d * (1 - y * y); });
     case Unary::hard_sigmoid:
       return each([=](T d, T x) {
         const T ramp = x * a + b;
-        return d * ((ramp > 0) & (ramp < 1) ? a : 0);
+        return only_if((ramp > 0) & (ramp < 1), d * a);
       });
     default:
       return each([=](T d, T x) {
         const T ramp = x * a + b, slope = ramp + x * a;
-        return d * ((ramp > 0) & (ramp < 1) ? slope : static_cast<T>(ramp >= 1));
+        return only_if((ramp > 0) & (ramp < 1), d * slope) + only_if(ramp >= 1, d);
       });
   }
 }

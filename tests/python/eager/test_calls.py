@@ -96,6 +96,7 @@ def test_a_million_calls_leak_no_reference_and_steal_none():
                 call()
 
     def counts():
+        sys._clear_type_cache()
         gc.collect()
         watched = (x, axes, axes[0], word, array, None, True, NotImplemented, sampan.Tensor, ops.sum)
         return np.array([sys.getrefcount(each) for each in watched])
@@ -105,15 +106,18 @@ def test_a_million_calls_leak_no_reference_and_steal_none():
     for _ in range(200_000):
         succeed()
     tracemalloc.start()
-    for _ in range(3000):
-        succeed()
-        fail_and_convert()
-    gc.collect()
-    held = tracemalloc.get_traced_memory()[0]
+    held = []
+    for _ in range(2):
+        for _ in range(2000):
+            succeed()
+            fail_and_convert()
+        sys._clear_type_cache()
+        gc.collect()
+        held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     # The interpreter's own caches hold a few, where a fault would be in the thousands.
     assert np.abs(counts() - before).max() < 50
-    assert held < 48_000
+    assert held[1] - held[0] < 2000 * 8
 
 
 def test_other_threads_run_during_large_work():
