@@ -56,6 +56,7 @@ lists all that a model needs and Sampan lacks.
 | `cast` | A float saturates on the way to int32 or int64, and NaN gives 0. |
 | Random ops | Each run draws new numbers, unless the op has a `seed`. `paddle.seed` is not in the file. |
 | `empty` | Zeros. |
+| Exclusive `cumsum` of one element | 0. Paddle copies the element. |
 
 Paddle 2.6 has a few faults that Paddle 3 has mended, and Sampan gives the mended answer in both dialects:
 `trace` with its axes in descending order, `take_along_axis` with an index smaller than the input,
@@ -65,6 +66,7 @@ Paddle 2.6 has a few faults that Paddle 3 has mended, and Sampan gives the mende
 
 - There are no complex, sparse or string tensors, and so no Fourier transforms.
 - Inverses, determinants, linear systems and Cholesky factors run. Eigenvalues, SVD, QR and LU do not.
+- Bessel, polygamma and incomplete gamma functions do not run, nor Poisson, binomial or gamma sampling.
 - NMS, proposals, RoI pooling, `yolo_box`, deformable convolution, recurrent layers and Viterbi take
   float32 only. Polygon NMS needs polygons whose edges do not cross.
 - `split_lod_tensor` and `merge_lod_tensor` take one LoD level at most.

@@ -156,7 +156,7 @@ Types Pad::infer(Inputs in) const {
 // Works in rows along the last padded axis: everything after it moves as one unit.
 void Pad::run(const Call& call) const {
   const Tensor& x = call.input(0);
-  const Ints amounts = pad_amounts(to_ints(call.input(1)), x.rank());
+  const Ints amounts = pad_amounts(Type::of(call.input(1)).ints(), x.rank());
   const Tensor& out = call.allocate(0, x.dtype(), padded_shape(*this, x.shape(), amounts));
   if (out.count() == 0) return;
   const Tensor filler = converted(call.context(), scalar_tensor(DType::f64, value), x.dtype());

@@ -80,7 +80,7 @@ Types Random::infer(Inputs in) const {
 }
 
 void Random::run(const Call& call) const {
-  const Tensor& out = call.allocate(0, dtype, shape_from(to_ints(call.input(0))));
+  const Tensor& out = call.allocate(0, dtype, shape_from(Type::of(call.input(0)).ints()));
   const Tensor y = workpiece(call.context(), out, wide_dtype(dtype));
   std::mt19937_64 engine(seed != 0 ? seed : std::random_device()());
   visit_float(dtype, [&]<class T>(T) {

@@ -110,7 +110,7 @@ Types TopK::infer(Inputs in) const {
 void TopK::run(const Call& call) const {
   const Context& context = call.context();
   const Tensor& x = call.input(0);
-  const int64_t k = to_ints(call.input(1))[0];
+  const int64_t k = Type::of(call.input(1)).ints()[0];
   const Shape shape = top_shape(x.shape(), axis, k);
   const Tensor& values = call.allocate(0, x.dtype(), shape);
   int64_t* places = call.allocate(1, DType::i64, shape).data<int64_t>();

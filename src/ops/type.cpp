@@ -13,8 +13,11 @@ Ints Type::ints() const {
   require<UnsupportedError>(count >= 0, "the length of the list {} is not known before the model runs",
                             *this);
   require(count <= 4096, "{} is too long for a list of sizes or axes", *this);
-  if (value.defined()) return to_ints(value);
-  return std::ssize(partial) == count ? partial : Ints(count, unknown_int);
+  if (!value.defined()) return std::ssize(partial) == count ? partial : Ints(count, unknown_int);
+  // A known element must not pass for an unknown one. As a size or a bound, its neighbour means the same.
+  Ints elements = to_ints(value);
+  std::replace(elements.begin(), elements.end(), unknown_int, unknown_int + 1);
+  return elements;
 }
 
 std::optional<double> Type::scalar() const {

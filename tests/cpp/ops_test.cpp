@@ -85,6 +85,7 @@ TEST_F(Ops, SlicesTakeAnyBounds) {
   EXPECT_EQ(cut(lowest, highest, highest), Ints({0}));
   EXPECT_EQ(cut(highest, lowest, lowest), Ints({3}));
   EXPECT_EQ(cut(-1, lowest, -2), Ints({3, 1}));
+  EXPECT_EQ(cut(-1, -highest, -1), Ints({3, 2, 1, 0}));
   EXPECT_EQ(cut(3, 1, 1), Ints());
   EXPECT_THROW(cut(0, 4, 0), InputError);
 }

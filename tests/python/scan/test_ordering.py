@@ -75,7 +75,8 @@ def test_running(s, name):
 
 @scan()
 def test_cumsum_exclusive_and_reversed(s):
-    x = s.tensor(s.shape(1, 3), s.pick(*NUMBERS))
+    """Paddle copies a tensor of one element, even for an exclusive sum."""
+    x = s.tensor(s.shape(1, 3, low=2), s.pick(*NUMBERS))
     attrs = {"axis": s.axis(x.rank), "flatten": False, "exclusive": s.bool(), "reverse": s.bool()}
     if s.pir:
         s.check(f"_C_ops.cumsum({x}, *{list(attrs.values())})", terms=5)
