@@ -93,7 +93,8 @@ def test_convolutions_along_a_line(s):
     first = s.weight([channels[1], channels[0], 3], scale=(3 * channels[0]) ** -0.5)
     second = s.weight([channels[1], 1, 5], scale=0.4)
     source = f"""
-        y = F.conv1d(F.pad({x}, {s.ints(2, 0, 1)}, data_format="NCL"), {first}, {s.weight(channels[1:])}, padding=1)
+        y = F.pad({x}, {s.ints(2, 0, 1)}, data_format="NCL")
+        y = F.conv1d(y, {first}, {s.weight(channels[1:])}, padding=1)
         y = {s.pick(*ACTIVATIONS).format("y")}
         y = y + F.conv1d(y, {second}, padding=2, groups={channels[1]})
         F.{s.pick("max", "avg")}_pool1d(y, 2, {s.int(1, 2)})
