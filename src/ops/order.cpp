@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <compare>
 #include <numeric>
 
 #include "ops/assemble.h"
@@ -177,10 +178,10 @@ void GroupRows::run(const Call& call) const {
   int64_t *sequence = work.data<int64_t>(), *leaders = sequence + rows;
   std::iota(sequence, sequence + rows, 0);
   if (order != runs)
-    std::stable_sort(sequence, sequence + rows, [&](int64_t a, int64_t b) { return compare(a, b) < 0; });
+    std::stable_sort(sequence, sequence + rows, [&](int64_t a, int64_t b) { return std::is_lt(compare(a, b)); });
   int64_t groups = 0;
   for (int64_t i = 0; i < rows; ++i) {
-    const bool leads = i == 0 || compare(sequence[i - 1], sequence[i]) != 0;
+    const bool leads = i == 0 || std::is_neq(compare(sequence[i - 1], sequence[i]));
     leaders[sequence[i]] = leads ? sequence[i] : leaders[sequence[i - 1]];
     groups += leads;
   }
