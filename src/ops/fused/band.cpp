@@ -1,27 +1,12 @@
 #include "ops/fused/band.h"
 
-#ifdef __x86_64__
-#include <xmmintrin.h>
-#endif
-
 #include <algorithm>
 #include <array>
 
+#include "ops/fused/subnormals.h"
+
 namespace sampan::fused {
 namespace {
-
-/// Subnormal numbers count as zero while this lives, as in Paddle: some CPUs take a hundred times as long on
-/// them.
-class FlushSubnormals {
-#ifdef __x86_64__
- public:
-  FlushSubnormals() { _mm_setcsr(saved_ | 0x8040); }
-  ~FlushSubnormals() { _mm_setcsr(saved_); }
-
- private:
-  unsigned saved_ = _mm_getcsr();
-#endif
-};
 
 Map whole(const Tensor& tensor, const Extent& extent, int64_t image) {
   return {static_cast<float*>(tensor.raw()) + (extent.images == 1 ? 0 : image) * extent.image(), extent.row(),
@@ -170,9 +155,12 @@ void Band::announce_next(size_t i, Rows rows, std::span<const Map> maps, const M
 
 void Band::run(Context& context, std::span<const Tensor* const> tensors) const {
   const bool uses_threads = is_parallel_ && context.threads() > 1;
+  const bool has_team = as_team_ && uses_threads;
   float* const all_scratch = context.scratch(scratch_ * (uses_threads ? context.threads() : 1));
   const auto run_task = [&](int64_t task, int thread) {
-    [[maybe_unused]] const FlushSubnormals flush;
+    // A team's threads each do this for themselves: one that started now would inherit it for good.
+    std::optional<FlushSubnormals> flush;
+    if (!has_team) flush.emplace();
     float* const scratch = all_scratch + thread * scratch_;
     const int64_t image = task / splits_;
     const Rows range = rows_of(task % splits_);
@@ -185,7 +173,7 @@ void Band::run(Context& context, std::span<const Tensor* const> tensors) const {
     }
     std::array<Map, max_feeds> maps;
     kernels::Upcoming upcoming;
-    const bool has_team = as_team_ && uses_threads;
+
     walk.pull(stations_.size() - 1, range.end, [&](size_t i, Rows rows) {
       const Station& station = stations_[i];
       for (size_t k = 0; k < station.feeds.size(); ++k) {

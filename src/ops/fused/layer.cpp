@@ -2,6 +2,7 @@
 
 #include "ops/fused/band.h"
 #include "ops/fused/cores.h"
+#include "ops/fused/subnormals.h"
 
 namespace sampan::fused {
 
@@ -15,8 +16,10 @@ Extent Extent::of(const Shape& shape, int rank) {
 
 void Job::spread(int64_t tasks, FunctionRef<void(int64_t, float*)> work) const {
   if (team)
-    return team->parallel(tasks,
-                          [&](int64_t task, int thread) { work(task, scratch + thread * scratch_step); });
+    return team->parallel(tasks, [&](int64_t task, int thread) {
+      [[maybe_unused]] const FlushSubnormals flush;
+      work(task, scratch + thread * scratch_step);
+    });
   for (int64_t task = 0; task < tasks; ++task) work(task, scratch);
 }
 
