@@ -4,6 +4,7 @@
 #include <sampan/model.h>
 
 #include "core/error.h"
+#include "core/files.h"
 
 namespace sampan::cli {
 
@@ -31,8 +32,5 @@ std::string json_object(const JsonFields& fields);
 /// A dynamic size is null.
 std::string json_shape(const Shape& shape);
 std::string json_tensor(const TensorInfo& info);
-
-/// Afterwards `path` is as it was before, or holds all of `parts`.
-void write_atomically(const std::filesystem::path& path, std::initializer_list<std::string_view> parts);
 
 }  // namespace sampan::cli

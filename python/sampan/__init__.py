@@ -7,7 +7,7 @@ from ._model import Model, TensorInfo, load
 from ._native import version as __version__
 
 if TYPE_CHECKING:
-    from . import nn, ops
+    from . import jit, nn, ops
     from ._grad_mode import get_num_threads, is_grad_enabled, no_grad, seed, set_num_threads
     from ._ocr import OCR, TextLine
     from ._tensor import Tensor, as_tensor, tensor, to_tensor
@@ -17,6 +17,7 @@ else:
         "_ocr": ("OCR", "TextLine"),
         "_tensor": ("Tensor", "as_tensor", "tensor", "to_tensor"),
         "_grad_mode": ("get_num_threads", "is_grad_enabled", "no_grad", "seed", "set_num_threads"),
+        "jit": ("jit",),
         "nn": ("nn",),
         "ops": ("ops",),
     }
@@ -47,6 +48,7 @@ __all__ = [
     "as_tensor",
     "get_num_threads",
     "is_grad_enabled",
+    "jit",
     "load",
     "nn",
     "no_grad",

@@ -60,7 +60,11 @@ Network Importer::run() {
   }
 
   for (int id = 0; const Variable& variable : program_.variables) {
-    if (variable.weight.defined() && is_read(id)) write(id, Binding::of(graph().constant(variable.weight)));
+    if (variable.weight.defined() && is_read(id)) {
+      const Value weight = graph().constant(variable.weight);
+      write(id, Binding::of(weight));
+      network.weights.push_back(weight.id);
+    }
     ++id;
   }
   network.inputs = bind_inputs();

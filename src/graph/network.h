@@ -28,6 +28,8 @@ struct Network {
   std::string source;
   /// Such as "PIR version 3".
   std::string format;
+  /// The constants that a file stores as weights, under the names that the graph has for them.
+  std::vector<int> weights{};
 };
 
 }  // namespace sampan

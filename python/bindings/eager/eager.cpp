@@ -1,5 +1,7 @@
 #include "eager/eager.h"
 
+#include "eager/jit.h"
+
 namespace sampan::python {
 namespace {
 
@@ -44,6 +46,7 @@ void set_python_error(std::string_view place) noexcept {
 }
 
 void bind_eager(nb::module_& module) {
+  bind_jit(module);
   module.def("start_eager", start_eager);
   module.def("share_array", [](nb::handle array) { return nb::steal(wrap(share_buffer(array.ptr()))); });
   module.def("is_recording", [] { return settings().records; });

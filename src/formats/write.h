@@ -1,0 +1,14 @@
+// Writing models, as PIR version 3: Paddle 3.2 reads it, and so do later releases.
+#pragma once
+
+#include <filesystem>
+
+#include "graph/network.h"
+
+namespace sampan::formats {
+
+/// Writes `prefix`.pdiparams and then `prefix`.json, each atomically. An op that Paddle lacks is written as
+/// its expansion. If any have none, an UnsupportedError names them all, and no file is touched.
+void write(const Network& network, const std::filesystem::path& prefix);
+
+}  // namespace sampan::formats
