@@ -19,7 +19,9 @@ void Arguments::overwrite(Value target, Value value) const {
 std::vector<const Function*> all_functions() {
   std::vector<const Function*> all;
   for (const Functions table :
-       {math_functions(), shape_functions(), convolution_functions(), layer_functions()}) {
+       {math_functions(), shape_functions(), convolution_functions(), layer_functions(), pool_functions(),
+        image_functions(), activation_functions(), selection_functions(), statistic_functions(),
+        series_functions()}) {
     for (const Function& function : table) all.push_back(&function);
   }
   return all;

@@ -18,6 +18,10 @@ Value is_infinite(Value x) {
   return binary(Binary::equal, unary(Unary::abs, as_float(x)), std::numeric_limits<double>::infinity());
 }
 
+Value is_finite(Value x) {
+  return binary(Binary::less, unary(Unary::abs, as_float(x)), std::numeric_limits<double>::infinity());
+}
+
 Value log_sigmoid(Value x) {
   return binary(Binary::minimum, x, 0) - unary(Unary::log1p, unary(Unary::exp, -unary(Unary::abs, x)));
 }
@@ -41,6 +45,12 @@ Value vector_norm(Value x, double p, const Ints& axes, bool keep_axes) {
   if (p == 1) return sum(size);
   if (std::isinf(p)) return reduce(p > 0 ? Reduce::max : Reduce::min, size, axes, keep_axes);
   return binary(Binary::power, sum(binary(Binary::power, size, p)), 1 / p);
+}
+
+Value variance(Value x, const Ints& axes, double correction, bool keep_axes) {
+  const Value squares = unary(Unary::square, x - reduce(Reduce::mean, x, axes, true));
+  const Value freedom = unary(Unary::relu, cast(count_along(x, axes), x.dtype()) - correction);
+  return reduce(Reduce::sum, squares, axes, keep_axes) / freedom;
 }
 
 Value log_sum_exp(Value x, const Ints& axes, bool keep_axes) {

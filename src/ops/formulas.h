@@ -13,6 +13,7 @@ inline Value where(Value condition, double x, Value y) { return where(condition,
 Value as_float(Value x);
 Value is_nan(Value x);
 Value is_infinite(Value x);
+Value is_finite(Value x);
 /// log(sigmoid(x)), without overflow.
 Value log_sigmoid(Value x);
 
@@ -22,6 +23,8 @@ Ints all_axes(Value x);
 Value count_along(Value x, const Ints& axes);
 /// (sum |x|^p)^(1/p). For p = 0 it is the number of elements that are not 0; for infinite p, the limit.
 Value vector_norm(Value x, double p, const Ints& axes, bool keep_axes);
+/// The sum of squared distances from the mean, over the number of elements less `correction`.
+Value variance(Value x, const Ints& axes, double correction, bool keep_axes);
 /// log(sum(exp(x))), without overflow.
 Value log_sum_exp(Value x, const Ints& axes, bool keep_axes);
 

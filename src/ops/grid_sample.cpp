@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/gradients/backward.h"
 #include "ops/infer.h"
 #include "ops/runs.h"
 #include "ops/widen.h"
@@ -91,6 +92,86 @@ bool sample_between_four(const GridSample& op, const T* point, const T* image, c
   return true;
 }
 
+// The derivative of `position_of`.
+template <class T>
+T slope_of(const GridSample& op, T coordinate, int64_t size) {
+  const T span = static_cast<T>(size - op.align_corners), position = position_of(op, coordinate, size);
+  if (op.outside == GridSample::zeros) return span / 2;
+  if (position <= 0 || position >= static_cast<T>(size - 1)) return 0;
+  const T from_edge = (coordinate + 1) * (span / 2);
+  const bool is_mirrored = (from_edge < 0) != (std::fmod(std::abs(from_edge), 2 * span) > span);
+  return is_mirrored ? -span / 2 : span / 2;
+}
+
+// How the sum of `g` times the sample changes with each coordinate of a point, for linear sampling.
+template <class T>
+void point_gradient(const GridSample& op, const T* point, const T* image, const Shape& map, const T* g,
+                    T* out) {
+  const int axes = map.rank() - 2;
+  const int64_t channels = map.back();
+  T positions[3] = {};
+  for (int i = 0; i < axes; ++i) {
+    positions[i] = position_of(op, point[i], map[axes - i]);
+    if (!(positions[i] >= -1 && positions[i] < static_cast<T>(map[axes - i]))) return;  // also for NaN
+  }
+  for (int corner = 0; corner < 1 << axes; ++corner) {
+    T factors[3] = {1, 1, 1};
+    int64_t pixel = 0;
+    bool is_inside = true;
+    for (int i = axes - 1; i >= 0; --i) {
+      const int side = corner >> i & 1;
+      const T low = std::floor(positions[i]), weight = side ? positions[i] - low : low + 1 - positions[i];
+      const int64_t cell = static_cast<int64_t>(low) + side;
+      is_inside &= cell >= 0 && cell < map[axes - i];
+      pixel = pixel * map[axes - i] + cell;
+      for (int j = 0; j < axes; ++j) factors[j] *= j == i ? static_cast<T>(2 * side - 1) : weight;
+    }
+    if (!is_inside) continue;
+    T dot = 0;
+    for (int64_t c = 0; c < channels; ++c) dot += image[pixel * channels + c] * g[c];
+    for (int i = 0; i < axes; ++i) out[i] += dot * factors[i];
+  }
+  for (int i = 0; i < axes; ++i) out[i] *= slope_of(op, point[i], map[axes - i]);
+}
+
+// (gradient, grid) gives the map's gradient, and (gradient, grid, x) the grid's.
+struct GridSampleGradient {
+  static constexpr const char* name = "grid_sample_gradient";
+  GridSample of;
+  Shape map;
+
+  Types infer(Inputs in) const {
+    return {in.has(2) ? Type{in[1].dtype, in[1].shape} : Type{in[0].dtype, map}};
+  }
+
+  void run(const Call& call) const {
+    const Context& context = call.context();
+    const Tensor g = widened(context, call.input(0)), grid = converted(context, call.input(1), g.dtype());
+    const Tensor x = call.has(2) ? widened(context, call.input(2)) : Tensor();
+    const Tensor out = workpiece(context, call.output(), g.dtype());
+    const int64_t channels = map.back(), axes = map.rank() - 2, image = map.count(1, map.rank());
+    const int64_t points = grid.shape().count(1, grid.rank() - 1);
+    fill(out, 0);
+    context.parallel_ranges(map[0], points * (4 * channels + 32), [&](int64_t begin, int64_t end) {
+      visit_float(g.dtype(), [&]<class T>(T) {
+        for (int64_t i = begin * points; i < end * points; ++i) {
+          const T *point = grid.data<T>() + i * axes, *from = g.data<T>() + i * channels;
+          if (x.defined()) {
+            point_gradient(of, point, x.data<T>() + i / points * image, map, from, out.data<T>() + i * axes);
+            continue;
+          }
+          const Corners<T> corners(of, point, map);
+          for (int k = 0; k < corners.count; ++k) {
+            T* __restrict to = out.data<T>() + i / points * image + corners.pixels[k] * channels;
+            for (int64_t c = 0; c < channels; ++c) to[c] += from[c] * corners.weights[k];
+          }
+        }
+      });
+    });
+    convert_elements(context, out, call.output());
+  }
+};
+
 }  // namespace
 
 Types GridSample::infer(Inputs in) const {
@@ -130,6 +211,19 @@ void GridSample::run(const Call& call) const {
     });
   });
   convert_elements(context, y, call.output());
+}
+
+Kept GridSample::keeps(const Backward& b) const { return {b.wants(1) && mode == linear ? 3U : 2U}; }
+
+Values GridSample::gradient(const Backward& b) const {
+  const Value x = b.in[0], grid = b.in[1];
+  const Op op = GridSampleGradient{*this, x.shape()};
+  Values out(2);
+  if (b.wants(0)) out[0] = apply_op(op, {b.gradient(), grid});
+  if (b.wants(1))
+    out[1] =
+        mode == linear && x.shape().count() > 0 ? apply_op(op, {b.gradient(), grid, x}) : zeros_like(grid);
+  return out;
 }
 
 }  // namespace sampan

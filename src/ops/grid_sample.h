@@ -19,6 +19,8 @@ struct GridSample {
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
+  Kept keeps(const Backward& b) const;
 };
 
 }  // namespace sampan

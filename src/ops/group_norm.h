@@ -14,6 +14,8 @@ struct GroupNorm {
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
+  Kept keeps(const Backward& b) const;
 };
 
 }  // namespace sampan

@@ -12,6 +12,7 @@ struct GatherND {
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
 };
 
 /// (x, index, updates): x with the updates merged, in order, into the parts that GatherND would read. The
@@ -23,6 +24,8 @@ struct ScatterND {
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
+  Kept keeps(const Backward& b) const;
 };
 
 /// (x, index) of one rank: each element of the result is x's at the same place, but for the one along `axis`,
@@ -33,6 +36,7 @@ struct TakeAlong {
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
 };
 
 /// The places of the true elements of a boolean tensor, as int64 [count, rank].
@@ -50,6 +54,7 @@ struct SetSlice {
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
 };
 
 Value gather_nd(Value x, Value index);

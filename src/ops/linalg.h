@@ -11,14 +11,19 @@ struct Solve {
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
+  Kept keeps(const Backward& b) const;
 };
 
 /// The pivots [..., n] of Gaussian elimination, as float64, signed so that their product is the determinant.
+/// Only that product has a meaning, and the gradient holds only for functions of it.
 struct Pivots {
   static constexpr const char* name = "pivots";
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
+  Kept keeps(const Backward& b) const;
 };
 
 /// The lower triangular L for which L transpose(L) = a. It is an error if `a` is not positive definite.
@@ -27,6 +32,8 @@ struct Cholesky {
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
+  Kept keeps(const Backward& b) const;
 };
 
 /// The identity matrix that suits a stack of square ones.

@@ -14,6 +14,7 @@ struct TopK {
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
 };
 
 /// Each element folded with all those before it along `axis`.
@@ -27,6 +28,8 @@ struct Cumulate {
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
+  Kept keeps(const Backward& b) const;
 };
 
 /// Groups the equal rows of x [n, ...]. Gives three int64 vectors: each group's first row, each row's group,

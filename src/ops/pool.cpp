@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "ops/fused/cores.h"
+#include "ops/gradients/backward.h"
 #include "ops/infer.h"
 #include "ops/widen.h"
 
@@ -57,6 +59,18 @@ Coverage coverage_of(const Shape& out, FunctionRef<Cells(int axis, int64_t index
     for (int64_t i = 0; axis >= 0 && i < out[axis + 1]; ++i) coverage[slot].push_back(cells(axis, i));
   }
   return coverage;
+}
+
+Coverage coverage_of(const Pool& op, const Shape& in, const Shape& out) {
+  return coverage_of(out, [&](int axis, int64_t index) {
+    const int64_t size = in[axis + 1], taps = op.taps[axis];
+    return window_cells(op, op.window[axis].resolved(size, taps), taps, size, index);
+  });
+}
+
+Coverage adaptive_coverage(const Shape& in, const Shape& out) {
+  return coverage_of(
+      out, [&](int axis, int64_t index) { return adaptive_cells(in[axis + 1], out[axis + 1], index); });
 }
 
 // The sizes of a map as [depth, height, width, channels].
@@ -126,6 +140,82 @@ void pool(const Call& call, bool largest, const Coverage& coverage) {
   convert_elements(context, y, call.output());
 }
 
+// Adds what is left of a window's gradient to one of its pixels. The first largest cell takes it all.
+template <class T>
+void claim(const T* __restrict x, const T* __restrict y, T* __restrict left, int64_t count,
+           T* __restrict out) {
+  for (int64_t c = 0; c < count; ++c) {
+    const T all = left[c], taken = x[c] == y[c] ? all : 0, rest = x[c] == y[c] ? 0 : all;
+    out[c] += taken;
+    left[c] = rest;
+  }
+}
+
+// (gradient) for an average, or (gradient, x, y) for a maximum. Windows overlap, so threads share out images
+// and blocks of channels.
+struct PoolGradient {
+  static constexpr const char* name = "pool_gradient";
+  static constexpr int64_t block = 16;
+  Coverage coverage;
+  Shape map;
+
+  Types infer(Inputs in) const { return {{in[0].dtype, map}}; }
+
+  void run(const Call& call) const {
+    const Context& context = call.context();
+    const Tensor g = widened(context, call.input(0)), out = workpiece(context, call.output(), g.dtype());
+    const Tensor x = call.has(1) ? widened(context, call.input(1)) : Tensor();
+    const Tensor y = call.has(1) ? widened(context, call.input(2)) : Tensor();
+    const int64_t blocks = ceil_div(map.back(), block);
+    fill(out, 0);
+    context.parallel_ranges(
+        map[0] * blocks, 2 * block * map.count(1, map.rank() - 1), [&](int64_t begin, int64_t end) {
+          for (int64_t n = begin / blocks; n * blocks < end; ++n) {
+            const int64_t first = std::max<int64_t>(begin - n * blocks, 0) * block;
+            const int64_t count = std::min((end - n * blocks) * block, map.back()) - first;
+            visit_float(g.dtype(), [&]<class T>(T) { spread<T>(g, x, y, out, n, first, count); });
+          }
+        });
+    convert_elements(context, out, call.output());
+  }
+
+  // For `count` channels of image `n`.
+  template <class T>
+  void spread(const Tensor& g, const Tensor& x, const Tensor& y, const Tensor& out, int64_t n, int64_t first,
+              int64_t count) const {
+    const Extent in(map);
+    const int64_t image = n * map.count(1, map.rank()) + first;
+    const T *gradients = g.data<T>(), *pixels = x.defined() ? x.data<T>() + image : nullptr;
+    const T* largest = pixels ? y.data<T>() : nullptr;
+    T* const sums = out.data<T>() + image;
+    std::vector<T> room(count);
+    T* const share = room.data();
+    int64_t at = n * g.shape().count(1, g.rank()) + first;
+    const auto window = [&](const Cells& d, const Cells& h, const Cells& w) {
+      const T factor =
+          pixels ? 1
+                 : 1 / (static_cast<T>(d.divisor) * static_cast<T>(h.divisor) * static_cast<T>(w.divisor));
+      for (int64_t c = 0; c < count; ++c) share[c] = gradients[at + c] * factor;
+      for_each_pixel(in, d, h, w, [&](int64_t place) {
+        T* __restrict to = sums + place * in.channels;
+        if (pixels) return claim(pixels + place * in.channels, largest + at, share, count, to);
+        for (int64_t c = 0; c < count; ++c) to[c] += share[c];
+      });
+      at += in.channels;
+    };
+    for (const Cells& d : coverage[0]) {
+      for (const Cells& h : coverage[1]) {
+        for (const Cells& w : coverage[2]) window(d, h, w);
+      }
+    }
+  }
+};
+
+Values pool_gradient(const Backward& b, bool largest, Coverage coverage) {
+  return {apply_op(PoolGradient{std::move(coverage), b.in[0].shape()},
+                   largest ? Values{b.gradient(), b.in[0], b.out[0]} : Values{b.gradient()})};
+}
+
 void require_map(const Type& x, size_t axes) {
   require_float(x, "the map");
   require(axes >= 1 && axes <= 3 && x.rank() == static_cast<int>(axes) + 2,
@@ -152,10 +242,17 @@ Types Pool::infer(Inputs in) const {
 }
 
 void Pool::run(const Call& call) const {
-  pool(call, kind == max, coverage_of(call.output().shape(), [&](int axis, int64_t index) {
-         const int64_t size = call.input(0).shape()[axis + 1];
-         return window_cells(*this, window[axis].resolved(size, taps[axis]), taps[axis], size, index);
-       }));
+  const Tensor &x = call.input(0), &y = call.output();
+  if (x.dtype() == DType::f32 && x.rank() == 4 && x.count() > 0 && call.output_count() == 1 &&
+      window[0].dilation == 1 && window[1].dilation == 1)
+    return fused::run_core(fused::pooling(*this), x, y, call.context());
+  pool(call, kind == max, coverage_of(*this, x.shape(), y.shape()));
+}
+
+Kept Pool::keeps(const Backward&) const { return kind == max ? Kept{1, 1} : Kept{}; }
+
+Values Pool::gradient(const Backward& b) const {
+  return pool_gradient(b, kind == max, coverage_of(*this, b.in[0].shape(), b.out[0].shape()));
 }
 
 Types AdaptivePool::infer(Inputs in) const {
@@ -169,9 +266,13 @@ Types AdaptivePool::infer(Inputs in) const {
 }
 
 void AdaptivePool::run(const Call& call) const {
-  pool(call, largest, coverage_of(call.output().shape(), [&](int axis, int64_t index) {
-         return adaptive_cells(call.input(0).shape()[axis + 1], sizes[axis], index);
-       }));
+  pool(call, largest, adaptive_coverage(call.input(0).shape(), call.output().shape()));
+}
+
+Kept AdaptivePool::keeps(const Backward&) const { return largest ? Kept{1, 1} : Kept{}; }
+
+Values AdaptivePool::gradient(const Backward& b) const {
+  return pool_gradient(b, largest, adaptive_coverage(b.in[0].shape(), b.out[0].shape()));
 }
 
 Types MaxPoolPlaces::infer(Inputs in) const {

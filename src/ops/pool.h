@@ -21,6 +21,8 @@ struct Pool {
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
+  Kept keeps(const Backward& b) const;
 };
 
 /// Along each axis, cell i of `sizes` covers [floor(i * in / out), ceil((i + 1) * in / out)). A pool over the
@@ -32,6 +34,8 @@ struct AdaptivePool {
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
+  Kept keeps(const Backward& b) const;
 };
 
 /// A max pool with a second output: the place of each largest cell among its image's pixels, as int64.
@@ -43,6 +47,7 @@ struct MaxPoolPlaces {
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
 };
 
 /// Graham's fractional max pooling to `sizes`, with a second output as for MaxPoolPlaces.
@@ -55,6 +60,7 @@ struct FractionalMaxPool {
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
 };
 
 }  // namespace sampan

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/gradients/backward.h"
 #include "ops/infer.h"
 #include "ops/runs.h"
 #include "ops/widen.h"
@@ -77,6 +78,17 @@ std::vector<Filter> smooth_filters(Resize op, int64_t in, int64_t out, double sc
   return filters;
 }
 
+std::vector<Filter> filters_of(const Resize& op, bool smooth, int64_t in, int64_t out, double scale) {
+  if (smooth && op.mode != Resize::nearest) return smooth_filters(op, in, out, scale);
+  if (op.mode == Resize::cubic) return cubic_filters(op, in, out, scale);
+  std::vector<Filter> filters;
+  filters.reserve(out);
+  for (const Sample s : op.samples(in, out, scale)) {
+    filters.push_back(s.weight == 0 ? Filter{{s.low, 1}} : Filter{{s.low, 1 - s.weight}, {s.high, s.weight}});
+  }
+  return filters;
+}
+
 // Fills `y` from `x` along one axis: `cell(x's row, sample, y's cell, inner)` for each output cell.
 template <class T, class S, class F>
 void resample(const Context& context, const Tensor& x, const Tensor& y, int axis,
@@ -97,6 +109,18 @@ void resample(const Context& context, const Tensor& x, const Tensor& y, int axis
   });
 }
 
+template <class T>
+void apply_filters(const Context& context, const Tensor& x, const Tensor& y, int axis,
+                   const std::vector<Filter>& filters) {
+  resample<T>(context, x, y, axis, filters,
+              [](const T* from, const Filter& filter, T* __restrict to, int64_t inner) {
+                std::fill_n(to, inner, 0);
+                for (const Tap tap : filter) {
+                  for (int64_t c = 0; c < inner; ++c) to[c] += from[tap.place * inner + c] * tap.weight;
+                }
+              });
+}
+
 void resize_axis(const Resize& op, bool smooth, const Context& context, const Tensor& x, const Tensor& y,
                  int axis, double scale) {
   const int64_t in = x.shape()[axis], out = y.shape()[axis];
@@ -115,15 +139,48 @@ void resize_axis(const Resize& op, bool smooth, const Context& context, const Te
                              to[c] = low[c] * (1 - s.weight) + high[c] * s.weight;
                          });
     }
-    resample<T>(context, x, y, axis,
-                smooth ? smooth_filters(op, in, out, scale) : cubic_filters(op, in, out, scale),
-                [](const T* from, const Filter& filter, T* __restrict to, int64_t inner) {
-                  std::fill_n(to, inner, 0);
-                  for (const Tap tap : filter) {
-                    for (int64_t c = 0; c < inner; ++c) to[c] += from[tap.place * inner + c] * tap.weight;
-                  }
-                });
+    apply_filters<T>(context, x, y, axis, filters_of(op, smooth, in, out, scale));
   });
+}
+
+// One axis of a map, with a cell for each filter.
+struct FilterAxis {
+  static constexpr const char* name = "filter_axis";
+  int axis = 1;
+  std::vector<Filter> filters;
+
+  Types infer(Inputs in) const {
+    Shape shape = in[0].shape;
+    shape[axis] = std::ssize(filters);
+    return {{in[0].dtype, shape}};
+  }
+
+  void run(const Call& call) const {
+    const Context& context = call.context();
+    const Tensor x = widened(context, call.input(0)), y = workpiece(context, call.output(), x.dtype());
+    visit_float(x.dtype(), [&]<class T>(T) { apply_filters<T>(context, x, y, axis, filters); });
+    convert_elements(context, y, call.output());
+  }
+};
+
+// Each cell of the input gathers from the outputs that read it, so no two threads write one cell.
+Values resize_gradient(const Resize& op, bool smooth, const Backward& b) {
+  const Shape &in = b.in[0].shape(), &out = b.out[0].shape();
+  Value g = b.gradient();
+  if (in == out) return {g};
+  if (out.count() == 0) return {zeros_like(b.in[0])};
+  const bool has_scales = b.in.size() > 2 && b.in[2];
+  const std::vector<double> scales =
+      has_scales ? to_doubles(b.in[2].type().value) : std::vector<double>(in.rank());
+  for (int axis = 1; axis < in.rank() - 1; ++axis) {
+    const std::vector<Filter> forward = filters_of(op, smooth, in[axis], out[axis], scales[axis - 1]);
+    std::vector<Filter> backward(in[axis]);
+    for (int32_t i = 0; i < out[axis]; ++i) {
+      for (const Tap tap : forward[i]) backward[tap.place].push_back({i, tap.weight});
+    }
+    g = apply_op(FilterAxis{axis, std::move(backward)}, {g});
+  }
+  return {g};
 }
 
 // `sizes` and `scales` may be absent, or not known yet.
@@ -183,6 +240,12 @@ Types Resize::infer(Inputs in) const {
 
 void Resize::run(const Call& call) const { resize_map(*this, false, call); }
 void SmoothResize::run(const Call& call) const { resize_map(resize, true, call); }
+
+// The scales alone.
+Kept Resize::keeps(const Backward&) const { return {4}; }
+Kept SmoothResize::keeps(const Backward& b) const { return resize.keeps(b); }
+Values Resize::gradient(const Backward& b) const { return resize_gradient(*this, false, b); }
+Values SmoothResize::gradient(const Backward& b) const { return resize_gradient(resize, true, b); }
 
 std::vector<Sample> Resize::samples(int64_t in, int64_t out, double scale) const {
   const float step = step_of(*this, in, out, scale);

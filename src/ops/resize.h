@@ -28,6 +28,8 @@ struct Resize {
 
   Types infer(Inputs in) const;
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
+  Kept keeps(const Backward& b) const;
 
   /// For `nearest` (whose weights are 0) and `linear`. `scale` is 0 if `scales` is absent.
   std::vector<Sample> samples(int64_t in, int64_t out, double scale) const;
@@ -40,6 +42,8 @@ struct SmoothResize {
 
   Types infer(Inputs in) const { return resize.infer(in); }
   void run(const Call& call) const;
+  Values gradient(const Backward& b) const;
+  Kept keeps(const Backward& b) const;
 };
 
 }  // namespace sampan

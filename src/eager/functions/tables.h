@@ -9,5 +9,11 @@ Functions math_functions();
 Functions shape_functions();
 Functions convolution_functions();
 Functions layer_functions();
+Functions pool_functions();
+Functions image_functions();
+Functions activation_functions();
+Functions selection_functions();
+Functions statistic_functions();
+Functions series_functions();
 
 }  // namespace sampan::eager

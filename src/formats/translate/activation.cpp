@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "formats/translate/layout.h"
+#include "ops/activations.h"
 #include "ops/elementwise.h"
 #include "ops/views.h"
 
@@ -19,13 +20,6 @@ Value hard_swish(Value x, double threshold, double scale, double offset) {
 
 Value swish(Value x, double beta) {
   return beta == 1 ? unary(Unary::silu, x) : x * unary(Unary::sigmoid, x * beta);
-}
-
-Value softplus(Value x, double beta, double threshold) {
-  const Value scaled = beta == 1 ? x : x * beta;
-  const Value smooth = unary(Unary::log1p, unary(Unary::exp, scaled));
-  return where(binary(Binary::greater, scaled, scalar_like(x, threshold)), x,
-               beta == 1 ? smooth : smooth / beta);
 }
 
 Value prelu(const Site& op, Value x, std::string_view alpha_name, std::string_view mode_name) {
@@ -69,10 +63,7 @@ void translate_softplus(Site& op) {
   op.set(softplus(op.input("x"), op.number("beta", 1), op.number("threshold", 20)));
 }
 
-void translate_mish(Site& op) {
-  const Value x = op.input("x");
-  op.set(x * unary(Unary::tanh, softplus(x, 1, op.number("threshold", 20))));
-}
+void translate_mish(Site& op) { op.set(mish(op.input("x"), op.number("threshold", 20))); }
 
 void translate_prelu(Site& op) { op.set(prelu(op, op.input("x"), "alpha", "mode")); }
 

@@ -1,4 +1,5 @@
 // Ops that work across the channels of a map.
+#include "ops/channels.h"
 #include "formats/translate/layout.h"
 #include "ops/assemble.h"
 #include "ops/formulas.h"
@@ -20,18 +21,12 @@ void translate_group_norm(Site& op) {
       layout.leave(apply_op(norm, {layout.enter(op.input("x")), op.optional("scale"), op.optional("bias")})));
 }
 
-// x / (k + alpha * the sum of the squares of n neighbouring channels) ^ beta.
 void translate_lrn(Site& op) {
   const Layout layout(op);
   const int64_t n = op.integer("n", 5);
-  require(n >= 1 && n <= 1024, "a window of {} channels is out of range", n);
   op.choice("norm_region", {"AcrossChannels"});
-  const Value x = layout.enter(op.input("x"));
-  const Value squares = pad_axis(unary(Unary::square, x), -1, (n - 1) / 2, n / 2);
-  Value sum = slice(squares, -1, n - 1, max_size);
-  for (int64_t i = 0; i < n - 1; ++i) sum = sum + slice(squares, -1, i, i - (n - 1));
-  const Value divisor = unary(Unary::affine, sum, op.number("alpha", 1e-4), op.number("k", 2));
-  op.set(layout.leave(x * binary(Binary::power, divisor, -op.number("beta", 0.75))));
+  const ResponseNorm norm{n, false, op.number("alpha", 1e-4), op.number("beta", 0.75), op.number("k", 2)};
+  op.set(layout.leave(response_norm(layout.enter(op.input("x")), norm)));
 }
 
 void translate_affine_channel(Site& op) {
@@ -78,13 +73,7 @@ void translate_temporal_shift(Site& op) {
 
 void translate_pixel_unshuffle(Site& op) {
   const Layout layout(op);
-  const int64_t factor = op.integer("downscale_factor", 1);
-  require(factor > 0, "the factor must be positive, but is {}", factor);
-  const Value side = op.graph().ints({factor});
-  Value x = layout.enter(op.input("x"));
-  require_rank(x.type(), 4, "the map");
-  for (const int axis : {2, 1}) x = unflatten(x, axis, {size_along(x, axis) / side, side});
-  op.set(layout.leave(flatten(transpose(x, {0, 1, 3, 5, 2, 4}), 3, 5)));
+  op.set(layout.leave(pixel_unshuffle(layout.enter(op.input("x")), op.integer("downscale_factor", 1))));
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "ops/infer.h"
 #include "ops/rearrange.h"
 #include "ops/reduce.h"
+#include "ops/updates.h"
 #include "ops/views.h"
 
 namespace sampan::formats {
@@ -82,14 +83,7 @@ void translate_scatter_nd_add(Site& op) {
 }
 
 void translate_scatter(Site& op) {
-  Value x = op.input("x"), index = op.input("index"), updates = op.input("updates");
-  if (index.rank() == 2) index = squeeze(index, {1});
-  if (index.rank() == 0) index = unsqueeze(index, {0});
-  // There may be more updates than places.
-  updates = slice_between(raise_rank(updates, x.rank()), 0, op.graph().ints({0}), size_along(index, 0));
-  if (op.flag("overwrite", true)) return op.set(scatter(x, index, updates, 0, ScatterND::assign));
-  op.set(
-      scatter(scatter(x, index, scalar_like(x, 0), 0, ScatterND::assign), index, updates, 0, ScatterND::add));
+  op.set(replace_rows(op.input("x"), op.input("index"), op.input("updates"), op.flag("overwrite", true)));
 }
 
 int axis_of(const Site& op, Value x) { return wrap_axis(op.integer("axis", 0), x.rank()); }
@@ -123,25 +117,9 @@ void translate_take_along_axis(Site& op) {
 void translate_index_sample(Site& op) { op.set(take_along(op.input("x"), op.input("index"), 1)); }
 
 void translate_put_along_axis(Site& op) {
-  using enum ScatterND::Merge;
-  constexpr int mean = 6;
-  const int choice = op.choice("reduce", {"assign", "add", "mul", "multiply", "amax", "amin", "mean"});
-  const ScatterND::Merge merge = std::array{assign, add, multiply, multiply, max, min, add}[choice];
-  const Value index = op.input("index");
-  Value x = op.input("x"), value = raise_rank(cast(op.input("value"), x.dtype()), index.rank());
-  const int axis = axis_of(op, x);
-  // The values may be larger than the index.
-  value = apply_op(Slice{all_axes(index)}, {value, op.graph().ints(Ints(index.rank(), 0)), shape_of(index)});
-  const auto put = [&](Value into, Value updates, ScatterND::Merge how) {
-    return put_along(into, index, updates, axis, how);
-  };
-  Value counts = filled_like(x, 1);
-  if (!op.flag("include_self", true) && merge != assign) {
-    x = put(x, merge == add || merge == multiply ? scalar_like(x, merge == multiply) : value, assign);
-    counts = put(counts, scalar_like(x, 0), assign);
-  }
-  x = put(x, value, merge);
-  op.set(choice == mean ? x / put(counts, scalar_like(x, 1), add) : x);
+  const Value x = op.input("x");
+  op.set(merge_along(x, op.input("index"), cast(op.input("value"), x.dtype()), axis_of(op, x),
+                     op.string("reduce", "assign"), op.flag("include_self", true)));
 }
 
 Value value_to_set(const Site& op, DType dtype) {

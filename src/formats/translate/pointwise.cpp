@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "formats/translate.h"
+#include "ops/activations.h"
 #include "ops/formulas.h"
 #include "ops/infer.h"
 #include "ops/reduce.h"
@@ -12,12 +13,6 @@ namespace sampan::formats {
 namespace {
 
 using enum Binary::Kind;
-
-// x where it is positive, else alpha * (exp(x / width) - 1).
-Value elu(Value x, double alpha, double width = 1) {
-  const Value below = binary(minimum, x, 0);
-  return unary(Unary::relu, x) + unary(Unary::expm1, width == 1 ? below : below / width) * alpha;
-}
 
 Value either(Value a, Value b) { return binary(bitwise_or, a, b); }
 
@@ -32,18 +27,9 @@ void translate_selu(Site& op) {
   op.set(elu(op.input("x"), op.number("alpha", 1.6732632423543772)) * op.number("scale", 1.0507009873554805));
 }
 
-void translate_softsign(Site& op) { op.set(op.input("x") / (unary(Unary::abs, op.input("x")) + 1)); }
-
-void translate_hardshrink(Site& op) {
-  const Value x = op.input("x");
-  op.set(where(binary(less_equal, unary(Unary::abs, x), op.number("threshold", 0.5)), 0, x));
-}
-
-void translate_softshrink(Site& op) {
-  const double threshold = op.number("threshold", 0.5);
-  op.set(op.input("x") - unary(Unary::clamp, op.input("x"), -threshold, threshold));
-}
-
+void translate_softsign(Site& op) { op.set(softsign(op.input("x"))); }
+void translate_hardshrink(Site& op) { op.set(hard_shrink(op.input("x"), op.number("threshold", 0.5))); }
+void translate_softshrink(Site& op) { op.set(soft_shrink(op.input("x"), op.number("threshold", 0.5))); }
 void translate_tanh_shrink(Site& op) { op.set(op.input("x") - unary(Unary::tanh, op.input("x"))); }
 
 void translate_hardtanh(Site& op) {
@@ -96,9 +82,7 @@ void translate_logarithm(Site& op) {
 void translate_isnan(Site& op) { op.set(is_nan(op.input("x"))); }
 void translate_isinf(Site& op) { op.set(is_infinite(op.input("x"))); }
 
-void translate_isfinite(Site& op) {
-  op.set(binary(less, unary(Unary::abs, as_float(op.input("x"))), std::numeric_limits<double>::infinity()));
-}
+void translate_isfinite(Site& op) { op.set(is_finite(op.input("x"))); }
 
 // An operand, or else the text of a legacy attribute.
 Value tolerance(const Site& op, std::string_view operand, std::string_view attribute,

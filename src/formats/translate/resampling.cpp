@@ -3,6 +3,7 @@
 
 #include "formats/translate/layout.h"
 #include "ops/assemble.h"
+#include "ops/channels.h"
 #include "ops/elementwise.h"
 #include "ops/resize.h"
 #include "ops/views.h"
@@ -90,30 +91,14 @@ void translate_spatial_pad(Site& op) {
   op.set(apply_op(Pad{mode, op.number("pad_value", 0)}, {x, amounts}));
 }
 
-Value map_of(const Site& op, const Layout& layout) {
-  const Value x = op.input("x");
-  require_rank(x.type(), 4, "the input");
-  return layout.enter(x);
-}
-
-int64_t positive(const Site& op, std::string_view name) {
-  const int64_t value = op.integer(name, 1);
-  require(value > 0, "\"{}\" is {}", name, value);
-  return value;
-}
-
 void translate_pixel_shuffle(Site& op) {
   const Layout layout(op);
-  const int64_t factor = positive(op, "upscale_factor");
-  const Value cells =
-      transpose(reshape(map_of(op, layout), {0, 0, 0, -1, factor, factor}), {0, 1, 4, 2, 5, 3});
-  op.set(layout.leave(flatten(flatten(cells, 3, 4), 1, 2)));
+  op.set(layout.leave(pixel_shuffle(layout.enter(op.input("x")), op.integer("upscale_factor", 1))));
 }
 
 void translate_channel_shuffle(Site& op) {
   const Layout layout(op);
-  const Value groups = reshape(map_of(op, layout), {0, 0, 0, positive(op, "groups"), -1});
-  op.set(layout.leave(flatten(transpose(groups, {0, 1, 2, 4, 3}), 3, 4)));
+  op.set(layout.leave(channel_shuffle(layout.enter(op.input("x")), op.integer("groups", 1))));
 }
 
 }  // namespace

@@ -83,12 +83,8 @@ void translate_nansum(Site& op) {
 
 void translate_variance(Site& op) {
   const Value x = op.input("x");
-  const Ints axes = axes_of(op, x);
-  const Value squares = unary(Unary::square, x - reduce(Reduce::mean, x, axes, true));
-  const Value freedom =
-      unary(Unary::relu, cast(count_along(x, axes), x.dtype()) - op.number("correction", 0));
-  const Value variance = reduce(Reduce::sum, squares, axes, op.flag("keepdim")) / freedom;
-  op.set(op.type() == "std" ? unary(Unary::sqrt, variance) : variance);
+  const Value spread = variance(x, axes_of(op, x), op.number("correction", 0), op.flag("keepdim"));
+  op.set(op.type() == "std" ? unary(Unary::sqrt, spread) : spread);
 }
 
 void translate_rms_norm(Site& op) {

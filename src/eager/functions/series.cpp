@@ -1,0 +1,74 @@
+// Ranges, running totals and random integers.
+#include "eager/functions/operands.h"
+#include "eager/functions/tables.h"
+#include "ops/formulas.h"
+#include "ops/generate.h"
+#include "ops/order.h"
+#include "ops/views.h"
+
+namespace sampan::eager {
+namespace {
+
+Values arange(const Arguments& a) {
+  bool has_float = false;
+  for (int i = 0; i < 3; ++i) has_float |= a[i] && is_float(a(i).dtype());
+  const DType dtype = a[3].dtype_or(has_float ? DType::f32 : DType::i64);
+  const DType wide = has_float || is_float(dtype) ? DType::f64 : DType::i64;
+  const Value first = operand_as(a[0], wide), step = operand_as(a[2], wide);
+  return {cast(a[1] ? range(first, operand_as(a[1], wide), step) : range(scalar_like(first, 0), first, step),
+               dtype)};
+}
+
+Values spaced(const Arguments& a) {
+  const DType dtype = a[3].dtype_or(DType::f32);
+  return {cast(linspace(operand_as(a[0], dtype), operand_as(a[1], dtype), reshape(a(2), Ints{})), dtype)};
+}
+
+Values eye(const Arguments& a) {
+  const Value rows = iota(a(0)), columns = a[1] ? iota(a(1)) : rows;
+  return {cast(binary(Binary::equal, unsqueeze(rows, {1}), columns), a[2].dtype_or(DType::f32))};
+}
+
+Values randint(const Arguments& a) {
+  const int64_t low = a[1] ? a[0].integer : 0, high = a[1] ? a[1].integer : a[0].integer;
+  const uint64_t count = static_cast<uint64_t>(high) - static_cast<uint64_t>(low);
+  require(low < high && count <= uint64_t{1} << 53, "there must be 1 to 2^53 integers from {} to below {}",
+          low, high);
+  Settings& settings = a.session().settings();
+  const Value shares = apply_op(Random{DType::f64, false, settings.trace ? 0 : settings.next_seed()},
+                                {a[2] ? a(2) : a.builder().ints({1})});
+  const Value steps = cast(shares * static_cast<double>(count), DType::i64);
+  return {cast(steps + squeeze(a.builder().ints({low}), {0}), a[3].dtype_or(DType::i64))};
+}
+
+template <Cumulate::Kind kind>
+Values running(const Arguments& a) {
+  const DType own = a(0).dtype(), wide = kind == Cumulate::log_sum_exp ? DType::f32 : DType::i64;
+  const Value x = cast(a[1] ? a(0) : flatten(a(0), 0, -1), a[2].dtype_or(is_float(own) ? own : wide));
+  return {cumulate(kind, x, wrap_axis(a[1].integer, std::max(x.rank(), 1)))};
+}
+
+constexpr auto method = Function::method;
+
+constexpr Function table[] = {
+    {"arange(start: Operand = 0, end: Operand = None, step: Operand = 1, dtype: DType = None) -> Tensor",
+     "The numbers from start to below end, or from 0 to below start.", arange},
+    {"linspace(start: Operand, stop: Operand, num: Sizes, dtype: DType = None) -> Tensor",
+     "Evenly spaced numbers, both ends included.", spaced},
+    {"eye(num_rows: Sizes, num_columns: Sizes = None, dtype: DType = None) -> Tensor",
+     "Ones on the diagonal, and zeros elsewhere.", eye},
+    {"randint(low: int = 0, high: int = None, shape: Sizes = None, dtype: DType = None) -> Tensor",
+     "Random integers from low to below high, or from 0 to below low. The shape is [1] by default.", randint},
+    {"cumsum(x: Tensor, axis: int = None, dtype: DType = None) -> Tensor",
+     "Running sums along an axis, or of all elements.", running<Cumulate::sum>, method},
+    {"cumprod(x: Tensor, dim: int = None, dtype: DType = None) -> Tensor",
+     "Running products along an axis, or of all elements.", running<Cumulate::product>, method},
+    {"logcumsumexp(x: Tensor, axis: int = None, dtype: DType = None) -> Tensor",
+     "log(cumsum(exp(x))), without overflow.", running<Cumulate::log_sum_exp>, method},
+};
+
+}  // namespace
+
+Functions series_functions() { return table; }
+
+}  // namespace sampan::eager
