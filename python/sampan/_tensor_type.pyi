@@ -96,6 +96,8 @@ class Tensor:
         """The first place of the largest element."""
     def argmin(self, axis: int | None = None, keepdim: bool = False, dtype: _t.DTypeLike = 'int64', *, name: str | None = None) -> Tensor:
         """The first place of the smallest element."""
+    def argsort(self, axis: int = -1, descending: bool = False, stable: bool = False, *, name: str | None = None) -> Tensor:
+        """The places that would sort x. Equal elements always keep their order."""
     def asin(self, *, name: str | None = None) -> Tensor:
         """The inverse sine."""
     def asinh(self, *, name: str | None = None) -> Tensor:
@@ -114,10 +116,14 @@ class Tensor:
         """x | y."""
     def bitwise_xor(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """x ^ y."""
+    def bmm(self, y: _t.TensorLike, *, name: str | None = None) -> Tensor:
+        """The products of two batches of matrices."""
     def cast(self, dtype: _t.DTypeLike, *, name: str | None = None) -> Tensor:
         """x in another dtype."""
     def ceil(self, *, name: str | None = None) -> Tensor:
         """x rounded up."""
+    def cholesky(self, upper: bool = False, *, name: str | None = None) -> Tensor:
+        """The lower triangular L for which L @ L.T is x, or its transpose."""
     def chunk(self, chunks: int, axis: int = 0, *, name: str | None = None) -> list[Tensor]:
         """Views of so many equal parts."""
     def clip(self, min: float | None = None, max: float | None = None, *, name: str | None = None) -> Tensor:
@@ -130,6 +136,10 @@ class Tensor:
         """The cosine."""
     def cosh(self, *, name: str | None = None) -> Tensor:
         """The hyperbolic cosine."""
+    def cumprod(self, dim: int | None = None, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
+        """Running products along an axis, or of all elements."""
+    def cumsum(self, axis: int | None = None, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
+        """Running sums along an axis, or of all elements."""
     def divide(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """x / y, in floats."""
     def divide_(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
@@ -148,14 +158,30 @@ class Tensor:
         """exp(x) - 1, exact near 0."""
     def flatten(self, start_axis: int = 0, stop_axis: int = -1, *, name: str | None = None) -> Tensor:
         """Merges a range of axes."""
+    def flip(self, axis: _t.IntsLike, *, name: str | None = None) -> Tensor:
+        """A copy that is reversed along some axes."""
     def floor(self, *, name: str | None = None) -> Tensor:
         """x rounded down."""
     def floor_divide(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """x / y, rounded down."""
+    def gather(self, index: _t.TensorLike, axis: int | None = None, *, name: str | None = None) -> Tensor:
+        """The parts of x that a list names along an axis, the first by default."""
+    def gather_nd(self, index: _t.TensorLike, *, name: str | None = None) -> Tensor:
+        """x[row[0], row[1], ...] for each row of the index."""
     def greater_equal(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """x >= y."""
     def greater_than(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """x > y."""
+    def index_select(self, index: _t.TensorLike, axis: int = 0, *, name: str | None = None) -> Tensor:
+        """The parts of x that a list names along an axis."""
+    def inverse(self, *, name: str | None = None) -> Tensor:
+        """The inverse of each square matrix."""
+    def isfinite(self, *, name: str | None = None) -> Tensor:
+        """Whether x is neither infinite nor NaN."""
+    def isinf(self, *, name: str | None = None) -> Tensor:
+        """Whether x is infinite."""
+    def isnan(self, *, name: str | None = None) -> Tensor:
+        """Whether x is NaN."""
     def less_equal(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """x <= y."""
     def less_than(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
@@ -166,6 +192,8 @@ class Tensor:
         """The natural logarithm."""
     def log1p(self, *, name: str | None = None) -> Tensor:
         """log(1 + x), exact near 0."""
+    def logcumsumexp(self, axis: int | None = None, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
+        """log(cumsum(exp(x))), without overflow."""
     def logical_and(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """Whether both are true."""
     def logical_not(self, *, name: str | None = None) -> Tensor:
@@ -174,6 +202,14 @@ class Tensor:
         """Whether either is true."""
     def logical_xor(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """Whether just one is true."""
+    def logsumexp(self, axis: _t.IntsLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
+        """log(sum(exp(x))), without overflow."""
+    def masked_fill(self, mask: _t.TensorLike, value: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """The value where the mask is true, else x."""
+    def masked_fill_(self, mask: _t.TensorLike, value: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """The value where the mask is true, else x. In place."""
+    def masked_select(self, mask: _t.TensorLike, *, name: str | None = None) -> Tensor:
+        """The elements where the mask is true, as a vector."""
     def matmul(self, y: _t.TensorLike, transpose_x: bool = False, transpose_y: bool = False, *, name: str | None = None) -> Tensor:
         """The matrix product, by NumPy's rules."""
     def max(self, axis: _t.IntsLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
@@ -192,12 +228,18 @@ class Tensor:
         """x * y. In place."""
     def neg(self, *, name: str | None = None) -> Tensor:
         """-x."""
+    def nonzero(self, *, name: str | None = None) -> Tensor:
+        """The places of the elements that are not 0, one in each row."""
+    def norm(self, p: float | None = None, axis: _t.IntsLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
+        """The p-norm along an axis or of all elements, or a matrix norm over two axes. None is the root of the sum of squares."""
     def not_equal(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """x != y."""
     def pow(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """x to the power y."""
     def prod(self, axis: _t.IntsLike | None = None, keepdim: bool = False, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
         """The product along some axes, or all."""
+    def put_along_axis(self, indices: _t.TensorLike, values: _t.OperandLike, axis: int, reduce: str = 'assign', include_self: bool = True, broadcast: bool = True, *, name: str | None = None) -> Tensor:
+        """Writes where take_along_axis reads. `reduce` is assign, add, mul, amax, amin or mean."""
     def reciprocal(self, *, name: str | None = None) -> Tensor:
         """1 / x."""
     def relu(self, *, name: str | None = None) -> Tensor:
@@ -208,6 +250,8 @@ class Tensor:
         """x % y, with the sign of y."""
     def reshape(self, shape: _t.SizesLike, *, name: str | None = None) -> Tensor:
         """The same elements in another shape. One size may be -1, and 0 keeps a size."""
+    def roll(self, shifts: _t.IntsLike, axis: _t.IntsLike | None = None, *, name: str | None = None) -> Tensor:
+        """Moves the elements on along some axes, or as one list, and the last round to the front."""
     def round(self, *, name: str | None = None) -> Tensor:
         """The nearest whole number, halves to even."""
     def rsqrt(self, *, name: str | None = None) -> Tensor:
@@ -216,6 +260,10 @@ class Tensor:
         """x * scale + bias, or (x + bias) * scale."""
     def scale_(self, scale: float = 1.0, bias: float = 0.0, bias_after_scale: bool = True, *, name: str | None = None) -> Tensor:
         """x * scale + bias, or (x + bias) * scale. In place."""
+    def scatter(self, index: _t.TensorLike, updates: _t.TensorLike, overwrite: bool = True, *, name: str | None = None) -> Tensor:
+        """x with the named rows replaced by their last update, or else by the sum of their updates."""
+    def scatter_nd_add(self, index: _t.TensorLike, updates: _t.TensorLike, *, name: str | None = None) -> Tensor:
+        """x with the updates added to the parts that gather_nd would read."""
     def sigmoid(self, *, name: str | None = None) -> Tensor:
         """1 / (1 + exp(-x))."""
     def sign(self, *, name: str | None = None) -> Tensor:
@@ -224,6 +272,8 @@ class Tensor:
         """The sine."""
     def sinh(self, *, name: str | None = None) -> Tensor:
         """The hyperbolic sine."""
+    def sort(self, axis: int = -1, descending: bool = False, stable: bool = False, *, name: str | None = None) -> Tensor:
+        """The elements in order along an axis, with NaN as the largest."""
     def split(self, num_or_sections: _t.IntsLike, axis: int = 0, *, name: str | None = None) -> list[Tensor]:
         """Views of so many equal parts, or of parts of these sizes, one of which may be -1."""
     def sqrt(self, *, name: str | None = None) -> Tensor:
@@ -234,23 +284,39 @@ class Tensor:
         """x * x."""
     def squeeze(self, axis: _t.IntsLike | None = None, *, name: str | None = None) -> Tensor:
         """Drops the named axes if they have size 1, or all that do."""
+    def std(self, axis: _t.IntsLike | None = None, unbiased: bool = True, keepdim: bool = False, *, name: str | None = None) -> Tensor:
+        """The standard deviation along some axes, or all."""
     def subtract(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """x - y."""
     def subtract_(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """x - y. In place."""
     def sum(self, axis: _t.IntsLike | None = None, dtype: _t.DTypeLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
         """The sum along some axes, or all. Integers add up as int64."""
+    def take_along_axis(self, indices: _t.TensorLike, axis: int, broadcast: bool = True, *, name: str | None = None) -> Tensor:
+        """For each index, the element at that place along the axis, and at the index's own along the rest."""
     def tan(self, *, name: str | None = None) -> Tensor:
         """The tangent."""
     def tanh(self, *, name: str | None = None) -> Tensor:
         """The hyperbolic tangent."""
     def tanh_(self, *, name: str | None = None) -> Tensor:
         """The hyperbolic tangent. In place."""
+    def tile(self, repeat_times: _t.SizesLike, *, name: str | None = None) -> Tensor:
+        """x repeated along its last axes."""
+    def topk(self, k: _t.SizesLike, axis: int | None = None, largest: bool = True, sorted: bool = True, *, name: str | None = None) -> Any:
+        """The k largest or smallest elements along an axis, the last by default, best first, and their places."""
     def transpose(self, perm: _t.IntsLike, *, name: str | None = None) -> Tensor:
         """A view whose axis i is axis perm[i] of x."""
+    def tril(self, diagonal: int = 0, *, name: str | None = None) -> Tensor:
+        """The elements on and below a diagonal. The rest are 0."""
+    def triu(self, diagonal: int = 0, *, name: str | None = None) -> Tensor:
+        """The elements on and above a diagonal. The rest are 0."""
     def trunc(self, *, name: str | None = None) -> Tensor:
         """x rounded towards zero."""
+    def unbind(self, axis: int = 0, *, name: str | None = None) -> list[Tensor]:
+        """A view for each place along an axis, which is dropped."""
     def unsqueeze(self, axis: _t.IntsLike, *, name: str | None = None) -> Tensor:
         """Adds axes of size 1, one after the other."""
+    def var(self, axis: _t.IntsLike | None = None, unbiased: bool = True, keepdim: bool = False, *, name: str | None = None) -> Tensor:
+        """The variance along some axes, or all."""
     def where(self, x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """x where the condition holds, else y."""

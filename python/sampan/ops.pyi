@@ -13,16 +13,32 @@ def acos(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The inverse cosine."""
 def acosh(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The inverse hyperbolic cosine."""
+def adaptive_avg_pool1d(x: _t.TensorLike, output_size: _t.IntsLike, *, name: str | None = None) -> Tensor:
+    """Average pooling to a given size."""
+def adaptive_avg_pool2d(x: _t.TensorLike, output_size: _t.IntsLike, data_format: str = 'NCHW', *, name: str | None = None) -> Tensor:
+    """Average pooling to a given size."""
+def adaptive_avg_pool3d(x: _t.TensorLike, output_size: _t.IntsLike, data_format: str = 'NCDHW', *, name: str | None = None) -> Tensor:
+    """Average pooling to a given size."""
+def adaptive_max_pool1d(x: _t.TensorLike, output_size: _t.IntsLike, return_mask: bool = False, *, name: str | None = None) -> Any:
+    """Max pooling to a given size, and with `return_mask` each largest cell's place."""
+def adaptive_max_pool2d(x: _t.TensorLike, output_size: _t.IntsLike, return_mask: bool = False, *, name: str | None = None) -> Any:
+    """Max pooling to a given size, and with `return_mask` each largest cell's place."""
+def adaptive_max_pool3d(x: _t.TensorLike, output_size: _t.IntsLike, return_mask: bool = False, *, name: str | None = None) -> Any:
+    """Max pooling to a given size, and with `return_mask` each largest cell's place."""
 def add(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """x + y."""
 def all(x: _t.TensorLike, axis: _t.IntsLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
     """Whether every element is true."""
 def any(x: _t.TensorLike, axis: _t.IntsLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
     """Whether any element is true."""
+def arange(start: _t.OperandLike = 0, end: _t.OperandLike | None = None, step: _t.OperandLike = 1, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
+    """The numbers from start to below end, or from 0 to below start."""
 def argmax(x: _t.TensorLike, axis: int | None = None, keepdim: bool = False, dtype: _t.DTypeLike = 'int64', *, name: str | None = None) -> Tensor:
     """The first place of the largest element."""
 def argmin(x: _t.TensorLike, axis: int | None = None, keepdim: bool = False, dtype: _t.DTypeLike = 'int64', *, name: str | None = None) -> Tensor:
     """The first place of the smallest element."""
+def argsort(x: _t.TensorLike, axis: int = -1, descending: bool = False, stable: bool = False, *, name: str | None = None) -> Tensor:
+    """The places that would sort x. Equal elements always keep their order."""
 def asin(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The inverse sine."""
 def asinh(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
@@ -33,6 +49,12 @@ def atan2(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> T
     """The angle whose tangent is x / y."""
 def atanh(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The inverse hyperbolic tangent."""
+def avg_pool1d(x: _t.TensorLike, kernel_size: _t.IntsLike, stride: _t.IntsLike | None = None, padding: _t.PaddingLike = 0, exclusive: bool = True, ceil_mode: bool = False, *, name: str | None = None) -> Tensor:
+    """The mean of each window. With `exclusive`, the padding is not counted."""
+def avg_pool2d(x: _t.TensorLike, kernel_size: _t.IntsLike, stride: _t.IntsLike | None = None, padding: _t.PaddingLike = 0, ceil_mode: bool = False, exclusive: bool = True, divisor_override: float | None = None, data_format: str = 'NCHW', *, name: str | None = None) -> Tensor:
+    """The mean of each window. With `exclusive`, the padding is not counted."""
+def avg_pool3d(x: _t.TensorLike, kernel_size: _t.IntsLike, stride: _t.IntsLike | None = None, padding: _t.PaddingLike = 0, ceil_mode: bool = False, exclusive: bool = True, divisor_override: float | None = None, data_format: str = 'NCDHW', *, name: str | None = None) -> Tensor:
+    """The mean of each window. With `exclusive`, the padding is not counted."""
 def batch_norm(x: _t.TensorLike, running_mean: _t.TensorLike, running_var: _t.TensorLike, weight: _t.TensorLike | None = None, bias: _t.TensorLike | None = None, training: bool = False, momentum: float = 0.9, epsilon: float = 1e-05, data_format: str = 'NCHW', use_global_stats: bool | None = None, *, name: str | None = None) -> Tensor:
     """Normalizes each channel by the running statistics or, in training, by the batch's, which then update those in place."""
 def bitwise_and(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
@@ -43,10 +65,18 @@ def bitwise_or(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None)
     """x | y."""
 def bitwise_xor(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """x ^ y."""
+def bmm(x: _t.TensorLike, y: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """The products of two batches of matrices."""
 def cast(x: _t.TensorLike, dtype: _t.DTypeLike, *, name: str | None = None) -> Tensor:
     """x in another dtype."""
 def ceil(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """x rounded up."""
+def celu(x: _t.TensorLike, alpha: float = 1.0, *, name: str | None = None) -> Tensor:
+    """x where it is positive, else alpha * (exp(x / alpha) - 1)."""
+def channel_shuffle(x: _t.TensorLike, groups: int, data_format: str = 'NCHW', *, name: str | None = None) -> Tensor:
+    """Takes one channel from each group in turn."""
+def cholesky(x: _t.TensorLike, upper: bool = False, *, name: str | None = None) -> Tensor:
+    """The lower triangular L for which L @ L.T is x, or its transpose."""
 def chunk(x: _t.TensorLike, chunks: int, axis: int = 0, *, name: str | None = None) -> list[Tensor]:
     """Views of so many equal parts."""
 def clip(x: _t.TensorLike, min: float | None = None, max: float | None = None, *, name: str | None = None) -> Tensor:
@@ -71,8 +101,18 @@ def cos(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The cosine."""
 def cosh(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The hyperbolic cosine."""
+def cumprod(x: _t.TensorLike, dim: int | None = None, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
+    """Running products along an axis, or of all elements."""
+def cumsum(x: _t.TensorLike, axis: int | None = None, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
+    """Running sums along an axis, or of all elements."""
+def det(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """The determinant of each square matrix."""
 def divide(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """x / y, in floats."""
+def einsum(equation: str, a: _t.TensorLike, b: _t.TensorLike | None = None, c: _t.TensorLike | None = None, d: _t.TensorLike | None = None, e: _t.TensorLike | None = None, f: _t.TensorLike | None = None, *, name: str | None = None) -> Tensor:
+    """Sums of products of up to six tensors, in NumPy's notation."""
+def elu(x: _t.TensorLike, alpha: float = 1.0, *, name: str | None = None) -> Tensor:
+    """x where it is positive, else alpha * (exp(x) - 1)."""
 def equal(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """x == y."""
 def erf(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
@@ -83,8 +123,12 @@ def expand(x: _t.TensorLike, shape: _t.SizesLike, *, name: str | None = None) ->
     """A view of x broadcast to a shape, where -1 keeps a size."""
 def expm1(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """exp(x) - 1, exact near 0."""
+def eye(num_rows: _t.SizesLike, num_columns: _t.SizesLike | None = None, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
+    """Ones on the diagonal, and zeros elsewhere."""
 def flatten(x: _t.TensorLike, start_axis: int = 0, stop_axis: int = -1, *, name: str | None = None) -> Tensor:
     """Merges a range of axes."""
+def flip(x: _t.TensorLike, axis: _t.IntsLike, *, name: str | None = None) -> Tensor:
+    """A copy that is reversed along some axes."""
 def floor(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """x rounded down."""
 def floor_divide(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
@@ -93,16 +137,44 @@ def full(shape: _t.SizesLike, fill_value: float, dtype: _t.DTypeLike | None = No
     """One number everywhere, float32 by default."""
 def full_like(x: _t.TensorLike, fill_value: float, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
     """One number in the shape of x."""
+def gather(x: _t.TensorLike, index: _t.TensorLike, axis: int | None = None, *, name: str | None = None) -> Tensor:
+    """The parts of x that a list names along an axis, the first by default."""
+def gather_nd(x: _t.TensorLike, index: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """x[row[0], row[1], ...] for each row of the index."""
 def gelu(x: _t.TensorLike, approximate: bool = False, *, name: str | None = None) -> Tensor:
     """x times the normal distribution's share below x, or its approximation by tanh."""
+def glu(x: _t.TensorLike, axis: int = -1, *, name: str | None = None) -> Tensor:
+    """The first half of an axis times the sigmoid of the second."""
 def greater_equal(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """x >= y."""
 def greater_than(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """x > y."""
+def grid_sample(x: _t.TensorLike, grid: _t.TensorLike, mode: str = 'bilinear', padding_mode: str = 'zeros', align_corners: bool = True, *, name: str | None = None) -> Tensor:
+    """Reads a channels-first map at points whose coordinates run from -1 to 1, the last axis first."""
+def group_norm(x: _t.TensorLike, num_groups: int, epsilon: float = 1e-05, weight: _t.TensorLike | None = None, bias: _t.TensorLike | None = None, data_format: str = 'NCHW', *, name: str | None = None) -> Tensor:
+    """Normalizes each group of channels of each image."""
+def hardshrink(x: _t.TensorLike, threshold: float = 0.5, *, name: str | None = None) -> Tensor:
+    """x, or 0 where |x| is within the threshold."""
 def hardsigmoid(x: _t.TensorLike, slope: float = 0.1666667, offset: float = 0.5, *, name: str | None = None) -> Tensor:
     """x * slope + offset, held between 0 and 1."""
 def hardswish(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """x * relu6(x + 3) / 6."""
+def hardtanh(x: _t.TensorLike, min: float = -1.0, max: float = 1.0, *, name: str | None = None) -> Tensor:
+    """x held between two bounds."""
+def index_select(x: _t.TensorLike, index: _t.TensorLike, axis: int = 0, *, name: str | None = None) -> Tensor:
+    """The parts of x that a list names along an axis."""
+def instance_norm(x: _t.TensorLike, running_mean: _t.TensorLike | None = None, running_var: _t.TensorLike | None = None, weight: _t.TensorLike | None = None, bias: _t.TensorLike | None = None, use_input_stats: bool = True, momentum: float = 0.9, eps: float = 1e-05, data_format: str = 'NCHW', *, name: str | None = None) -> Tensor:
+    """Normalizes each channel of each image. As in Paddle, the running statistics are not used."""
+def interpolate(x: _t.TensorLike, size: _t.SizesLike | None = None, scale_factor: _t.FloatsLike | None = None, mode: str = 'nearest', align_corners: bool = False, align_mode: int = 0, data_format: str | None = None, recompute_scale_factor: bool | None = None, antialias: bool = False, *, name: str | None = None) -> Tensor:
+    """Resizes a map. The mode is nearest, linear, bilinear, trilinear, bicubic or area."""
+def inverse(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """The inverse of each square matrix."""
+def isfinite(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """Whether x is neither infinite nor NaN."""
+def isinf(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """Whether x is infinite."""
+def isnan(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """Whether x is NaN."""
 def layer_norm(x: _t.TensorLike, normalized_shape: _t.IntsLike, weight: _t.TensorLike | None = None, bias: _t.TensorLike | None = None, epsilon: float = 1e-05, *, name: str | None = None) -> Tensor:
     """Normalizes over the last axes."""
 def leaky_relu(x: _t.TensorLike, negative_slope: float = 0.01, *, name: str | None = None) -> Tensor:
@@ -115,10 +187,18 @@ def lgamma(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The logarithm of |gamma(x)|."""
 def linear(x: _t.TensorLike, weight: _t.TensorLike, bias: _t.TensorLike | None = None, *, name: str | None = None) -> Tensor:
     """x @ weight + bias, where the weight is [in, out]."""
+def linspace(start: _t.OperandLike, stop: _t.OperandLike, num: _t.SizesLike, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
+    """Evenly spaced numbers, both ends included."""
+def local_response_norm(x: _t.TensorLike, size: int, alpha: float = 0.0001, beta: float = 0.75, k: float = 1.0, data_format: str = 'NCHW', *, name: str | None = None) -> Tensor:
+    """x / (k + alpha * the mean square of `size` neighbouring channels) ** beta."""
 def log(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The natural logarithm."""
 def log1p(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """log(1 + x), exact near 0."""
+def log_sigmoid(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """log(sigmoid(x)), without overflow."""
+def logcumsumexp(x: _t.TensorLike, axis: int | None = None, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
+    """log(cumsum(exp(x))), without overflow."""
 def logical_and(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """Whether both are true."""
 def logical_not(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
@@ -127,10 +207,22 @@ def logical_or(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None)
     """Whether either is true."""
 def logical_xor(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """Whether just one is true."""
+def logsumexp(x: _t.TensorLike, axis: _t.IntsLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
+    """log(sum(exp(x))), without overflow."""
+def masked_fill(x: _t.TensorLike, mask: _t.TensorLike, value: _t.OperandLike, *, name: str | None = None) -> Tensor:
+    """The value where the mask is true, else x."""
+def masked_select(x: _t.TensorLike, mask: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """The elements where the mask is true, as a vector."""
 def matmul(x: _t.TensorLike, y: _t.TensorLike, transpose_x: bool = False, transpose_y: bool = False, *, name: str | None = None) -> Tensor:
     """The matrix product, by NumPy's rules."""
 def max(x: _t.TensorLike, axis: _t.IntsLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
     """The largest element along some axes, or all."""
+def max_pool1d(x: _t.TensorLike, kernel_size: _t.IntsLike, stride: _t.IntsLike | None = None, padding: _t.PaddingLike = 0, return_mask: bool = False, ceil_mode: bool = False, *, name: str | None = None) -> Any:
+    """The largest cell of each window, and with `return_mask` its place among the image's pixels."""
+def max_pool2d(x: _t.TensorLike, kernel_size: _t.IntsLike, stride: _t.IntsLike | None = None, padding: _t.PaddingLike = 0, return_mask: bool = False, ceil_mode: bool = False, data_format: str = 'NCHW', *, name: str | None = None) -> Any:
+    """The largest cell of each window, and with `return_mask` its place among the image's pixels."""
+def max_pool3d(x: _t.TensorLike, kernel_size: _t.IntsLike, stride: _t.IntsLike | None = None, padding: _t.PaddingLike = 0, return_mask: bool = False, ceil_mode: bool = False, data_format: str = 'NCDHW', *, name: str | None = None) -> Any:
+    """The largest cell of each window, and with `return_mask` its place among the image's pixels."""
 def maximum(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """The larger of x and y."""
 def mean(x: _t.TensorLike, axis: _t.IntsLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
@@ -139,22 +231,42 @@ def min(x: _t.TensorLike, axis: _t.IntsLike | None = None, keepdim: bool = False
     """The smallest element along some axes, or all."""
 def minimum(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """The smaller of x and y."""
+def mish(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """x * tanh(softplus(x))."""
 def multiply(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """x * y."""
 def neg(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """-x."""
+def nonzero(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """The places of the elements that are not 0, one in each row."""
+def norm(x: _t.TensorLike, p: float | None = None, axis: _t.IntsLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
+    """The p-norm along an axis or of all elements, or a matrix norm over two axes. None is the root of the sum of squares."""
+def normalize(x: _t.TensorLike, p: float = 2.0, axis: int = 1, epsilon: float = 1e-12, *, name: str | None = None) -> Tensor:
+    """x over its p-norm along an axis, or over epsilon if that is more."""
 def not_equal(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """x != y."""
 def ones(shape: _t.SizesLike, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
     """Ones, float32 by default."""
 def ones_like(x: _t.TensorLike, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
     """Ones in the shape of x."""
+def pad(x: _t.TensorLike, pad: _t.IntsLike, mode: str = 'constant', value: float = 0.0, data_format: str | None = None, pad_from_left_axis: bool = True, *, name: str | None = None) -> Tensor:
+    """Adds a before and an after to every axis from the first, or to fewer axes from the last spatial one."""
+def pixel_shuffle(x: _t.TensorLike, upscale_factor: int, data_format: str = 'NCHW', *, name: str | None = None) -> Tensor:
+    """Turns channels into squares of pixels."""
+def pixel_unshuffle(x: _t.TensorLike, downscale_factor: int, data_format: str = 'NCHW', *, name: str | None = None) -> Tensor:
+    """Turns squares of pixels into channels."""
 def pow(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """x to the power y."""
+def prelu(x: _t.TensorLike, weight: _t.TensorLike, data_format: str = 'NCHW', *, name: str | None = None) -> Tensor:
+    """x, or where it is negative, x times its channel's weight."""
 def prod(x: _t.TensorLike, axis: _t.IntsLike | None = None, keepdim: bool = False, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
     """The product along some axes, or all."""
+def put_along_axis(arr: _t.TensorLike, indices: _t.TensorLike, values: _t.OperandLike, axis: int, reduce: str = 'assign', include_self: bool = True, broadcast: bool = True, *, name: str | None = None) -> Tensor:
+    """Writes where take_along_axis reads. `reduce` is assign, add, mul, amax, amin or mean."""
 def rand(shape: _t.SizesLike, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
     """Random numbers, even over [0, 1)."""
+def randint(low: int = 0, high: int | None = None, shape: _t.SizesLike | None = None, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
+    """Random integers from low to below high, or from 0 to below low. The shape is [1] by default."""
 def randn(shape: _t.SizesLike, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
     """Random numbers from the standard normal distribution."""
 def reciprocal(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
@@ -167,12 +279,20 @@ def remainder(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) 
     """x % y, with the sign of y."""
 def reshape(x: _t.TensorLike, shape: _t.SizesLike, *, name: str | None = None) -> Tensor:
     """The same elements in another shape. One size may be -1, and 0 keeps a size."""
+def roll(x: _t.TensorLike, shifts: _t.IntsLike, axis: _t.IntsLike | None = None, *, name: str | None = None) -> Tensor:
+    """Moves the elements on along some axes, or as one list, and the last round to the front."""
 def round(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The nearest whole number, halves to even."""
 def rsqrt(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """1 / sqrt(x)."""
 def scale(x: _t.TensorLike, scale: float = 1.0, bias: float = 0.0, bias_after_scale: bool = True, *, name: str | None = None) -> Tensor:
     """x * scale + bias, or (x + bias) * scale."""
+def scatter(x: _t.TensorLike, index: _t.TensorLike, updates: _t.TensorLike, overwrite: bool = True, *, name: str | None = None) -> Tensor:
+    """x with the named rows replaced by their last update, or else by the sum of their updates."""
+def scatter_nd_add(x: _t.TensorLike, index: _t.TensorLike, updates: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """x with the updates added to the parts that gather_nd would read."""
+def selu(x: _t.TensorLike, scale: float = 1.0507009873554805, alpha: float = 1.6732632423543772, *, name: str | None = None) -> Tensor:
+    """scale * elu(x, alpha)."""
 def shape(input: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The sizes as int64. In a trace they may differ from run to run."""
 def sigmoid(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
@@ -187,6 +307,16 @@ def sinh(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The hyperbolic sine."""
 def softmax(x: _t.TensorLike, axis: int = -1, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
     """exp(x) over its sum along an axis."""
+def softplus(x: _t.TensorLike, beta: float = 1.0, threshold: float = 20.0, *, name: str | None = None) -> Tensor:
+    """log(1 + exp(beta * x)) / beta, or x where beta * x is above the threshold."""
+def softshrink(x: _t.TensorLike, threshold: float = 0.5, *, name: str | None = None) -> Tensor:
+    """x moved towards 0 by the threshold, but not past it."""
+def softsign(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """x / (1 + |x|)."""
+def solve(x: _t.TensorLike, y: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """The z for which x @ z is y."""
+def sort(x: _t.TensorLike, axis: int = -1, descending: bool = False, stable: bool = False, *, name: str | None = None) -> Tensor:
+    """The elements in order along an axis, with NaN as the largest."""
 def split(x: _t.TensorLike, num_or_sections: _t.IntsLike, axis: int = 0, *, name: str | None = None) -> list[Tensor]:
     """Views of so many equal parts, or of parts of these sizes, one of which may be -1."""
 def sqrt(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
@@ -197,24 +327,44 @@ def squeeze(x: _t.TensorLike, axis: _t.IntsLike | None = None, *, name: str | No
     """Drops the named axes if they have size 1, or all that do."""
 def stack(x: _t.TensorsLike, axis: int = 0, *, name: str | None = None) -> Tensor:
     """Joins tensors along a new axis."""
+def std(x: _t.TensorLike, axis: _t.IntsLike | None = None, unbiased: bool = True, keepdim: bool = False, *, name: str | None = None) -> Tensor:
+    """The standard deviation along some axes, or all."""
 def subtract(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """x - y."""
 def sum(x: _t.TensorLike, axis: _t.IntsLike | None = None, dtype: _t.DTypeLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
     """The sum along some axes, or all. Integers add up as int64."""
 def swish(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """x * sigmoid(x)."""
+def take_along_axis(arr: _t.TensorLike, indices: _t.TensorLike, axis: int, broadcast: bool = True, *, name: str | None = None) -> Tensor:
+    """For each index, the element at that place along the axis, and at the index's own along the rest."""
 def tan(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The tangent."""
 def tanh(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The hyperbolic tangent."""
+def tanhshrink(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """x - tanh(x)."""
+def thresholded_relu(x: _t.TensorLike, threshold: float = 1.0, value: float = 0.0, *, name: str | None = None) -> Tensor:
+    """x where it is above the threshold, else the value."""
+def tile(x: _t.TensorLike, repeat_times: _t.SizesLike, *, name: str | None = None) -> Tensor:
+    """x repeated along its last axes."""
+def topk(x: _t.TensorLike, k: _t.SizesLike, axis: int | None = None, largest: bool = True, sorted: bool = True, *, name: str | None = None) -> Any:
+    """The k largest or smallest elements along an axis, the last by default, best first, and their places."""
 def transpose(x: _t.TensorLike, perm: _t.IntsLike, *, name: str | None = None) -> Tensor:
     """A view whose axis i is axis perm[i] of x."""
+def tril(x: _t.TensorLike, diagonal: int = 0, *, name: str | None = None) -> Tensor:
+    """The elements on and below a diagonal. The rest are 0."""
+def triu(x: _t.TensorLike, diagonal: int = 0, *, name: str | None = None) -> Tensor:
+    """The elements on and above a diagonal. The rest are 0."""
 def trunc(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """x rounded towards zero."""
+def unbind(input: _t.TensorLike, axis: int = 0, *, name: str | None = None) -> list[Tensor]:
+    """A view for each place along an axis, which is dropped."""
 def uniform(shape: _t.SizesLike, dtype: _t.DTypeLike | None = None, min: float = -1.0, max: float = 1.0, *, name: str | None = None) -> Tensor:
     """Random numbers, even over [min, max)."""
 def unsqueeze(x: _t.TensorLike, axis: _t.IntsLike, *, name: str | None = None) -> Tensor:
     """Adds axes of size 1, one after the other."""
+def var(x: _t.TensorLike, axis: _t.IntsLike | None = None, unbiased: bool = True, keepdim: bool = False, *, name: str | None = None) -> Tensor:
+    """The variance along some axes, or all."""
 def where(condition: _t.TensorLike, x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """x where the condition holds, else y."""
 def zeros(shape: _t.SizesLike, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:

@@ -7,6 +7,7 @@
 #include "ops/fused/cores.h"
 #include "ops/gradients/backward.h"
 #include "ops/infer.h"
+#include "ops/runs.h"
 #include "ops/widen.h"
 
 namespace sampan {

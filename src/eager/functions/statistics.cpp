@@ -35,9 +35,9 @@ Values norm(const Arguments& a) {
   const double p = a[1] ? a[1].number : 2;
   require(named.size() <= 2, "'axis' must be one axis or two, not {}", named);
   Value y;
-  if (a[1] && named.size() == 2) {
+  if (named.size() == 2) {
     require<UnsupportedError>(std::abs(p) == 1 || std::isinf(p),
-                              "a matrix norm takes a 'p' of None, 1, -1, inf or -inf, not {}", p);
+                              "a matrix norm takes a 'p' of 1, -1, inf or -inf, not {}", p);
     const int summed = std::isinf(p) ? 1 : 0;
     y = reduce(p > 0 ? Reduce::max : Reduce::min, length(x, 1, {named[summed]}), {named[1 - summed]}, true);
   } else {
@@ -76,8 +76,7 @@ constexpr Function table[] = {
      [](const Arguments& a) { return Values{log_sum_exp(as_float(a(0)), axes_of(a[1], a(0)), a[2].flag())}; },
      method},
     {"norm(x: Tensor, p: float = None, axis: Ints = None, keepdim: bool = False) -> Tensor",
-     "The p-norm along an axis or of all elements, or a matrix norm over two axes. None is the root of the "
-     "sum of squares.",
+     "The p-norm along an axis or of all elements, where None is 2, or the 1- or inf-norm of matrices.",
      norm, method},
     {"normalize(x: Tensor, p: float = 2.0, axis: int = 1, epsilon: float = 1e-12) -> Tensor",
      "x over its p-norm along an axis, or over epsilon if that is more.",

@@ -17,8 +17,9 @@ Values Reduce::gradient(const Backward& b) const {
   };
   Value g = lined_up(b.gradient());
   if (kind == max || kind == min) {
-    // As in Paddle, every element that ties for the extreme gets the whole gradient.
-    return {where(binary(Binary::equal, x, lined_up(b.out[0])), g, scalar_like(g, 0))};
+    // As in Paddle, the elements that tie for the extreme share the gradient.
+    const Value is_extreme = binary(Binary::equal, x, lined_up(b.out[0]));
+    return {where(is_extreme, g / reduce(sum, cast(is_extreme, x.dtype()), axes, true), scalar_like(g, 0))};
   }
   if (kind == product) {
     // The product of the others, which division alone would not give where there is a zero.
