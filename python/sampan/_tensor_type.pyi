@@ -231,7 +231,7 @@ class Tensor:
     def nonzero(self, *, name: str | None = None) -> Tensor:
         """The places of the elements that are not 0, one in each row."""
     def norm(self, p: float | None = None, axis: _t.IntsLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
-        """The p-norm along an axis or of all elements, or a matrix norm over two axes. None is the root of the sum of squares."""
+        """The p-norm along an axis or of all elements, where None is 2, or the 1- or inf-norm of matrices."""
     def not_equal(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """x != y."""
     def pow(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:

@@ -240,7 +240,7 @@ def neg(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
 def nonzero(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The places of the elements that are not 0, one in each row."""
 def norm(x: _t.TensorLike, p: float | None = None, axis: _t.IntsLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
-    """The p-norm along an axis or of all elements, or a matrix norm over two axes. None is the root of the sum of squares."""
+    """The p-norm along an axis or of all elements, where None is 2, or the 1- or inf-norm of matrices."""
 def normalize(x: _t.TensorLike, p: float = 2.0, axis: int = 1, epsilon: float = 1e-12, *, name: str | None = None) -> Tensor:
     """x over its p-norm along an axis, or over epsilon if that is more."""
 def not_equal(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
