@@ -136,6 +136,10 @@ class Tensor:
         """The cosine."""
     def cosh(self, *, name: str | None = None) -> Tensor:
         """The hyperbolic cosine."""
+    def cummax(self, axis: int | None = None, dtype: _t.DTypeLike = 'int64', *, name: str | None = None) -> Any:
+        """The largest element so far, and the last place that holds it."""
+    def cummin(self, axis: int | None = None, dtype: _t.DTypeLike = 'int64', *, name: str | None = None) -> Any:
+        """The smallest element so far, and the last place that holds it."""
     def cumprod(self, dim: int | None = None, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
         """Running products along an axis, or of all elements."""
     def cumsum(self, axis: int | None = None, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:

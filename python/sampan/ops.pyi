@@ -101,6 +101,10 @@ def cos(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The cosine."""
 def cosh(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The hyperbolic cosine."""
+def cummax(x: _t.TensorLike, axis: int | None = None, dtype: _t.DTypeLike = 'int64', *, name: str | None = None) -> Any:
+    """The largest element so far, and the last place that holds it."""
+def cummin(x: _t.TensorLike, axis: int | None = None, dtype: _t.DTypeLike = 'int64', *, name: str | None = None) -> Any:
+    """The smallest element so far, and the last place that holds it."""
 def cumprod(x: _t.TensorLike, dim: int | None = None, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
     """Running products along an axis, or of all elements."""
 def cumsum(x: _t.TensorLike, axis: int | None = None, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:

@@ -95,7 +95,8 @@ bool sample_between_four(const GridSample& op, const T* point, const T* image, c
 // The derivative of `position_of`.
 template <class T>
 T slope_of(const GridSample& op, T coordinate, int64_t size) {
-  const T span = static_cast<T>(size - op.align_corners), position = position_of(op, coordinate, size);
+  const T span = static_cast<T>(op.align_corners ? size - 1 : size),
+          position = position_of(op, coordinate, size);
   if (op.outside == GridSample::zeros) return span / 2;
   if (position <= 0 || position >= static_cast<T>(size - 1)) return 0;
   const T from_edge = (coordinate + 1) * (span / 2);
@@ -120,7 +121,8 @@ void point_gradient(const GridSample& op, const T* point, const T* image, const 
     bool is_inside = true;
     for (int i = axes - 1; i >= 0; --i) {
       const int side = corner >> i & 1;
-      const T low = std::floor(positions[i]), weight = side ? positions[i] - low : low + 1 - positions[i];
+      const T low = std::floor(positions[i]),
+              weight = side == 1 ? positions[i] - low : low + 1 - positions[i];
       const int64_t cell = static_cast<int64_t>(low) + side;
       is_inside &= cell >= 0 && cell < map[axes - i];
       pixel = pixel * map[axes - i] + cell;

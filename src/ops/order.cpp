@@ -7,6 +7,8 @@
 #include <numeric>
 
 #include "ops/assemble.h"
+#include "ops/formulas.h"
+#include "ops/generate.h"
 #include "ops/infer.h"
 #include "ops/runs.h"
 #include "ops/views.h"
@@ -178,7 +180,8 @@ void GroupRows::run(const Call& call) const {
   int64_t *sequence = work.data<int64_t>(), *leaders = sequence + rows;
   std::iota(sequence, sequence + rows, 0);
   if (order != runs)
-    std::stable_sort(sequence, sequence + rows, [&](int64_t a, int64_t b) { return std::is_lt(compare(a, b)); });
+    std::stable_sort(sequence, sequence + rows,
+                     [&](int64_t a, int64_t b) { return std::is_lt(compare(a, b)); });
   int64_t groups = 0;
   for (int64_t i = 0; i < rows; ++i) {
     const bool leads = i == 0 || std::is_neq(compare(sequence[i - 1], sequence[i]));
@@ -237,6 +240,13 @@ Values sort(Value x, int axis, bool descending) {
 Value cumulate(Cumulate::Kind kind, Value x, int axis, bool exclusive) {
   if (x.rank() == 0) return squeeze(cumulate(kind, unsqueeze(x, {0}), 0, exclusive), {0});
   return apply_op(Cumulate{kind, wrap_axis(axis, x.rank()), exclusive}, {x});
+}
+
+Values running_extreme(Cumulate::Kind kind, Value x, int axis) {
+  const Value best = cumulate(kind, x, axis);
+  const Value holds = binary(Binary::bitwise_or, binary(Binary::equal, x, best), is_nan(x));
+  const Value places = x.rank() > 0 ? places_along(x, axis) : x.builder->scalar(DType::i64, 0);
+  return {best, cumulate(Cumulate::max, where(holds, places, 0), axis)};
 }
 
 }  // namespace sampan

@@ -62,5 +62,7 @@ struct SearchSorted {
 Values top_k(Value x, Value k, int axis, bool largest);
 Values sort(Value x, int axis, bool descending);
 Value cumulate(Cumulate::Kind kind, Value x, int axis, bool exclusive = false);
+/// The running `max` or `min`, and the last place so far that holds it.
+Values running_extreme(Cumulate::Kind kind, Value x, int axis);
 
 }  // namespace sampan

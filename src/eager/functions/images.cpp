@@ -46,7 +46,8 @@ Values interpolate(const Arguments& a) {
   Value sizes = a[1] ? for_each_axis(a(1)) : Value{}, scales;
   if (a[2]) {
     const std::vector<double>& factors = a[2].floats;
-    require(!factors.empty(), "'scale_factor' is empty");
+    require(!factors.empty() && std::all_of(factors.begin(), factors.end(), [](double f) { return f > 0; }),
+            "'scale_factor' must be positive numbers");
     scales = for_each_axis(a.builder().constant(Tensor::copy_of({std::ssize(factors)}, factors.data())));
   }
   if (scales && (a[7].flag() || mode == area)) {

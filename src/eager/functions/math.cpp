@@ -3,14 +3,13 @@
 #include <numeric>
 
 #include "eager/functions/tables.h"
+#include "ops/formulas.h"
 #include "ops/matmul.h"
 #include "ops/reduce.h"
 #include "ops/views.h"
 
 namespace sampan::eager {
 namespace {
-
-Value as_float(Value x) { return is_float(x.dtype()) ? x : cast(x, DType::f32); }
 
 template <Unary::Kind kind>
 Values of_floats(const Arguments& a) {

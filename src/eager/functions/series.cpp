@@ -9,6 +9,14 @@
 namespace sampan::eager {
 namespace {
 
+/// Sizes that must be one count, as a 0-d tensor.
+Value count_of(const Argument& given, std::string_view what) {
+  const Ints known = given.value.type().ints();
+  require(known.size() == 1 && (known[0] >= 0 || known[0] == unknown_int),
+          "'{}' must be one number, not negative, but is {}", what, known);
+  return squeeze(given.value, {0});
+}
+
 Values arange(const Arguments& a) {
   bool has_float = false;
   for (int i = 0; i < 3; ++i) has_float |= a[i] && is_float(a(i).dtype());
@@ -21,11 +29,12 @@ Values arange(const Arguments& a) {
 
 Values spaced(const Arguments& a) {
   const DType dtype = a[3].dtype_or(DType::f32);
-  return {cast(linspace(operand_as(a[0], dtype), operand_as(a[1], dtype), reshape(a(2), Ints{})), dtype)};
+  return {cast(linspace(operand_as(a[0], dtype), operand_as(a[1], dtype), count_of(a[2], "num")), dtype)};
 }
 
 Values eye(const Arguments& a) {
-  const Value rows = iota(a(0)), columns = a[1] ? iota(a(1)) : rows;
+  const Value rows = iota(count_of(a[0], "num_rows")),
+              columns = a[1] ? iota(count_of(a[1], "num_columns")) : rows;
   return {cast(binary(Binary::equal, unsqueeze(rows, {1}), columns), a[2].dtype_or(DType::f32))};
 }
 
@@ -48,6 +57,13 @@ Values running(const Arguments& a) {
   return {cumulate(kind, x, wrap_axis(a[1].integer, std::max(x.rank(), 1)))};
 }
 
+template <Cumulate::Kind kind>
+Values best_so_far(const Arguments& a) {
+  const Value x = a[1] ? a(0) : flatten(a(0), 0, -1);
+  const Values found = running_extreme(kind, x, wrap_axis(a[1].integer, std::max(x.rank(), 1)));
+  return {found[0], cast(found[1], a[2].dtype)};
+}
+
 constexpr auto method = Function::method;
 
 constexpr Function table[] = {
@@ -63,6 +79,10 @@ constexpr Function table[] = {
      "Running sums along an axis, or of all elements.", running<Cumulate::sum>, method},
     {"cumprod(x: Tensor, dim: int = None, dtype: DType = None) -> Tensor",
      "Running products along an axis, or of all elements.", running<Cumulate::product>, method},
+    {"cummax(x: Tensor, axis: int = None, dtype: DType = 'int64') -> Any",
+     "The largest element so far, and the last place that holds it.", best_so_far<Cumulate::max>, method},
+    {"cummin(x: Tensor, axis: int = None, dtype: DType = 'int64') -> Any",
+     "The smallest element so far, and the last place that holds it.", best_so_far<Cumulate::min>, method},
     {"logcumsumexp(x: Tensor, axis: int = None, dtype: DType = None) -> Tensor",
      "log(cumsum(exp(x))), without overflow.", running<Cumulate::log_sum_exp>, method},
 };

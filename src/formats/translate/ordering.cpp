@@ -89,15 +89,10 @@ void translate_cumulate(Site& op) {
               backwards));
 }
 
-// The running extreme, and the last place so far that holds it.
 void translate_running_extreme(Site& op) {
   const Value x = op.input("x");
-  const int axis = axis_of(op, x);
-  const Value best = cumulate(op.variant<Cumulate::Kind>(), x, axis);
-  const Value holds = binary(Binary::bitwise_or, binary(Binary::equal, x, best), is_nan(x));
-  const Value places = x.rank() > 0 ? places_along(x, axis) : op.graph().scalar(DType::i64, 0);
-  set_both(op, {best,
-                cast(cumulate(Cumulate::max, where(holds, places, 0), axis), op.dtype("dtype", DType::i64))});
+  const Values found = running_extreme(op.variant<Cumulate::Kind>(), x, axis_of(op, x));
+  set_both(op, {found[0], cast(found[1], op.dtype("dtype", DType::i64))});
 }
 
 struct Distinct {

@@ -118,17 +118,14 @@ Values Cumulate::gradient(const Backward& b) const {
   const Value g = exclusive ? pad_axis(slice(b.gradient(), axis, 1, INT64_MAX), axis, 0, 1) : b.gradient();
   if (kind == sum) return {from_the_end(sum, g, axis)};
   if (kind == product) return {running_product_gradient(x, g, axis)};
+  if (kind != log_sum_exp) return {put_back(g, running_extreme(kind, x, axis)[1], axis, x)};
   const Value y = cumulate(kind, x, axis);
-  if (kind == log_sum_exp) {
-    // The sum over j >= i of g[j] * exp(x[i] - y[j]), in logarithms, for the g of one sign.
-    const auto total = [&](Value part) {
-      return unary(Unary::exp,
-                   x + from_the_end(log_sum_exp, unary(Unary::log, unary(Unary::relu, part)) - y, axis));
-    };
-    return {total(g) - total(-g)};
-  }
-  const Value holders = where(binary(Binary::equal, x, y), places_along(x, axis), 0);
-  return {put_back(g, cumulate(max, holders, axis), axis, x)};
+  // The sum over j >= i of g[j] * exp(x[i] - y[j]), in logarithms, for the g of one sign.
+  const auto total = [&](Value part) {
+    return unary(Unary::exp,
+                 x + from_the_end(log_sum_exp, unary(Unary::log, unary(Unary::relu, part)) - y, axis));
+  };
+  return {total(g) - total(-g)};
 }
 
 }  // namespace sampan

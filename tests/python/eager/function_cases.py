@@ -192,6 +192,8 @@ cholesky(matmul(x := r(2, 3, 3), x, False, True) + eye(3))
 cholesky(matmul(x := r(3, 3), x, False, True) + eye(3), True)
 var(r(3, 4), 0, False)
 prod(v([[0, 2], [0, 0], [3, 2]]), 1) | (x := v([[0, 2], [0, 0], [3, 2]]))[:, 0] * x[:, 1]
+cummax(r(3, 5), 1)
+cummin(r(3, 5))
 cumprod(v([[2, 0, 3, 4], [0, 2, 0, 4]]), 1)
 reshape(r(2, 3, 4), [0, -1, 2])
 transpose(r(2, 3, 4), [2, 0, 1])

@@ -180,6 +180,7 @@ def test_random_numbers_have_their_distribution(call, mean, deviation):
         ("put_along_axis(r(2, 3), c([[0]]), 1, 0, 'xor')", "'reduce'"),
         ("roll(r(2, 3), [1, 2], 0)", "shifts"),
         ("norm(r(2, 3), 2, [0, 1])", "matrix norm"),
+        ("eye(-1)", "num_rows"),
         ("randint(3, 3)", "integers"),
     ],
 )
