@@ -7,9 +7,10 @@ from ._model import Model, TensorInfo, load
 from ._native import version as __version__
 
 if TYPE_CHECKING:
-    from . import jit, nn, ops
+    from . import jit, nn, ops, optimizer
     from ._grad_mode import get_num_threads, is_grad_enabled, no_grad, seed, set_num_threads
     from ._ocr import OCR, TextLine
+    from ._state import load_state, save
     from ._tensor import Tensor, as_tensor, tensor, to_tensor
 else:
     # These would slow the start of every program that only runs models, so they load when first used.
@@ -20,6 +21,8 @@ else:
         "jit": ("jit",),
         "nn": ("nn",),
         "ops": ("ops",),
+        "optimizer": ("optimizer",),
+        "_state": ("load_state", "save"),
     }
 
     def __getattr__(name):
@@ -50,9 +53,12 @@ __all__ = [
     "is_grad_enabled",
     "jit",
     "load",
+    "load_state",
     "nn",
     "no_grad",
     "ops",
+    "optimizer",
+    "save",
     "seed",
     "set_num_threads",
     "tensor",

@@ -21,7 +21,7 @@ std::vector<const Function*> all_functions() {
   for (const Functions table :
        {math_functions(), shape_functions(), convolution_functions(), layer_functions(), pool_functions(),
         image_functions(), activation_functions(), selection_functions(), statistic_functions(),
-        series_functions()}) {
+        series_functions(), loss_functions(), training_functions(), optimizer_functions()}) {
     for (const Function& function : table) all.push_back(&function);
   }
   return all;

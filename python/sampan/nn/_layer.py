@@ -1,4 +1,4 @@
-"""Layers and their parameters. Both are plain attributes, so that reading one costs what Python's reads cost."""
+"""Layers and their parameters. Both are plain attributes, which Python reads quickest."""
 
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,7 +16,7 @@ _L = TypeVar("_L", bound="Layer")
 
 
 class Parameter(Tensor):
-    """A tensor that a layer owns, made from a copy of `data`. Optimizers change it unless it is not `trainable`."""
+    """A tensor that a layer owns, made from a copy of `data`. Optimizers change it if it is `trainable`."""
 
     def __new__(cls, data: Any, trainable: bool = True) -> "Parameter":
         return Tensor.__new__(cls, data)
@@ -36,7 +36,7 @@ class Parameter(Tensor):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class ParamAttr:
-    """What a layer's `weight_attr` or `bias_attr` may be, besides None, an initializer, or False for no parameter."""
+    """A layer's `weight_attr` or `bias_attr`, which may also be an initializer, or False for none."""
 
     name: str | None = None
     initializer: Initializer | None = None
@@ -51,14 +51,14 @@ def _joined(prefix: str, name: str) -> str:
 
 
 class Layer:
-    """The base of models. A subclass sets parameters and other layers as attributes, and defines `forward`."""
+    """The base of models. A subclass sets parameters and layers as attributes, and defines `forward`."""
 
     training = True
     _buffer_is_saved: Mapping[str, bool] = {}
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        # Calling a layer enters `forward` with no frame in between, unless a class has a `__call__` of its own.
+        # A call enters `forward` with no frame in between, unless a class has a `__call__` of its own.
         calls = [(base, vars(base)["__call__"]) for base in cls.__mro__ if "__call__" in vars(base)]
         if all(call is Layer.__call__ or call is getattr(base, "forward", None) for base, call in calls):
             setattr(cls, "__call__", cls.forward)  # noqa: B010
@@ -83,7 +83,7 @@ class Layer:
         is_bias: bool = False,
         default_initializer: Initializer | None = None,
     ) -> Any:
-        """A new parameter, or None if `attr` is False. By default a bias is zero, and a weight is XavierUniform."""
+        """A new parameter, or None if `attr` is False. By default a bias is 0, a weight XavierUniform."""
         if attr is False:
             return None
         if attr is None or attr is True or isinstance(attr, Initializer):
@@ -188,7 +188,7 @@ class Layer:
         return {name: value for name, value, is_saved in self._tensors("", True) if is_saved}
 
     def set_state_dict(self, state_dict: Mapping[str, Any]) -> tuple[list[str], list[str]]:
-        """Copies in tensors or arrays, and returns the names that were missing and those that were not expected.
+        """Copies in tensors or arrays, and returns the missing names and the unexpected ones.
 
         If any value does not fit, nothing is changed.
         """

@@ -15,5 +15,8 @@ Functions activation_functions();
 Functions selection_functions();
 Functions statistic_functions();
 Functions series_functions();
+Functions loss_functions();
+Functions training_functions();
+Functions optimizer_functions();
 
 }  // namespace sampan::eager
