@@ -1,8 +1,9 @@
 """Layers and their parameters. Both are plain attributes, which Python reads quickest."""
 
 import dataclasses
+import operator
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -56,20 +57,12 @@ class Layer:
     training = True
     _buffer_is_saved: Mapping[str, bool] = {}
 
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        # A call enters `forward` with no frame in between, unless a class has a `__call__` of its own.
-        calls = [(base, vars(base)["__call__"]) for base in cls.__mro__ if "__call__" in vars(base)]
-        if all(call is Layer.__call__ or call is getattr(base, "forward", None) for base, call in calls):
-            setattr(cls, "__call__", cls.forward)  # noqa: B010
+    if TYPE_CHECKING:
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name == "forward" and type(self).__call__ is type(self).forward:
-            setattr(type(self), "__call__", Layer.__call__)  # noqa: B010
-        super().__setattr__(name, value)
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.forward(*args, **kwargs)
+        def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+    else:
+        # A call enters `forward` with no frame in between, which would cost as much as a small op.
+        __call__ = property(operator.attrgetter("forward"))
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         """What calling the layer computes."""

@@ -1,0 +1,275 @@
+"""Layers, optimizers and saved state: what needs no second framework."""
+
+import copy
+import json
+import os
+import pickle
+import struct
+import zlib
+
+import numpy as np
+import pytest
+import sampan
+from sampan import InputError, nn, ops, optimizer
+
+
+def same(a, b):
+    np.testing.assert_array_equal(np.asarray(a), np.asarray(b), strict=True)
+
+
+def small_model():
+    return nn.Sequential(nn.Linear(5, 8), nn.BatchNorm1D(8), nn.ReLU(), nn.Dropout(0.2), nn.Linear(8, 3))
+
+
+def train(model, solver, steps):
+    for step in steps:
+        sampan.seed(step)
+        ops.cross_entropy(model(ops.randn([6, 5])), np.arange(6) % 3).backward()
+        solver.step()
+        solver.clear_grad()
+
+
+@pytest.mark.parametrize("kind", [optimizer.SGD, optimizer.Momentum, optimizer.AdamW])
+def test_training_resumes_exactly(kind, tmp_path):
+    model, resumed = small_model(), small_model()
+    solver, second = (kind(rate, parameters=m.parameters()) for rate, m in [(0.1, model), (7, resumed)])
+    train(model, solver, range(3))
+    sampan.save({"model": model.state_dict(), "solver": solver.state_dict()}, tmp_path / "new" / "state")
+    train(model, solver, range(3, 6))
+
+    state = sampan.load_state(tmp_path / "new" / "state")
+    assert resumed.set_state_dict(state["model"]) == ([], [])
+    second.set_state_dict(state["solver"])
+    train(resumed, second, range(3, 6))
+    for name, value in model.state_dict().items():
+        same(resumed.state_dict()[name], value)
+
+
+def test_a_state_that_does_not_fit_changes_nothing():
+    layer = nn.Linear(2, 3)
+    before = layer.weight.numpy()
+    with pytest.raises(InputError, match=r"'bias' has the shape \[4\], not \[3\]"):
+        layer.set_state_dict({"weight": np.ones([2, 3]), "bias": np.ones(4)})
+    same(layer.weight, before)
+    assert layer.set_state_dict({"weight": np.ones([2, 3]), "other": 1}) == (["bias"], ["other"])
+    solver = optimizer.AdamW(parameters=layer.parameters())
+    with pytest.raises(InputError, match="not that of AdamW"):
+        solver.set_state_dict(optimizer.SGD(parameters=layer.parameters()).state_dict())
+    with pytest.raises(InputError, match=r"'0\.moment1' must be a tensor"):
+        solver.set_state_dict(solver.state_dict() | {"steps": [1, 1], "learning_rate": 5})
+    assert solver.get_lr() == 0.001
+
+
+def test_a_layer_finds_each_part_once():
+    model = nn.Layer()
+    model.first = model.again = nn.Linear(2, 2)
+    model.list = nn.LayerList([nn.Linear(2, 2, bias_attr=False)])
+    model.list[0].owner = model
+    model.register_buffer("saved", ops.ones([1]))
+    model.scratch = ops.ones([1])
+    assert [name for name, _ in model.named_parameters()] == ["first.weight", "first.bias", "list.0.weight"]
+    assert [name for name, _ in model.named_buffers()] == ["saved", "scratch"]
+    assert {"saved", "again.bias"} < set(model.state_dict()) and "scratch" not in model.state_dict()
+    assert [layer.training for layer in model.eval().sublayers()] == [False] * 3
+    twin = copy.deepcopy(model)
+    assert twin.first is twin.again and twin.first.weight is not model.first.weight
+    assert twin.first.weight.trainable
+    same(twin.first.weight, model.first.weight)
+
+
+def test_a_call_finds_the_latest_forward():
+    class Doubled(nn.ReLU):
+        def forward(self, x):
+            return super().forward(x) * 2
+
+    class Wrapped(Doubled):
+        def __call__(self, x):
+            return super().__call__(x) + 1
+
+    class Inner(Wrapped):
+        def forward(self, x):
+            return x * 10
+
+    x = ops.ones([])
+    patched = Doubled()
+    assert [float(layer(x)) for layer in (patched, Wrapped(), Inner())] == [2, 3, 11]
+    patched.forward = ops.neg
+    assert [float(layer(x)) for layer in (patched, Doubled())] == [-1, 2]
+
+
+@pytest.mark.parametrize(
+    ("make", "deviation"),
+    [
+        (lambda: nn.Linear(100, 300).weight, (2 / 400) ** 0.5),
+        (lambda: nn.Conv2D(50, 80, 3, groups=2).weight, (2 / 450) ** 0.5),
+        (lambda: nn.LSTMCell(100, 64).weight_ih, 1 / 8 / 3**0.5),
+        (lambda: nn.Linear(200, 90, nn.initializer.KaimingUniform()).weight, 0.1),
+        (lambda: nn.Linear(200, 90, nn.ParamAttr(initializer=nn.initializer.TruncatedNormal())).weight, 0.88),
+    ],
+)
+def test_first_weights(make, deviation):
+    sampan.seed(1)
+    weight = make().numpy()
+    assert weight.std() == pytest.approx(deviation, rel=0.03)
+    sampan.seed(1)
+    same(make(), weight)
+
+
+def test_dropout():
+    sampan.seed(0)
+    x = sampan.tensor(np.ones([100, 100], "float32"), requires_grad=True)
+    y = ops.dropout(x, 0.75)
+    y.sum().backward()
+    assert set(y.numpy().flat) == {0, 4} and float(y.mean()) == pytest.approx(1, abs=0.1)
+    same(x.grad, y)
+    rows = ops.dropout(x, axis=0, mode="downscale_in_infer").numpy()
+    assert set(rows.sum(1)) == {0, 100}
+    same(ops.dropout(x, 0.75, training=False, mode="downscale_in_infer"), x / 4)
+    same(nn.Dropout().eval()(x), x)
+    same(ops.dropout(x, 1), x * 0)
+
+
+def test_the_fused_lstm_step_agrees_with_its_expansion():
+    x = np.random.default_rng(0).standard_normal([2, 3, 4])
+    narrow, wide = nn.LSTM(4, 5), nn.LSTM(4, 5)
+    for name, parameter in narrow.named_parameters():
+        setattr(wide, name, nn.Parameter(parameter.cast("float64")))
+    narrow(sampan.tensor(x, "float32"))[0].sum().backward()
+    wide(sampan.tensor(x))[0].sum().backward()
+    for a, b in zip(narrow.parameters(), wide.parameters(), strict=True):
+        np.testing.assert_allclose(a.grad.numpy(), b.grad.numpy(), atol=1e-5)
+
+
+def test_sequences_with_lengths_train_as_they_would_alone():
+    model, lengths = nn.LSTM(4, 5, direction="bidirect"), [3, 1]
+    x, hidden, cell = ops.randn([2, 3, 4]), ops.randn([2, 2, 5]), ops.randn([2, 2, 5])
+    model(x, (hidden, cell), sampan.tensor(lengths))[0].sum().backward()
+    together = [parameter.grad.numpy() for parameter in model.parameters()]
+    model.clear_gradients()
+    for i, length in enumerate(lengths):
+        model(x[i : i + 1, :length], (hidden[:, i : i + 1], cell[:, i : i + 1]))[0].sum().backward()
+    for gradient, parameter in zip(together, model.parameters(), strict=True):
+        np.testing.assert_allclose(gradient, parameter.grad.numpy(), atol=1e-5)
+
+
+def test_a_logit_of_zero_has_its_true_gradient():
+    """Paddle's is wrong there."""
+    x = sampan.tensor([0.0, 0.0], requires_grad=True)
+    ops.binary_cross_entropy_with_logits(x, [0.0, 1.0], reduction="sum").backward()
+    assert x.grad.tolist() == [0.5, -0.5]
+
+
+def test_a_diverged_model_has_no_finite_loss():
+    for bad in (np.nan, np.inf):
+        x = np.zeros([1, 40], "float32")
+        x[0, 20] = bad
+        assert not np.isfinite(float(ops.cross_entropy(x, [3])))
+
+
+def test_a_step_counts_as_a_change_in_place():
+    layer = nn.Linear(2, 2)
+    loss = layer(layer(ops.ones([1, 2]))).sum()
+    loss.backward(retain_graph=True)
+    optimizer.SGD(parameters=layer.parameters()).step()
+    with pytest.raises(InputError, match="changed in place"):
+        loss.backward()
+
+
+def test_a_step_reaches_a_strided_parameter():
+    array = np.ones([3, 4])
+    parameter = sampan.as_tensor(array[:, ::2])
+    parameter.requires_grad = True
+    parameter.sum().backward()
+    optimizer.Momentum(0.25, parameters=[parameter]).step()
+    same(array, np.tile([0.75, 1], [3, 2]))
+
+
+LOGITS = np.zeros([2, 1, 3], "float32")
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: ops.cross_entropy(LOGITS[0], [3]), "label 3 is not one of 3"),
+        (lambda: ops.cross_entropy(LOGITS[0], [-1]), "label -1 is not one of 3"),
+        (lambda: ops.cross_entropy(LOGITS[0], [0, 1]), "'label' must be"),
+        (lambda: ops.cross_entropy(LOGITS[0], [0.5]), "must hold integers"),
+        (lambda: ops.cross_entropy(LOGITS[0], [0], [1.0]), "'weight' must be"),
+        (lambda: ops.cross_entropy(LOGITS[0], [0], reduction="most"), "'reduction' must be"),
+        (lambda: ops.nll_loss(LOGITS[0], [-1]), "-1"),
+        (lambda: ops.one_hot([4], 4), "4"),
+        (lambda: ops.embedding([-1], LOGITS[0]), "-1"),
+        (lambda: ops.binary_cross_entropy([1.5], [1.0]), "probabilities"),
+        (lambda: ops.ctc_loss(LOGITS, [[1]], [3], [1]), "input length is 3"),
+        (lambda: ops.ctc_loss(LOGITS, [[1]], [2], [2]), "label length is 2"),
+        (lambda: ops.ctc_loss(LOGITS, [[3]], [2], [1]), "label 3"),
+        (lambda: ops.ctc_loss(LOGITS, [[1]], [2], [1], blank=3), "blank 3"),
+        (lambda: ops.dropout(LOGITS, 2), "'p' must lie"),
+        (lambda: nn.LSTMCell(3, 4)(LOGITS[0], (ops.zeros([1, 4]), ops.zeros([1, 5]))), "cell state"),
+        (lambda: nn.Conv2D(3, 4, 1, groups=2), "groups"),
+        (lambda: nn.Sequential(ops.relu), "holds layers"),
+        (lambda: optimizer.SGD(), "'parameters' must be"),
+        (lambda: optimizer.AdamW(beta1=1, parameters=[]), "'beta1' must be"),
+    ],
+)
+def test_bad_arguments_are_named(call, message):
+    with pytest.raises(InputError, match=message):
+        call()
+
+
+def test_saved_state_comes_back(tmp_path):
+    tensors = [ops.uniform([2, 3], max=9).T.cast(d) for d in ("bool", "int8", "int64", "float16", "bfloat16")]
+    tensors += [ops.ones([]), ops.ones([0, 2])]
+    plain = {"tensor": [1, 2.5, None, True], "dict": {"é": float("inf")}}
+    sampan.save([tensors, plain, np.arange(3.0)], tmp_path / "state")
+    loaded = sampan.load_state(tmp_path / "state")
+    assert [(t.dtype, t.shape, t.tolist()) for t in loaded[0]] == [
+        (t.dtype, t.shape, t.tolist()) for t in tensors
+    ]
+    assert loaded[1] == plain
+    same(loaded[2], np.arange(3.0))
+
+
+def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError("the disk is full")
+
+    sampan.save(1, tmp_path / "state")
+    loop = []
+    loop.append(loop)
+    for state in (loop, {1: 2}, object()):
+        with pytest.raises(InputError):
+            sampan.save(state, tmp_path / "state")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="full"):
+        sampan.save(2, tmp_path / "state")
+    assert os.listdir(tmp_path) == ["state"] and sampan.load_state(tmp_path / "state") == 1
+
+
+def state_file(index, data=b"", version=1):
+    text = index if isinstance(index, bytes) else json.dumps(index).encode()
+    return (
+        b"SAMPANST"
+        + struct.pack("<IIQQ", version, zlib.crc32(text + data), len(text), len(data))
+        + text
+        + data
+    )
+
+
+def test_damaged_and_newer_files_are_refused(tmp_path):
+    file = tmp_path / "state"
+    good = state_file({"tensor": ["int16", [2]]}, b"\1\0\2\0")
+    file.write_bytes(good)
+    assert sampan.load_state(file).tolist() == [1, 2]
+    cut = [good[:size] for size in range(len(good))]
+    flipped = [good[:i] + bytes([good[i] ^ 1]) + good[i + 1 :] for i in range(12, len(good))]
+    shapes = [[2**40], [-1], [0, 2**62, 2**62], [1.0], [0] * 40]
+    wrong = [state_file({"tensor": ["int16", shape]}) for shape in shapes]
+    wrong += [state_file({"tensor": ["object", []]}), state_file(1, b"x"), state_file(b"[" * 100_000)]
+    for contents in [*cut, *flipped, *wrong, pickle.dumps({"a": "b" * 40})]:
+        file.write_bytes(contents)
+        with pytest.raises(sampan.ModelError, match=r"damaged|not a file that"):
+            sampan.load_state(file)
+    file.write_bytes(state_file(1, version=2))
+    with pytest.raises(sampan.UnsupportedError, match="newer Sampan"):
+        sampan.load_state(file)
