@@ -66,7 +66,7 @@ def save(state: Any, path: str | os.PathLike[str]) -> None:
         with open(draft, "xb") as file:
             file.seek(_HEAD.size)
             checksum = 0
-            for part in (index, *(array.data for array in arrays)):
+            for part in (memoryview(index), *(array.data for array in arrays)):
                 file.write(part)
                 checksum = zlib.crc32(part, checksum)
             file.seek(0)

@@ -57,6 +57,10 @@ def avg_pool3d(x: _t.TensorLike, kernel_size: _t.IntsLike, stride: _t.IntsLike |
     """The mean of each window. With `exclusive`, the padding is not counted."""
 def batch_norm(x: _t.TensorLike, running_mean: _t.TensorLike, running_var: _t.TensorLike, weight: _t.TensorLike | None = None, bias: _t.TensorLike | None = None, training: bool = False, momentum: float = 0.9, epsilon: float = 1e-05, data_format: str = 'NCHW', use_global_stats: bool | None = None, *, name: str | None = None) -> Tensor:
     """Normalizes each channel by the running statistics or, in training, by the batch's, which then update those in place."""
+def binary_cross_entropy(input: _t.TensorLike, label: _t.TensorLike, weight: _t.TensorLike | None = None, reduction: str = 'mean', *, name: str | None = None) -> Tensor:
+    """-label * log(input) - (1 - label) * log(1 - input)."""
+def binary_cross_entropy_with_logits(logit: _t.TensorLike, label: _t.TensorLike, weight: _t.TensorLike | None = None, reduction: str = 'mean', pos_weight: _t.TensorLike | None = None, *, name: str | None = None) -> Tensor:
+    """binary_cross_entropy of sigmoid(logit), without overflow."""
 def bitwise_and(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """x & y."""
 def bitwise_not(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
@@ -101,6 +105,10 @@ def cos(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The cosine."""
 def cosh(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The hyperbolic cosine."""
+def cross_entropy(input: _t.TensorLike, label: _t.TensorLike, weight: _t.TensorLike | None = None, ignore_index: int = -100, reduction: str = 'mean', soft_label: bool = False, axis: int = -1, use_softmax: bool = True, label_smoothing: float = 0.0, *, name: str | None = None) -> Tensor:
+    """-log(softmax(input)) at each label, or weighted by a soft label's shares."""
+def ctc_loss(log_probs: _t.TensorLike, labels: _t.TensorLike, input_lengths: _t.TensorLike, label_lengths: _t.TensorLike, blank: int = 0, reduction: str = 'mean', norm_by_times: bool = False, *, name: str | None = None) -> Tensor:
+    """The CTC loss of logits [time, batch, classes], whose softmax it takes. The mean is for one label."""
 def cummax(x: _t.TensorLike, axis: int | None = None, dtype: _t.DTypeLike = 'int64', *, name: str | None = None) -> Any:
     """The largest element so far, and the last place that holds it."""
 def cummin(x: _t.TensorLike, axis: int | None = None, dtype: _t.DTypeLike = 'int64', *, name: str | None = None) -> Any:
@@ -113,10 +121,14 @@ def det(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The determinant of each square matrix."""
 def divide(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """x / y, in floats."""
+def dropout(x: _t.TensorLike, p: float = 0.5, axis: _t.IntsLike | None = None, training: bool = True, mode: str = 'upscale_in_train', *, name: str | None = None) -> Tensor:
+    """Zeroes each element with the chance p. Given axes, one draw serves all elements along the others."""
 def einsum(equation: str, a: _t.TensorLike, b: _t.TensorLike | None = None, c: _t.TensorLike | None = None, d: _t.TensorLike | None = None, e: _t.TensorLike | None = None, f: _t.TensorLike | None = None, *, name: str | None = None) -> Tensor:
     """Sums of products of up to six tensors, in NumPy's notation."""
 def elu(x: _t.TensorLike, alpha: float = 1.0, *, name: str | None = None) -> Tensor:
     """x where it is positive, else alpha * (exp(x) - 1)."""
+def embedding(x: _t.TensorLike, weight: _t.TensorLike, padding_idx: int | None = None, *, name: str | None = None) -> Tensor:
+    """The weight's row for each x, or zeros where x is padding_idx."""
 def equal(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """x == y."""
 def erf(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
@@ -179,6 +191,8 @@ def isinf(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """Whether x is infinite."""
 def isnan(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """Whether x is NaN."""
+def l1_loss(input: _t.TensorLike, label: _t.TensorLike, reduction: str = 'mean', *, name: str | None = None) -> Tensor:
+    """The absolute difference."""
 def layer_norm(x: _t.TensorLike, normalized_shape: _t.IntsLike, weight: _t.TensorLike | None = None, bias: _t.TensorLike | None = None, epsilon: float = 1e-05, *, name: str | None = None) -> Tensor:
     """Normalizes over the last axes."""
 def leaky_relu(x: _t.TensorLike, negative_slope: float = 0.01, *, name: str | None = None) -> Tensor:
@@ -201,6 +215,8 @@ def log1p(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """log(1 + x), exact near 0."""
 def log_sigmoid(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """log(sigmoid(x)), without overflow."""
+def log_softmax(x: _t.TensorLike, axis: int = -1, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
+    """The logarithm of the softmax along an axis."""
 def logcumsumexp(x: _t.TensorLike, axis: int | None = None, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
     """log(cumsum(exp(x))), without overflow."""
 def logical_and(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
@@ -237,10 +253,14 @@ def minimum(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) ->
     """The smaller of x and y."""
 def mish(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """x * tanh(softplus(x))."""
+def mse_loss(input: _t.TensorLike, label: _t.TensorLike, reduction: str = 'mean', *, name: str | None = None) -> Tensor:
+    """The squared difference."""
 def multiply(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """x * y."""
 def neg(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """-x."""
+def nll_loss(input: _t.TensorLike, label: _t.TensorLike, weight: _t.TensorLike | None = None, ignore_index: int = -100, reduction: str = 'mean', *, name: str | None = None) -> Tensor:
+    """-input at each label, for logarithms of probabilities along axis 1."""
 def nonzero(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The places of the elements that are not 0, one in each row."""
 def norm(x: _t.TensorLike, p: float | None = None, axis: _t.IntsLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
@@ -249,6 +269,8 @@ def normalize(x: _t.TensorLike, p: float = 2.0, axis: int = 1, epsilon: float = 
     """x over its p-norm along an axis, or over epsilon if that is more."""
 def not_equal(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """x != y."""
+def one_hot(x: _t.TensorLike, num_classes: int = -1, *, name: str | None = None) -> Tensor:
+    """A new last axis of float32 zeros, with a 1 at x. By default the largest x is the last class."""
 def ones(shape: _t.SizesLike, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
     """Ones, float32 by default."""
 def ones_like(x: _t.TensorLike, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
@@ -309,6 +331,8 @@ def sin(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The sine."""
 def sinh(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The hyperbolic sine."""
+def smooth_l1_loss(input: _t.TensorLike, label: _t.TensorLike, reduction: str = 'mean', delta: float = 1.0, is_huber: bool = True, *, name: str | None = None) -> Tensor:
+    """Half the squared difference up to delta, then a straight line. Over delta, unless is_huber."""
 def softmax(x: _t.TensorLike, axis: int = -1, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
     """exp(x) over its sum along an axis."""
 def softplus(x: _t.TensorLike, beta: float = 1.0, threshold: float = 20.0, *, name: str | None = None) -> Tensor:

@@ -1,11 +1,12 @@
 """The fixtures and options of the Python tests. docs/testing.md describes the settings."""
 
+import functools
 import os
 from pathlib import Path
 
 import pytest
 from oracle import Program
-from oracle.paddles import PYTHONS, Paddle
+from oracle.paddles import PYTHONS, Paddle, run_script
 from oracle.scanning import Effort
 
 
@@ -42,13 +43,24 @@ def dialect(request):
     return request.param
 
 
+@pytest.fixture(scope="session")
+def oracle_cache(pytestconfig):
+    return Path(os.environ.get("SAMPAN_ORACLE_CACHE") or pytestconfig.rootpath / "build" / "oracle").resolve()
+
+
 @pytest.fixture
-def paddle(dialect, paddles, pytestconfig):
+def paddle(dialect, paddles, oracle_cache):
     if dialect not in paddles:
         python = setting(PYTHONS[dialect], "a Python that has Paddle")
-        cache = os.environ.get("SAMPAN_ORACLE_CACHE") or pytestconfig.rootpath / "build" / "oracle"
-        paddles[dialect] = Paddle(dialect, python, Path(cache).resolve())
+        paddles[dialect] = Paddle(dialect, python, oracle_cache)
     return paddles[dialect]
+
+
+@pytest.fixture(scope="session")
+def paddle_script(oracle_cache):
+    """Runs a script under Paddle 3 with bytes for its input, and gives the .npz file that it writes."""
+    python = setting(PYTHONS["pir"], "a Python that has Paddle")
+    return functools.partial(run_script, python, oracle_cache)
 
 
 @pytest.fixture

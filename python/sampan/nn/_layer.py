@@ -20,7 +20,7 @@ class Parameter(Tensor):
     """A tensor that a layer owns, made from a copy of `data`. Optimizers change it if it is `trainable`."""
 
     def __new__(cls, data: Any, trainable: bool = True) -> "Parameter":
-        return Tensor.__new__(cls, data)
+        return Tensor.__new__(cls, data)  # type: ignore[call-arg]
 
     def __init__(self, data: Any, trainable: bool = True) -> None:
         self.requires_grad = trainable

@@ -1,12 +1,7 @@
 """Every function's values and gradients, against differences and against Paddle's eager mode."""
 
-import hashlib
 import json
-import os
 import re
-import subprocess
-import tempfile
-from pathlib import Path
 
 import function_runner
 import numpy as np
@@ -41,25 +36,10 @@ def run(case, dtype="float32", **more):
 
 
 @pytest.fixture(scope="module")
-def paddle_results(pytestconfig):
+def paddle_results(paddle_script):
     """For each case its values, then its gradients, from one process. They are kept on disk by content."""
-    python = os.environ.get("SAMPAN_PADDLE3") or pytest.skip(
-        "SAMPAN_PADDLE3 does not name a Python that has Paddle"
-    )
     lines = sorted({case.split(" | ")[-1] for case in CASES})
-    script, request = Path(function_runner.__file__), json.dumps(lines).encode()
-    version = subprocess.check_output(
-        [python, "-I", "-c", "import importlib.metadata as m; print(m.version('paddlepaddle'))"]
-    )
-    cache = Path(os.environ.get("SAMPAN_ORACLE_CACHE") or pytestconfig.rootpath / "build" / "oracle")
-    path = cache / f"eager-{hashlib.sha256(version + request + script.read_bytes()).hexdigest()[:16]}.npz"
-    if not path.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        environment = {k: v for k, v in os.environ.items() if k != "LD_PRELOAD"} | {"OMP_NUM_THREADS": "1"}
-        with tempfile.TemporaryDirectory(dir=cache) as folder:
-            draft = Path(folder) / path.name
-            subprocess.run([python, "-I", script, draft], input=request, env=environment, check=True)
-            draft.replace(path)
+    path = paddle_script(function_runner.__file__, json.dumps(lines).encode())
     results = {line: [] for line in lines}
     with np.load(path) as arrays:
         for key, array in arrays.items():

@@ -244,7 +244,8 @@ def mobilenet(k, layout):
 
 def train_mobilenet(k, layout):
     model = mobilenet(k, layout)
-    optimizer = k.optimizer.Momentum(0.001, parameters=model.parameters(), weight_decay=1e-4)
+    # At ten times this rate, the losses of Paddle in float32 and in float64 part within four steps.
+    optimizer = k.optimizer.Momentum(1e-4, parameters=model.parameters(), weight_decay=1e-4)
     pictures = normal(0, 4, 3, 64, 64)
     pictures = k.to_tensor(pictures.transpose(0, 2, 3, 1).copy() if layout == "NHWC" else pictures)
     losses = []

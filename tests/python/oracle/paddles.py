@@ -18,6 +18,31 @@ PYTHONS = {"legacy": "SAMPAN_PADDLE2", "pir": "SAMPAN_PADDLE3"}
 WORKER = Path(__file__).with_name("worker.py")
 
 
+def _version(python):
+    script = "import importlib.metadata as m; print(m.version('paddlepaddle'))"
+    return subprocess.check_output([python, "-I", "-c", script])
+
+
+def _environment():
+    threads = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+    # A sanitizer's runtime, if one is preloaded, is for Sampan alone.
+    environment = {k: v for k, v in os.environ.items() if k != "LD_PRELOAD"}
+    return {**environment, **threads, "GLOG_minloglevel": "3"}
+
+
+def run_script(python, cache, script, request=b""):
+    """The file that `script` writes to the path in its argument. It runs only if that is not kept yet."""
+    digest = hashlib.sha256(_version(python) + request + Path(script).read_bytes())
+    path = cache / f"eager-{digest.hexdigest()[:16]}.npz"
+    if not path.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=cache) as folder:
+            draft = Path(folder) / path.name
+            subprocess.run([python, "-I", script, draft], input=request, env=_environment(), check=True)
+            draft.replace(path)
+    return path
+
+
 class RefusedError(Exception):
     """Paddle would not export or run a model, or crashed on it."""
 
@@ -54,8 +79,7 @@ class Paddle:
 
     @functools.cached_property
     def _identity(self):
-        script = "import importlib.metadata as m; print(m.version('paddlepaddle'))"
-        return subprocess.check_output([self._python, "-I", "-c", script]) + WORKER.read_bytes()
+        return _version(self._python) + WORKER.read_bytes()
 
     def _fill(self, folder, text, arrays):
         self._cache.mkdir(parents=True, exist_ok=True)
@@ -87,16 +111,13 @@ class Paddle:
 
     def _start(self):
         ours, theirs = os.pipe()
-        threads = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
-        # A sanitizer's runtime, if one is preloaded, is for Sampan alone.
-        environment = {k: v for k, v in os.environ.items() if k != "LD_PRELOAD"}
         self._process = subprocess.Popen(
             [self._python, "-I", str(WORKER), str(theirs)],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             pass_fds=[theirs],
-            env={**environment, **threads, "GLOG_minloglevel": "3"},
+            env=_environment(),
             text=True,
             start_new_session=True,
         )
