@@ -152,6 +152,19 @@ def test_sequences_with_lengths_train_as_they_would_alone():
         np.testing.assert_allclose(gradient, parameter.grad.numpy(), atol=1e-5)
 
 
+def test_recurrent_layers_and_losses_are_saved_with_any_batch(tmp_path):
+    embed, lstm, cell = nn.Embedding(9, 4, 0), nn.LSTM(4, 5, 2, "bidirect"), nn.LSTMCell(10, 3)
+
+    def model(ids):
+        y = cell(lstm(embed(ids))[0][:, -1])[0]
+        return ops.log_softmax(y), ops.one_hot(ids, 9), ops.cross_entropy(y, ids[:, 0] % 3, reduction="none")
+
+    sampan.jit.save(model, tmp_path / "model", [sampan.jit.InputSpec([None, 6], "int64")])
+    loaded, ids = sampan.load(tmp_path / "model.json"), np.arange(18).reshape(3, 6) % 7
+    for got, want in zip(loaded.run({loaded.inputs[0].name: ids}), model(sampan.tensor(ids)), strict=True):
+        np.testing.assert_allclose(got, want.numpy(), atol=1e-5)
+
+
 def test_a_logit_of_zero_has_its_true_gradient():
     """Paddle's is wrong there."""
     x = sampan.tensor([0.0, 0.0], requires_grad=True)
