@@ -13,7 +13,7 @@ import sampan
 import work
 
 FRAMEWORKS = {"sampan": report.OURS, "numpy": "NumPy", "torch": "PyTorch", "paddle": "Paddle"}
-# Each task: its title, its function in steps.py, and that function's options. Those with none suit NumPy.
+# Each task: its title, its function in steps.py, and that function's options. NumPy has no gradients.
 SMALL = {
     "add": ("x + x, 2x2", "add", {}),
     "recorded": ("The same, recorded", "add", {"recorded": True}),

@@ -122,7 +122,8 @@ Types Unstack::infer(Inputs in) const {
 void Unstack::run(const Call& call) const {
   const Tensor& x = call.input(0);
   const int64_t bytes = call.output().count() * static_cast<int64_t>(size_of(x.dtype()));
-  for (int i = 0; i < call.output_count(); ++i) std::memcpy(call.output(i).raw(), static_cast<const std::byte*>(x.raw()) + i * bytes, bytes);
+  for (int i = 0; i < call.output_count(); ++i)
+    std::memcpy(call.output(i).raw(), static_cast<const std::byte*>(x.raw()) + i * bytes, bytes);
 }
 
 Values Unstack::expand(const Values& in) const {
