@@ -112,6 +112,9 @@ Attribute word(std::string_view name, std::string_view value) {
 Attribute int32(std::string_view name, int64_t value) {
   return named(name, tagged("0.a_i32", std::to_string(value)));
 }
+Attribute int64(std::string_view name, int64_t value) {
+  return named(name, tagged("0.a_i64", std::to_string(value)));
+}
 Attribute int32s(std::string_view name, const Ints& values) { return integers(name, "0.a_i32", values); }
 Attribute int64s(std::string_view name, const Ints& values) { return integers(name, "0.a_i64", values); }
 Attribute float32(std::string_view name, double value) {

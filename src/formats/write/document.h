@@ -25,6 +25,7 @@ struct Attribute {
 Attribute flag(std::string_view name, bool value);
 Attribute word(std::string_view name, std::string_view value);
 Attribute int32(std::string_view name, int64_t value);
+Attribute int64(std::string_view name, int64_t value);
 Attribute int32s(std::string_view name, const Ints& values);
 Attribute int64s(std::string_view name, const Ints& values);
 Attribute float32(std::string_view name, double value);

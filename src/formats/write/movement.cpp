@@ -11,11 +11,11 @@
 namespace sampan::formats::writing {
 namespace {
 
-/// Some of Paddle's kernels narrow a slice's bounds to int32.
+/// Some of Paddle's kernels narrow a slice's bounds to int32, and oneDNN's fails on one far before the start.
 Value narrowed(Value bounds) {
   if (!bounds.type().value.defined()) return bounds;
   Ints ints = to_ints(bounds.type().value);
-  for (int64_t& bound : ints) bound = std::clamp<int64_t>(bound, -INT32_MAX, INT32_MAX);
+  for (int64_t& bound : ints) bound = bound <= -INT32_MAX ? 0 : std::min<int64_t>(bound, INT32_MAX);
   return bounds.builder->ints(ints);
 }
 
@@ -37,8 +37,8 @@ Value write_slice(const Task& task, const Slice& op) {
     if (steps[i] != 1) open.shape[static_cast<int>(op.axes[i])] = Shape::dynamic;
   }
   const auto bound = [&](Value given) {
-    const Value bounds = narrowed(cast(given, DType::i64));
-    return out.operand(flipped.empty() ? bounds : narrowed(bounds * out.ints(signs) + out.ints(shifts)));
+    const Value bounds = cast(given, DType::i64);
+    return out.operand(narrowed(flipped.empty() ? bounds : bounds * out.ints(signs) + out.ints(shifts)));
   };
   Value y = x;
   if (!flipped.empty())
@@ -97,6 +97,9 @@ Value write_gather(const Task& task, const Gather& op) {
                      task.document().scalar(DType::i32, static_cast<double>(order[op.axis]))},
                     {}, order);
   }
+  if (index.rank() > 1 && x.rank() == 2 && op.axis == 0 && is_float(x.dtype()))
+    return task.add("embedding", task.out.operands({index, x}),
+                    {int64("padding_idx", -1), flag("sparse", false)});
   const Value rows = apply_op(Gather{op.axis, false}, {x, reshape(index, {-1})});
   if (index.rank() == 0) return squeeze(rows, {op.axis});
   Values sizes{shape_of(index)};

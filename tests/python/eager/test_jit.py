@@ -215,8 +215,8 @@ def test_saving_runs_in_eval_mode_and_restores_everything_after_an_error(tmp_pat
 def test_a_refusal_names_the_ops_and_leaves_the_files_as_they_were(tmp_path):
     jit.save(lambda x: (ops.rand([1]), x + 1)[1], tmp_path / "model", VECTOR)
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
-    with pytest.raises(sampan.UnsupportedError, match="\n  random"):
-        jit.save(lambda x: x + ops.rand([1]), tmp_path / "model", VECTOR)
+    with pytest.raises(sampan.UnsupportedError, match=r"\n  cumulate.*\n  random"):
+        jit.save(lambda x: x.cumprod(0) + ops.rand([1]), tmp_path / "model", VECTOR)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 

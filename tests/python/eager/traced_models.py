@@ -59,6 +59,20 @@ def lines_and_volumes():
     return Weights(body, taps=[4, 2, 3], cube=[3, 2, 2, 2, 2]), specs, shapes
 
 
+def resampling():
+    def body(x):
+        last = ops.avg_pool2d(x.transpose([0, 2, 3, 1]), 3, 2, 1, data_format="NHWC")
+        half = ops.max_pool2d(x, 2)
+        return (
+            ops.interpolate(last, scale_factor=2, mode="bilinear", data_format="NHWC"),
+            x + ops.interpolate(half, ops.shape(x)[2:]),
+            ops.adaptive_max_pool2d(x, [2, 3]),
+            ops.interpolate(x[:, :, 0], scale_factor=1.5, mode="linear", data_format="NCW"),
+        )
+
+    return body, [InputSpec([None, 3, None, None])], [[(2, 3, 9, 12)], [(1, 3, 6, 7)]]
+
+
 def transformer():
     def body(w, ids):
         x = w.table[ids]
@@ -143,6 +157,7 @@ MODELS = {
     "nchw": conv_net,
     "nhwc": lambda: conv_net("NHWC"),
     "lines_and_volumes": lines_and_volumes,
+    "resampling": resampling,
     "transformer": transformer,
     "unrolled_lstm": unrolled_lstm,
     "arithmetic": lambda: arithmetic,
