@@ -23,21 +23,22 @@ Ints first_order(int rank) {
   return order;
 }
 
-/// An op on the map that is its first input. Paddle has none for one spatial axis, so a line becomes a plane
+/// An op on the map that is its first input. Few of Paddle's take one spatial axis, so a line becomes a plane
 /// with one row.
 class MapOp {
  public:
-  explicit MapOp(const Task& task) : task_(task), rank_(task.in[0].rank()) {}
+  explicit MapOp(const Task& task, bool takes_lines = false)
+      : task_(task), rank_(task.in[0].rank()), is_lifted_(rank_ == 3 && !takes_lines) {}
 
   bool is_volume() const { return rank_ == 5; }
   Attribute format() const { return word("data_format", is_volume() ? "NCDHW" : "NCHW"); }
   /// One number for each spatial axis.
   Ints each(Ints values, int64_t for_row) const {
-    if (rank_ == 3 && !values.empty()) values.insert(values.begin(), for_row);
+    if (is_lifted_ && !values.empty()) values.insert(values.begin(), for_row);
     return values;
   }
   Value each(Value values) const {
-    return rank_ == 3 ? concat({reshape(scalar_like(values, 1), {1}), values}, 0) : values;
+    return is_lifted_ ? concat({reshape(scalar_like(values, 1), {1}), values}, 0) : values;
   }
   Operand input() const { return lifted(task_.out.operand(task_.in[0], first_order(rank_))); }
   Operand filter() const { return lifted(task_.out.operand(task_.in[1])); }
@@ -52,22 +53,23 @@ class MapOp {
     if (places) types.push_back({DType::i32, types[0].shape});
     Document& document = task_.document();
     Operand y = document.add_all(name, inputs, attributes, types)[0];
-    if (rank_ == 3) y = document.add("squeeze", {y, document.ints({2})}, {}, {result.dtype, shape});
+    if (is_lifted_) y = document.add("squeeze", {y, document.ints({2})}, {}, {result.dtype, shape});
     return task_.out.value(y, first_order(rank_));
   }
 
  private:
   Shape with_row(const Shape& shape) const {
-    return rank_ == 3 ? Shape{shape[0], shape[1], 1, shape[2]} : shape;
+    return is_lifted_ ? Shape{shape[0], shape[1], 1, shape[2]} : shape;
   }
   Operand lifted(const Operand& x) const {
     Document& document = task_.document();
-    return rank_ == 3 ? document.add("unsqueeze", {x, document.ints({2})}, {}, {x.dtype, with_row(x.shape)})
+    return is_lifted_ ? document.add("unsqueeze", {x, document.ints({2})}, {}, {x.dtype, with_row(x.shape)})
                       : x;
   }
 
   const Task& task_;
   int rank_;
+  bool is_lifted_;
 };
 
 struct Steps {
@@ -141,7 +143,9 @@ Value write_pool(const Task& task, const Pool& op, bool adaptive) {
 }
 
 Value write_resize(const Task& task, const Resize& op) {
-  const MapOp map(task);
+  // Paddle's bilinear kernel takes no step where one cell is left.
+  const bool is_line = task.in[0].rank() == 3 && op.mode == Resize::linear && op.steps_for_one;
+  const MapOp map(task, is_line);
   require<UnsupportedError>(op.grid != (op.mode == Resize::nearest ? Resize::half_pixel : Resize::origin) ||
                                 op.mode == Resize::linear,
                             "this grid for this mode");
@@ -165,7 +169,7 @@ Value write_resize(const Task& task, const Resize& op) {
   } else if (sizes) {
     computed = task.out.operand(cast(map.each(sizes), DType::i32));
   }
-  const char* const linear = map.is_volume() ? "trilinear" : "bilinear";
+  const char* const linear = map.is_volume() ? "trilinear" : is_line ? "linear" : "bilinear";
   const char* const method = op.mode == Resize::nearest ? "nearest"
                              : op.mode == Resize::cubic ? "bicubic"
                                                         : linear;

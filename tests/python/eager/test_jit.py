@@ -11,6 +11,7 @@ import oracle
 import pytest
 import sampan
 from oracle import assert_close
+from oracle.paddles import worker_environment
 from sampan import jit, ops
 from sampan.jit import InputSpec
 from traced_models import MODELS, RECOGNIZER, Weights, conv_net, fine_tune, unrolled_lstm
@@ -68,9 +69,8 @@ def run_in_paddle(feeds_by_folder):
     for folder, feeds in feeds_by_folder.items():
         arrays = {f"{name}:{run}": x for run, feed in enumerate(feeds) for name, x in feed.items()}
         np.savez(folder / "arrays.npz", **arrays)
-    environment = {k: v for k, v in os.environ.items() if k != "LD_PRELOAD"} | {"OMP_NUM_THREADS": "1"}
     loader = Path(oracle.__file__).with_name("loader.py")
-    subprocess.run([python, "-I", loader, *feeds_by_folder], env=environment, check=True)
+    subprocess.run([python, "-I", loader, *feeds_by_folder], env=worker_environment(), check=True)
 
 
 def outputs_in(case):
@@ -157,6 +157,7 @@ REWRITTEN = [
     "F.interpolate(x, scale_factor=0.7, mode='bilinear')",
     "F.interpolate(x, [3, 9], mode='bicubic', align_corners=True)",
     "F.interpolate(x[:, None], scale_factor=1.5, mode='trilinear', data_format='NCDHW')",
+    "F.interpolate(x[:, 0], scale_factor=0.2, mode='linear', data_format='NCW')",
     "F.grid_sample(x, x[:, :, :, :2])",
     "F.pad(x, [1, 2, 0, 3], value=1.5)",
     *(f"F.pad(x, [1, 2, 0, 3], mode='{mode}')" for mode in ("reflect", "replicate", "circular")),

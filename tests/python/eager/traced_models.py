@@ -141,14 +141,13 @@ def fine_tune():
     """The built-in recognizer after a few steps towards reading one character in noise, and the losses."""
     layer = sampan.jit.load(RECOGNIZER)
     x = sampan.tensor(np.random.default_rng(0).uniform(-1, 1, (2, 3, 32, 32)), "float32")
+    optimizer = sampan.optimizer.AdamW(1e-4, parameters=layer.parameters())
     losses = []
     for _ in range(4):
         loss = -(layer(x)[:, :, 5] + 1e-12).log().mean()
         loss.backward()
-        norm = sum(float(p.grad.square().sum()) for p in layer.parameters()) ** 0.5
-        for parameter in layer.parameters():
-            parameter.set_value(parameter - parameter.grad * (0.01 / norm))
-        layer.clear_gradients()
+        optimizer.step()
+        optimizer.clear_grad()
         losses.append(float(loss))
     return layer, losses
 

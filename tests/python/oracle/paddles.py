@@ -23,7 +23,7 @@ def _version(python):
     return subprocess.check_output([python, "-I", "-c", script])
 
 
-def _environment():
+def worker_environment():
     threads = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
     # A sanitizer's runtime, if one is preloaded, is for Sampan alone.
     environment = {k: v for k, v in os.environ.items() if k != "LD_PRELOAD"}
@@ -38,7 +38,7 @@ def run_script(python, cache, script, request=b""):
         cache.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cache) as folder:
             draft = Path(folder) / path.name
-            subprocess.run([python, "-I", script, draft], input=request, env=_environment(), check=True)
+            subprocess.run([python, "-I", script, draft], input=request, env=worker_environment(), check=True)
             draft.replace(path)
     return path
 
@@ -117,7 +117,7 @@ class Paddle:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             pass_fds=[theirs],
-            env=_environment(),
+            env=worker_environment(),
             text=True,
             start_new_session=True,
         )
