@@ -49,7 +49,7 @@ Values Session::apply(const Op& op, const Values& inputs) {
     const Variable* input = inputs[i] ? vars_[inputs[i].id].get() : nullptr;
     types.all()[i] = input ? &input->type : &absent;
     if (records_ && input) input->check_history();
- records |= records_ && input && input->requires_grad;
+    records |= records_ && input && input->requires_grad;
   }
   if (op.can_expand() && (!op.can_run() || (records && !op.has_gradient()))) return op.expand(inputs);
 
@@ -65,7 +65,7 @@ Values Session::apply(const Op& op, const Values& inputs) {
     view.shared_version = base.version();
     view.is_read_only = base.is_read_only;
     view.is_view = true;
- view.viewed_at = view.shared_version->count;
+    view.viewed_at = view.shared_version->count;
   }
   if (records && has_float) {
     const Pointers<const Var> sources(inputs.size());

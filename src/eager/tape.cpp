@@ -186,7 +186,7 @@ void backward(Settings& settings, const Var& root, const Var& seed, bool keep_ta
   require(!settings.trace, "a trace cannot hold a backward pass");
   require(root->requires_grad, "the tensor depends on nothing that requires a gradient");
   root->check_history();
- const Type& type = root->type;
+  const Type& type = root->type;
   Var gradient;
   if (seed) {
     require(seed->type.dtype == type.dtype && seed->type.shape == type.shape, "{} is not a gradient for {}",

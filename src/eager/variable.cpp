@@ -11,7 +11,8 @@ const Tensor& Variable::data() const {
 }
 
 void Variable::check_history() const {
-  require(!is_view || !shared_version || shared_version->recorded <= viewed_at, "{} is a view of a tensor that was changed in place since; take the view again", type);
+  require(!is_view || !shared_version || shared_version->recorded <= viewed_at,
+          "{} is a view of a tensor that was changed in place since; take the view again", type);
 }
 
 const Version& Variable::version() {
@@ -56,7 +57,7 @@ void assign(Settings& settings, const Var& target, const Var& value) {
     target->record = value->record;
     target->slot = value->slot;
     target->requires_grad = value->requires_grad;
- target->version()->recorded = target->version()->count + 1;
+    target->version()->recorded = target->version()->count + 1;
   }
   const bool may_overlap = value->shared_version && value->shared_version == target->shared_version;
   copy_elements(broadcast_view(may_overlap ? copy_of(settings, value->data()) : value->data(), to.shape()),

@@ -24,8 +24,8 @@ struct Variable {
   const Tensor& data() const;
   bool is_leaf() const { return !record; }
   /// Throws if it is a view whose history is outdated.
- void check_history() const;
- /// Made when something first needs it.
+  void check_history() const;
+  /// Made when something first needs it.
   const Version& version();
 
   /// With no elements if it is traced.
@@ -33,8 +33,8 @@ struct Variable {
   bool requires_grad = false;
   /// Whether another tensor's history covers the same memory.
   bool is_view = false;
- /// For a view, the count of changes when it was taken: a later recorded one outdates its history.
- uint64_t viewed_at = 0;
+  /// For a view, the count of changes when it was taken: a later recorded one outdates its history.
+  uint64_t viewed_at = 0;
   bool is_read_only = false;
   /// The op that made it, and which of that op's outputs it is.
   std::shared_ptr<Record> record;

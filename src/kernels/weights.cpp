@@ -131,7 +131,7 @@ void Weights::lay_out(const Source& source) {
   for (const Panel& panel : panels_) {
     widths_before_.push_back(widths_before_.back() + panel.vectors * kernels_->lanes / panel.group);
   }
-  const int64_t count = ceil_div(terms_, crossed_ ? 768 : max_block_terms);
+  const int64_t count = ceil_div(terms_, crossed_ ? 3 * crossed::max_steps : max_block_terms);
   const int64_t size = round_up(ceil_div(terms_, count), 192);
   blocks_.clear();
   floats_ = round_up(columns_, line) + line;

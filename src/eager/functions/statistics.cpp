@@ -76,8 +76,8 @@ constexpr Function table[] = {
      [](const Arguments& a) { return Values{log_sum_exp(as_float(a(0)), axes_of(a[1], a(0)), a[2].flag())}; },
      method},
     {"norm(x: Tensor, p: float = None, axis: Ints = None, keepdim: bool = False) -> Tensor",
-     "The p-norm along an axis or of all elements, where None is 2, or the 1- or inf-norm of matrices.",
-     norm, method},
+     "The p-norm along an axis or of all elements, where None is 2, or the 1- or inf-norm of matrices.", norm,
+     method},
     {"normalize(x: Tensor, p: float = 2.0, axis: int = 1, epsilon: float = 1e-12) -> Tensor",
      "x over its p-norm along an axis, or over epsilon if that is more.",
      [](const Arguments& a) {

@@ -13,6 +13,11 @@ constexpr double cache = 850e3;
 /// The multiply-adds that take as long as moving one byte.
 constexpr double work_per_byte = 2;
 
+/// Threads meeting after a band, and one call of a stage.
+const double barrier = 40e3, call = 200;
+/// Rings that overflow the cache push the weights out too, so they cost a little more than whole maps would.
+constexpr double thrashing = 1.2;
+
 double image_bytes(const Extent& extent) { return 4.0 * static_cast<double>(extent.image()); }
 
 /// Writing a whole map and reading it back. A small one stays in the cache; a huge one goes to main memory,
@@ -33,7 +38,7 @@ double cost_of_band(std::span<const Station> group, size_t end, int threads) {
   const Station& last = group.back();
   const bool keeps = keeps_previous(group, end);
   const size_t rings = group.size() - (keeps ? 2 : 1);
-  double cost = cost_of_keeping(last.extent, threads) + (threads > 1 ? 40e3 : 0);
+  double cost = cost_of_keeping(last.extent, threads) + (threads > 1 ? barrier : 0);
   if (group.size() == 1) return cost;
   if (keeps) {
     const Station& previous = group[rings];
@@ -76,11 +81,11 @@ double cost_of_band(std::span<const Station> group, size_t end, int threads) {
                bands * static_cast<double>(station.weight_bytes) / 4;
     overlap +=
         station.row_work * static_cast<double>(std::max<int64_t>(shares[i].count() * threads - height, 0));
-    cost += bands * 200.0;
+    cost += bands * call;
   }
   const double overflow = std::clamp((held + scratch) / cache - 1, 0.0, 1.0);
   // Two threads have one border between them, but the middle share was given two.
-  return cost + overflow * passing * 1.2 + overlap / work_per_byte * (threads - 1) / threads;
+  return cost + overflow * passing * thrashing + overlap / work_per_byte * (threads - 1) / threads;
 }
 
 }  // namespace
@@ -88,10 +93,10 @@ double cost_of_band(std::span<const Station> group, size_t end, int threads) {
 // Split by rows, every thread reads all the weights; split by columns, all the input.
 bool prefers_team(const Station& station, int threads) {
   const int64_t units = ceil_div(station.extent.height, station.row_multiple);
-  return station.spreads &&
-         (units < threads ||
-          (units < int64_t{4} * threads && units % threads != 0 && station.weight_bytes > 100e3) ||
-          static_cast<double>(station.weight_bytes) > 3.0 * image_bytes(station.feeds[0].extent) + 200e3);
+  const auto weights = static_cast<double>(station.weight_bytes);
+  const bool rows_split_unevenly = units < int64_t{4} * threads && units % threads != 0 && weights > 100e3;
+  const bool weights_outweigh_input = weights > 3.0 * image_bytes(station.feeds[0].extent) + 200e3;
+  return station.spreads && (units < threads || rows_split_unevenly || weights_outweigh_input);
 }
 
 std::vector<Band> form_bands(std::vector<Station> stations, int threads) {
