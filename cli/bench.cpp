@@ -114,7 +114,7 @@ void bench_model(const Settings& settings, const std::string& path, Report& repo
   double start = now();
   const Model model = Model::load(path, settings.options);
   const double load_ms = 1e3 * (now() - start);
-  const std::vector<Input> inputs = make_inputs(settings.feed, model.inputs());
+  const std::vector<Input> inputs = make_inputs(settings.feed, model);
   report_setup(model, inputs, report);
   start = now();
   model.run(inputs);

@@ -152,8 +152,7 @@ int compare(const Settings& settings, const Host& host) {
   const std::string path = host.locate(settings.model);
   const Model model = load_numbered(path, settings.options),
               reference = load_numbered(path, settings.reference);
-  const std::vector<Difference> found =
-      differences(model, reference, make_inputs(settings.feed, model.inputs()));
+  const std::vector<Difference> found = differences(model, reference, make_inputs(settings.feed, model));
   const auto first = std::find_if(found.begin(), found.end(), [&](const Difference& difference) {
     // A value that cancellation left tiny is mostly rounding, so a tiny difference passes as well.
     return difference.relative > settings.tolerance && difference.absolute > settings.tolerance / 100;

@@ -5,6 +5,7 @@
 
 #include "cli/npy.h"
 #include "core/elements.h"
+#include "runtime/engine.h"
 
 namespace sampan::cli {
 namespace {
@@ -90,7 +91,8 @@ void add_feed_flags(Command& command, Feed& feed) {
                            "One level of a sequence input's offsets, like words=0,13,40", "NAME=OFFSETS"});
 }
 
-std::vector<Input> make_inputs(const Feed& feed, const std::vector<TensorInfo>& declared) {
+std::vector<Input> make_inputs(const Feed& feed, const Model& model) {
+  const std::vector<TensorInfo>& declared = model.inputs();
   const auto files = by_input("--input", feed.files, declared);
   const auto shapes = by_input("--shape", feed.shapes, declared);
   const auto offsets = by_input("--lod", feed.offsets, declared);
@@ -106,6 +108,12 @@ std::vector<Input> make_inputs(const Feed& feed, const std::vector<TensorInfo>& 
       require(feed.random, "input \"{0}\" is missing: add --input {0}=FILE.npy", info.name);
       const Shape shape = shapes[i].empty() ? default_shape(info.shape) : parse_shape(shapes[i][0]);
       input.tensor = random_tensor(info.dtype, shape, state);
+      if (const int levels = Engine::of(model).lod_levels(i);
+          levels > 0 && offsets[i].empty() && shape.rank() > 0) {
+        // All its rows are one sequence.
+        input.lod.assign(levels, {0, 1});
+        input.lod.back()[1] = shape[0];
+      }
     }
     for (const std::string& level : offsets[i]) input.lod.push_back(parse_numbers(level));
     inputs.push_back(std::move(input));

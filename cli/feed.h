@@ -16,7 +16,7 @@ struct Feed {
 void add_feed_flags(Command& command, Feed& feed);
 
 /// The inputs, in the model's order. Random ones are the same every time.
-std::vector<Input> make_inputs(const Feed& feed, const std::vector<TensorInfo>& declared);
+std::vector<Input> make_inputs(const Feed& feed, const Model& model);
 
 /// Sizes as people write them: 1,3,224,224 or 1x3x224x224, with or without brackets and spaces.
 Shape parse_shape(std::string_view typed);

@@ -13,7 +13,7 @@ struct Settings {
 
 int run(const Settings& settings, const Host& host) {
   const Model model = Model::load(host.locate(settings.model), settings.options);
-  const std::vector<Tensor> outputs = model.run(make_inputs(settings.feed, model.inputs()));
+  const std::vector<Tensor> outputs = model.run(make_inputs(settings.feed, model));
   const std::filesystem::path folder = settings.folder;
   std::error_code error;
   if (!folder.empty()) std::filesystem::create_directories(folder, error);

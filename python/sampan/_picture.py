@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import io
 import os
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 from PIL import Image, ImageStat, UnidentifiedImageError
@@ -16,7 +16,7 @@ from ._errors import InputError, MemoryError
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    Picture = str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | NDArray[Any]
+    Picture = str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO | Image.Image | NDArray[Any]
 
 _STRIP_PIXELS = 1 << 15
 _ORIENTATION_TAG = 0x0112
@@ -35,6 +35,10 @@ def rgb(picture: Picture) -> NDArray[np.uint8]:
     """The pixels as a viewer shows them, in a dense array [height, width, 3]."""
     if isinstance(picture, np.ndarray):
         return _from_array(picture)
+    if hasattr(picture, "read") and not isinstance(picture, os.PathLike):
+        picture = picture.read()
+        if not isinstance(picture, bytes):
+            raise InputError("a picture's file must be open in binary mode")
     if isinstance(picture, (str, os.PathLike)):
         place = os.fsdecode(picture)
     elif isinstance(picture, (bytes, bytearray, memoryview, Image.Image)):

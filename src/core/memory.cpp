@@ -80,17 +80,23 @@ std::shared_ptr<std::byte> Memory::take(size_t bytes, size_t total, bool lasting
   return block;
 }
 
-std::shared_ptr<std::byte> Memory::take_counted(size_t bytes, bool lasting) {
-  struct Loan {
-    std::shared_ptr<Memory> lender;
-    size_t bytes = 0;
-    std::shared_ptr<std::byte> block;
-    ~Loan() { lender->held_.fetch_sub(bytes, std::memory_order_relaxed); }
-  };
-  const auto loan = std::make_shared<Loan>();
+struct Memory::Loan {
+  std::shared_ptr<Memory> lender;
+  size_t bytes = 0;
+  std::shared_ptr<std::byte> block;
+  ~Loan() { lender->held_.fetch_sub(bytes, std::memory_order_relaxed); }
+};
+
+std::shared_ptr<Memory::Loan> Memory::lend(size_t bytes, bool lasting) {
+  auto loan = std::make_shared<Loan>();
   loan->lender = shared_from_this();
   loan->bytes = bytes;
   loan->block = take(bytes, held_.fetch_add(bytes, std::memory_order_relaxed) + bytes, lasting);
+  return loan;
+}
+
+std::shared_ptr<std::byte> Memory::take_counted(size_t bytes, bool lasting) {
+  const std::shared_ptr<Loan> loan = lend(bytes, lasting);
   return {loan, loan->block.get()};
 }
 
@@ -104,9 +110,10 @@ Tensor Memory::lasting_tensor(DType dtype, const Shape& shape) {
   return tensor_in(allocate(bytes_for(dtype, shape)), dtype, shape);
 }
 
-Tensor Memory::uncounted_tensor(DType dtype, const Shape& shape) const {
-  const size_t bytes = bytes_for(dtype, shape);
-  return tensor_in(take(bytes, held() + bytes, false), dtype, shape);
+Tensor Memory::output_tensor(DType dtype, const Shape& shape, std::vector<std::shared_ptr<void>>& accounts) {
+  const std::shared_ptr<Loan> loan = lend(bytes_for(dtype, shape), false);
+  accounts.push_back(loan);
+  return tensor_in(loan->block, dtype, shape);
 }
 
 Tensor uninitialized_tensor(DType dtype, const Shape& shape) {

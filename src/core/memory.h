@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <memory>
+#include <vector>
 
 namespace sampan {
 
@@ -23,13 +24,20 @@ class Memory : public std::enable_shared_from_this<Memory> {
   Tensor tensor(DType dtype, const Shape& shape);
   /// The same, to be kept for long.
   Tensor lasting_tensor(DType dtype, const Shape& shape);
-  /// The same for the caller to keep: it must fit under the limit now, but is not counted afterwards.
-  Tensor uncounted_tensor(DType dtype, const Shape& shape) const;
+  /// The same for the caller to keep. It is counted for as long as the entry that this adds to `accounts`
+  /// lives.
+  Tensor output_tensor(DType dtype, const Shape& shape, std::vector<std::shared_ptr<void>>& accounts);
+
+  /// Whether so many more bytes, which a run could do without, would leave three quarters of the limit free.
+  bool can_spare(size_t bytes) const { return limit_ == 0 || held() + bytes <= limit_ / 4; }
 
   size_t held() const { return held_.load(std::memory_order_relaxed); }
 
  private:
+  struct Loan;
+
   std::shared_ptr<std::byte> take(size_t bytes, size_t total, bool lasting) const;
+  std::shared_ptr<Loan> lend(size_t bytes, bool lasting);
   std::shared_ptr<std::byte> take_counted(size_t bytes, bool lasting);
 
   std::shared_ptr<Allocator> allocator_;

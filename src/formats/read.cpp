@@ -132,6 +132,8 @@ Program parse(const Source& file) {
     return parse_pir(file.bytes());
   if (bytes[0] == '\n') return parse_program_desc(file.bytes());
   if (bytes.size() > 2 && bytes[1] == 0 && bytes[2] > ' ') return parse_lite(file);
+  require<ModelError>(!as_text(file.bytes()).substr(std::min<size_t>(bytes.size(), 257)).starts_with("ustar"),
+                      "this is a tar archive; unpack it, and name the folder that holds the model");
   fail<ModelError>("this is not the graph of a Paddle model (.json, .pdmodel or .nb)");
 }
 

@@ -197,7 +197,9 @@ struct Kernels {
   void (*add_row_squares)(const float* panel, int rows, int vectors, float* sums);
   /// Multiplies the rows by `factors`, scales the columns to unit size, and appends two rows: the columns'
   /// former sizes, and their sums of uv.
-  void (*normalize_crossed)(float* panel, int steps, int vectors, const float* factors);
+  /// It adds to `substantial`, for each row, how many of its weights are not negligible beside their columns,
+  /// and returns how many columns are not all zero.
+  int (*normalize_crossed)(float* panel, int steps, int vectors, const float* factors, float* substantial);
   void (*prepare_crossed)(const crossed::Rows& rows);
   void (*crossed_product)(const crossed::Tiles& tiles);
   /// out[j * out_step + i] = in[i * in_step + j] * scales[i], for i below `rows`; `scales` is optional.

@@ -117,9 +117,9 @@ void arrange_panel(const Kernels& kernels, const Panel& panel, const float* rows
 Weights::Weights(Packer& packer, const Source& source)
     : kernels_(&packer.kernels()), terms_(source.taps * source.channels), columns_(source.columns) {
   crossed_ = packer.may_cross() && source.many_pixels && pays_to_cross(terms_, columns_);
-  for (;; crossed_ = false) {
+  for (int64_t room = 0;; crossed_ = false) {
     lay_out(source);
-    data_ = packer.take(floats_);
+    if (floats_ > room) data_ = packer.take(room = floats_);
     fill(source);
     if (!crossed_ || cross()) break;
   }
@@ -194,8 +194,15 @@ void Weights::fill(const Source& source) {
 
 // Each row is scaled to unit size, and its term of every pixel by the inverse: a large input with small
 // weights then costs no digits. Every other term of q changes sign, so that inputs that are all positive
-// cancel in the sum of pq. Fails if a weight is not finite, or is so large that its square is not.
+// cancel in the sum of pq.
+//
+// Each output still takes rounding error from every term, even one whose weight is zero. That is no more than
+// a plain sum's where the weights are all substantial, as a trained layer's are; but it would drown the small
+// outputs of a filter bank, a mask or a permutation. So this fails for those, and for weights that are not
+// finite.
 bool Weights::cross() {
+  // This keeps the inverse finite for a row whose squares vanish.
+  constexpr float least_size = 1e-19F;
   std::vector<float> factors;
   for (const Block& block : blocks_) {
     const int steps = static_cast<int>(ceil_div(block.terms, 3));
@@ -208,14 +215,25 @@ bool Weights::cross() {
     for (int k = 0; k < block.terms; ++k) {
       float& factor = factors[crossed_row(block, k)];
       if (!std::isfinite(factor)) return false;
-      // The floor keeps the inverse finite for a row whose squares vanish.
-      const float size = std::max(std::sqrt(factor), 1e-19F);
+
+      const float size = std::max(std::sqrt(factor), least_size);
       balance[k] = k >= steps && k < 2 * steps && k % 2 == 1 ? -size : size;
       factor = 1 / balance[k];
     }
+    std::vector<float> substantial(factors.size());
+    double columns = 0, found = 0, possible = 0;
     for (int64_t p = 0; p < panels(); ++p) {
-      kernels_->normalize_crossed(panel_at(block, p), steps, panels_[p].vectors, factors.data());
+      columns += kernels_->normalize_crossed(panel_at(block, p), steps, panels_[p].vectors, factors.data(),
+                                             substantial.data());
     }
+    for (int k = 0; k < block.terms; ++k) {
+      if (std::abs(balance[k]) <= least_size) continue;  // Its term is scaled away.
+      const double count = substantial[crossed_row(block, k)];
+      if (count < columns / 4) return false;
+      found += count;
+      possible += columns;
+    }
+    if (found < 0.75 * possible) return false;
   }
   return true;
 }

@@ -11,6 +11,14 @@ namespace {
 using fused::Step;
 using kernels::Function;
 
+/// Two affine steps are one, unless a factor overflows or vanishes, or a large shift was meant to cancel
+/// first.
+bool can_merge(const Step& first, const Step& second) {
+  return first.function == Function::affine && second.function == Function::affine &&
+         std::abs(first.b) <= 16 && std::isnormal(first.a * second.a) &&
+         std::isfinite(first.b * second.a + second.b);
+}
+
 /// Whether `x` is known to be repeated on its way to `out`.
 bool is_broadcast(const Shape& x, const Shape& out) {
   return !std::equal(x.begin(), x.end(), out.begin(), out.end(),
@@ -83,7 +91,7 @@ void Tails::extend(Tail& tail) {
     const std::optional<Step> step = taken_[next] ? std::nullopt : as_step(graph_.nodes()[next], tail.output);
     if (!step) break;
     Step* last = tail.steps.empty() ? nullptr : &tail.steps.back();
-    if (last && last->function == Function::affine && step->function == Function::affine) {
+    if (last && can_merge(*last, *step)) {
       *last = {Function::affine, last->a * step->a, last->b * step->a + step->b};
     } else if (tail.steps.size() == 1 && last->function == Function::multiply &&
                step->function == Function::add && step->operand == tail.input) {
@@ -122,7 +130,7 @@ void fold_into_filter(const Graph& graph, int64_t channels, Tail& tail, fused::F
   auto step = tail.steps.begin();
   for (; step != tail.steps.end(); ++step) {
     const Function f = step->function;
-    const bool is_affine = f == Function::affine && std::isfinite(step->a);
+    const bool is_affine = f == Function::affine && std::isfinite(step->a) && std::isfinite(step->b);
     const bool is_arithmetic = f >= Function::add && f <= Function::divide;
     const std::vector<float> values =
         is_arithmetic ? channel_constants(graph, *step, channels) : std::vector<float>();

@@ -102,6 +102,7 @@ Model Engine::make_model(Network network, const Options& options) {
 }
 
 const Graph& Engine::graph() const { return state_->program->graph(); }
+int Engine::lod_levels(size_t input) const { return state_->ports[input].lod_levels; }
 std::string Engine::isa() const { return state_->kernels.name; }
 int Engine::threads() const { return state_->pool.threads(); }
 ThreadPool& Engine::pool() const { return state_->pool; }
@@ -115,12 +116,14 @@ void Engine::release_scratch() const {
 std::vector<Tensor> Engine::run(const std::vector<Input>& inputs, const RunOptions& options,
                                 const Observer& observer, bool alone) const {
   for (bool retried = false;; retried = true) {
+    bool are_bound = false;
     const size_t held = memory_held();
     std::unique_ptr<Workspace> workspace = state_->borrow_workspace();
     try {
       workspace->begin(alone ? nullptr : &state_->pool, options, observer);
-      std::vector<Tensor> results =
-          state_->program->run(bind_inputs(state_->ports, inputs, *workspace), *workspace);
+      std::vector<Tensor> arguments = bind_inputs(state_->ports, inputs, *workspace);
+      are_bound = true;
+      std::vector<Tensor> results = state_->program->run(std::move(arguments), *workspace);
       for (size_t i = 0; i < state_->output_ports.size(); ++i) {
         const Ints& loose = state_->output_ports[i].loose_axes;
         if (!loose.empty()) results[i] = without_loose_axes(results[i], loose);
@@ -133,7 +136,8 @@ std::vector<Tensor> Engine::run(const std::vector<Input>& inputs, const RunOptio
       state_->drop_idle_workspaces();
       if (retried || memory_held() >= held) rethrow_at(state_->source, Phase::run);
     } catch (const InputError& error) {
-      fail("{}: {}{}", state_->source, error.what(), undeclared_sizes(state_->ports, inputs));
+      fail("{}: {}{}", state_->source, error.what(),
+           are_bound ? undeclared_sizes(state_->ports, inputs) : "");
     } catch (...) {
       rethrow_at(state_->source, Phase::run);
     }

@@ -38,6 +38,8 @@ class Engine {
 
   const std::vector<TensorInfo>& inputs() const { return inputs_; }
   const std::vector<TensorInfo>& outputs() const { return outputs_; }
+  /// How many levels of sequence offsets an input takes.
+  int lod_levels(size_t input) const;
   /// The graph that runs: after the passes, if they were asked for.
   const Graph& graph() const;
   std::string isa() const;

@@ -63,7 +63,8 @@ std::vector<Tensor> bind_inputs(const std::vector<Port>& ports, const std::vecto
     const Tensor& tensor = input->tensor;
     require(tensor.dtype() == port.dtype, "the input \"{}\" must be {}, not {}", port.name, port.dtype,
             tensor.dtype());
-    require(tensor.rank() == port.shape.rank(), "the input \"{}\" must have the shape {}, not {}", port.name,
+    require(tensor.rank() == port.shape.rank(),
+            "the input \"{}\" must have {} axes, as in {}, not the shape {}", port.name, port.shape.rank(),
             port.shape, tensor.shape());
     require(tensor.raw() != nullptr || tensor.count() == 0, "the input \"{}\" has no data", port.name);
     require(std::ssize(input->lod) <= port.lod_levels, "the input \"{}\" takes {} levels of lod, not {}",

@@ -53,8 +53,8 @@ class Program::Run {
   }
 
  private:
-  Tensor result_tensor(const Tensor& like) const {
-    return depth_ == 0 ? workspace_.memory().uncounted_tensor(like.dtype(), like.shape())
+  Tensor result_tensor(const Tensor& like) {
+    return depth_ == 0 ? workspace_.memory().output_tensor(like.dtype(), like.shape(), accounts_)
                        : workspace_.temporary(like.dtype(), like.shape());
   }
 
@@ -126,7 +126,7 @@ class Program::Run {
     return program_.inner_.at(&block)->run(std::move(arguments), workspace_, depth_ + 1);
   }
 
-  Tensor copied(const Tensor& tensor) const {
+  Tensor copied(const Tensor& tensor) {
     Tensor copy = result_tensor(tensor);
     copy_elements(tensor, copy);
     return copy;
@@ -168,6 +168,8 @@ class Program::Run {
   Workspace& workspace_;
   size_t depth_;
   const Tensor absent_;
+  /// The outputs count against the memory limit until the run ends.
+  std::vector<std::shared_ptr<void>> accounts_;
   std::vector<Tensor> own_;
   std::vector<const Tensor*> values_, inputs_;
   std::vector<Tensor*> outputs_;

@@ -33,6 +33,13 @@ std::vector<std::string> read_lines(const fs::path& file) {
       if (!is_utf8(line)) fail<ModelError>("line {} is not UTF-8", lines.size());
       begin = end + 1;
     }
+    while (!lines.empty() && lines.back().empty()) lines.pop_back();
+    // One entry may well be or end in a space, but not most of them.
+    const auto is_padded = [](const std::string& line) {
+      return line.size() > 1 && (line.back() == ' ' || line.back() == '\t');
+    };
+    require<ModelError>(2 * std::count_if(lines.begin(), lines.end(), is_padded) <= std::ssize(lines),
+                        "most lines end in blanks, which would count as part of their entries; remove them");
     return lines;
   } catch (...) {
     rethrow_at(file.string(), Phase::load);

@@ -35,7 +35,10 @@ TEST(Memory, EnforcesItsLimitAndRecovers) {
   Tensor first = memory->tensor(DType::u8, {600});
   EXPECT_THROW(memory->tensor(DType::u8, {600}), MemoryError);
   EXPECT_EQ(memory->held(), 600);
-  first = memory->uncounted_tensor(DType::u8, {400});
+  std::vector<std::shared_ptr<void>> accounts;
+  first = memory->output_tensor(DType::u8, {400}, accounts);
+  EXPECT_EQ(memory->held(), 400);
+  accounts.clear();
   EXPECT_EQ(memory->held(), 0);
 }
 

@@ -127,6 +127,21 @@ TEST_P(EachIsa, ProductsKeepTheirDigitsAtAnyScale) {
   }
 }
 
+TEST_P(EachIsa, ALargeInputSpoilsNoOutputThatGivesItNoWeight) {
+  constexpr int64_t k = 256, n = 128;
+  // A bank of narrow filters, and a dense matrix of which only one column reads term 7.
+  for (const bool is_bank : {true, false}) {
+    Sketch sketch(3);
+    const Tensor a = sketch.dice.tensor({1, 6, k}), b = sketch.dice.tensor({k, n});
+    a.data<float>()[7] = 1e6F;
+    for (int64_t i = 0; i < k * n; ++i) {
+      if (is_bank ? std::abs(i / n - 2 * (i % n)) > 2 : i / n == 7 && i % n != 0) b.data<float>()[i] = 0;
+    }
+    sketch.output(matmul(sketch.x, sketch.constant(b)));
+    EXPECT_LT(worst_product_error(a, b, run(sketch, a)), 1e-6) << is_bank;
+  }
+}
+
 TEST_P(EachIsa, AnInfiniteWeightSpoilsOnlyItsColumn) {
   Sketch sketch(3);
   const Tensor b = sketch.dice.tensor({128, 128});

@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <malloc.h>
 
 #include <atomic>
 #include <cstring>
@@ -124,6 +125,50 @@ TEST(MemoryLimit, RaisesAndLeavesTheModelUsable) {
   const Tensor before = model.run({{"x", small}})[0];
   EXPECT_THROW(model.run({{"x", Tensor(DType::f32, {1, 3, 1024, 1024})}}), MemoryError);
   EXPECT_TRUE(same_bytes(model.run({{"x", small}})[0], before));
+}
+
+TEST(MemoryLimit, CountsAllOutputsTogetherButOnlyDuringTheirRun) {
+  Sketch s(1);
+  for (int i = 1; i <= 10; ++i) s.output(s.x + i);
+  const Model model = s.load({.memory_limit = 500'000});
+  EXPECT_THROW(model.run({{"x", Tensor(DType::f32, {100'000})}}), MemoryError);
+  const std::vector<Tensor> kept = model.run({{"x", Tensor(DType::f32, {10'000})}});
+  EXPECT_EQ(model.run({{"x", Tensor(DType::f32, {10'000})}}).size(), kept.size());
+}
+
+TEST(MemoryLimit, ALargerOneDoesNotFailWhereASmallerOneWorks) {
+  Sketch s(4);
+  s.output(s.conv(s.conv(s.x, 64, 64, 3), 64, 64, 3));
+  for (size_t limit = 1'500'000; limit < 8'000'000; limit += 250'000) {
+    EXPECT_NO_THROW(
+        s.load({.threads = 1, .memory_limit = limit}).run({{"x", Tensor(DType::f32, {1, 40, 40, 64})}}))
+        << limit;
+  }
+}
+
+TEST(Memory, DoesNotGrowWithTheNumberOfShapes) {
+  Sketch s(4);
+  s.output(s.conv(s.conv(s.x, 3, 8, 3), 8, 8, 3, 1, 8));
+  const Model model = s.load({.threads = 1});
+  const Tensor pixels(DType::f32, {1, 100, 100, 3});
+  const auto in_use = [&] { return static_cast<double>(mallinfo2().uordblks + mallinfo2().hblkhd); };
+  double early = 0;
+  for (int64_t i = 0; i < 10'000; ++i) {
+    const int64_t shape = 9999 - i * 7919 % 10'000;
+    model.run({{"x", Tensor::borrow(DType::f32, {1, shape / 100 + 1, shape % 100 + 1, 3}, pixels.raw())}});
+    if (i == 99) early = in_use();
+  }
+  EXPECT_LE(in_use(), 1.05 * early);
+}
+
+TEST(Passes, MergeNoScalesThatOverflowOrCancel) {
+  Sketch s(1);
+  s.output(unary(Unary::affine, 1 - s.x, -INFINITY, 0));
+  s.output(s.x * 1e30 * 1e30);
+  s.output(unary(Unary::affine, s.x + 1e6, 1, -1e6) * (1.0 / 3));
+  const std::vector<Tensor> out = s.load({}).run({{"x", floats_tensor({0})}});
+  EXPECT_EQ((std::vector{to_floats(out[0])[0], to_floats(out[1])[0], to_floats(out[2])[0]}),
+            (std::vector{-INFINITY, 0.F, 0.F}));
 }
 
 class CountingAllocator : public Allocator {

@@ -172,7 +172,8 @@ void add_row_squares(const float* panel, int rows, int vectors, float* sums) {
   }
 }
 
-void normalize_crossed(float* panel, int steps, int vectors, const float* factors) {
+int normalize_crossed(float* panel, int steps, int vectors, const float* factors, float* substantial) {
+  Vec live{};
   const int64_t width = int64_t{vectors} * lanes, rows = int64_t{3} * steps;
   for (float* column = panel; column != panel + width; column += lanes) {
     Vec squares{};
@@ -189,7 +190,15 @@ void normalize_crossed(float* panel, int steps, int vectors, const float* factor
       uv += load(column + 3 * j * width) * load(column + (3 * j + 1) * width);
     store(column + rows * width, size);
     store(column + (rows + 1) * width, uv);
+    live += inverse > 0 ? splat(1) : Vec{};
   }
+  for (int64_t k = 0; k < rows; ++k) {
+    Vec count{};
+    for (int v = 0; v < vectors; ++v, panel += lanes)
+      count += load(panel) * load(panel) > 1e-6F ? splat(1) : Vec{};
+    substantial[k] += sum_lanes(count);
+  }
+  return static_cast<int>(sum_lanes(live));
 }
 
 }  // namespace sampan::kernels::SAMPAN_ISA

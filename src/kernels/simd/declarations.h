@@ -22,7 +22,7 @@ constexpr int crossed_pixels(int vectors) {
 
 void product(const Tiles& tiles);
 void add_row_squares(const float* panel, int rows, int vectors, float* sums);
-void normalize_crossed(float* panel, int steps, int vectors, const float* factors);
+int normalize_crossed(float* panel, int steps, int vectors, const float* factors, float* substantial);
 void prepare_crossed(const crossed::Rows& rows);
 void crossed_product(const crossed::Tiles& tiles);
 void transpose(const void* in, int64_t in_step, int64_t rows, int64_t columns, const float* scales,

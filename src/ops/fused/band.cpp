@@ -150,7 +150,7 @@ void Band::announce_next(size_t i, Rows rows, std::span<const Map> maps, const M
     const Rows fresh{station.needs(k, rows).end, station.needs(k, next).end};
     if (fresh.count() > 0) upcoming.add(maps[k].row(fresh.begin), fresh.count() * feed.extent.row());
   }
-  if (keeps(i) && is_far(station.extent) && 1)
+  if (keeps(i) && is_far(station.extent))
     upcoming.add(out.row(next.begin), next.count() * station.extent.row());
 }
 

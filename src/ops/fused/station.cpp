@@ -1,6 +1,7 @@
 #include "ops/fused/station.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace sampan::fused {
 
@@ -58,7 +59,7 @@ void Station::take_finish() {
   } else if (next_is(Function::hard_swish)) {
     activation_ = {Activation::hard_swish, 0, 1, step->a, step->b};
     ++step;
-    if (next_is(Function::affine)) {
+    if (next_is(Function::affine) && std::isfinite(step->a)) {
       // s * x * clamp(t, 0, 1) = x * clamp(s * t, 0, s), with the bounds swapped if s is negative.
       const float s = step->a;
       activation_ = {Activation::hard_swish, std::min(s, 0.F),       std::max(s, 0.F),

@@ -126,11 +126,12 @@ const std::vector<Weights>& Winograd::transformed() const {
   const auto kept = transformed_.lock();
   if (!kept->empty()) return *kept;
   const int64_t channels = direct_.terms() / 9, columns = direct_.columns(), count = channels * columns;
+  require<MemoryError>(memory_->can_spare(sizeof(float) * elements * count), "there is no memory to spare");
   const Tensor room = memory_->tensor(DType::f32, {9 + 1, count});
   float* const taps = room.data<float>();
   float* const element = taps + 9 * count;
   direct_.unpack(taps);
-  kernels::Packer packer(kernels_, memory_, may_cross_ && 1);
+  kernels::Packer packer(kernels_, memory_, may_cross_);
   packer.expect(elements * (channels + 8) * (round_up(columns, 16) + 2));
   std::vector<Weights> all;
   for (int e = 0; e < elements; ++e) {

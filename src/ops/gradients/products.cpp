@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "ops/assemble.h"
 #include "ops/conv.h"
 #include "ops/gradients/backward.h"
@@ -27,7 +29,7 @@ Window resolved(Window window, Value x, Value filter) {
 Value by_turned_filter(const Conv& conv, Value x, Value filter, Value g) {
   const Shape& f = filter.shape();
   Window window = conv.window;
-  Ints axes, spread_sizes(g.shape().begin(), g.shape().end()), strides, filter_axes;
+  Ints axes, spread_sizes(g.shape().begin(), g.shape().end()), starts, ends, strides, filter_axes;
   for (int axis = 0; axis < std::ssize(window); ++axis) {
     const Stepping own = window[axis];
     const int64_t reach = (f[axis + 2] - 1) * own.dilation, size = (g.shape()[axis + 1] - 1) * own.stride + 1;
@@ -36,13 +38,14 @@ Value by_turned_filter(const Conv& conv, Value x, Value filter, Value g) {
     spread_sizes[axis + 1] = size;
     axes.push_back(axis + 1);
     filter_axes.push_back(axis + 2);
+    starts.push_back(0);
+    ends.push_back(size);
     strides.push_back(own.stride);
   }
   Builder& builder = *g.builder;
-  if (strides != Ints(axes.size(), 1)) {
+  if (std::any_of(strides.begin(), strides.end(), [](int64_t stride) { return stride > 1; })) {
     const Value zeros = expand(builder.scalar(g.dtype(), 0), builder.ints(spread_sizes));
-    g = apply_op(SetSlice{axes}, {zeros, builder.ints(Ints(axes.size(), 0)),
-                                  builder.ints(Ints(axes.size(), INT32_MAX)), builder.ints(strides), g});
+    g = apply_op(SetSlice{axes}, {zeros, builder.ints(starts), builder.ints(ends), builder.ints(strides), g});
   }
   Ints sizes(f.begin(), f.end());
   const Value swapped = transpose(
