@@ -11,7 +11,9 @@
 namespace sampan {
 namespace {
 
-constexpr int64_t max_side = std::numeric_limits<int32_t>::max();
+// Positions are floats, which tell no more cells apart. It also bounds the tables of samples, which are made
+// before the output is charged to the memory limit.
+constexpr int64_t max_side = 1 << 24;
 
 // The step between outputs. It is a float, and so are its products, because that rounding decides which cell
 // is nearest.

@@ -141,3 +141,12 @@ def test_the_limit_on_rank(tmp_path):
     model.output(model.input("x", [1] * 10))
     with pytest.raises(sampan.UnsupportedError, match="at most 9 axes"):
         model.load(tmp_path)
+
+
+def test_the_limit_on_a_resized_axis(tmp_path):
+    model = Sketch()
+    model.output(
+        model.op("bilinear_interp_v2", model.input("x", [1, 1, 2, 2]), "y", out_h=2**31 - 1, out_w=1)
+    )
+    with pytest.raises(sampan.Error, match="cannot be resized to 2147483647"):
+        model.load(tmp_path, memory_limit=1 << 20).run(normal(1, 1, 2, 2))
