@@ -29,7 +29,7 @@ class TransposedStage final : public Stage {
         in_place_(packed.is_tiling && to.height == from.height * packed.taps_y &&
                   to.width == from.width * packed.taps_x) {
     weight_bytes = std::ssize(packed.rows) * packed.rows[0].bytes();
-    row_work = static_cast<double>(weight_bytes / 4 * from.width) / static_cast<double>(down_.stride);
+    row_work = static_cast<double>(weight_bytes * from.width) / static_cast<double>(4 * down_.stride);
     finishes = in_place_;
   }
 
