@@ -71,8 +71,7 @@ std::shared_ptr<float> Packer::take(int64_t floats) {
   return {slab_, start};
 }
 
-std::vector<Panel> cut_into_panels(const Kernels& kernels, int64_t columns, int64_t run, bool crossed) {
-  if (crossed) run = 1;
+std::vector<Panel> cut_into_panels(const Kernels& kernels, int64_t columns, int64_t run) {
   const int lanes = kernels.lanes, half = lanes / 2;
   const int rest = static_cast<int>(columns % lanes);
   // What is left after the whole vectors goes in a grouped panel, which may take one whole vector with it.
@@ -90,8 +89,8 @@ std::vector<Panel> cut_into_panels(const Kernels& kernels, int64_t columns, int6
   int64_t vectors = ceil_div(last.first, lanes);
   // With 16 registers the tile of two vectors is the best; three only mop up.
   const int widest = kernels.max_vectors == 3 ? 2 : kernels.max_vectors;
-  int64_t count = widest == 2 && !crossed ? std::max<int64_t>(vectors / 2, std::min<int64_t>(vectors, 1))
-                                          : ceil_div(vectors, widest);
+  int64_t count =
+      widest == 2 ? std::max<int64_t>(vectors / 2, std::min<int64_t>(vectors, 1)) : ceil_div(vectors, widest);
   for (int64_t first = 0; count > 0; --count) {
     const int width = static_cast<int>(ceil_div(vectors, count));
     panels.push_back(
@@ -126,7 +125,7 @@ Weights::Weights(Packer& packer, const Source& source)
 }
 
 void Weights::lay_out(const Source& source) {
-  panels_ = cut_into_panels(*kernels_, columns_, source.run, crossed_);
+  panels_ = cut_into_panels(*kernels_, columns_, crossed_ ? 1 : source.run);
   widths_before_ = {0};
   for (const Panel& panel : panels_) {
     widths_before_.push_back(widths_before_.back() + panel.vectors * kernels_->lanes / panel.group);

@@ -44,7 +44,7 @@ struct Panel {
 };
 
 /// Cuts `columns` into panels that waste few lanes. Terms can be grouped only within a `run` of neighbours.
-std::vector<Panel> cut_into_panels(const Kernels& kernels, int64_t columns, int64_t run, bool crossed);
+std::vector<Panel> cut_into_panels(const Kernels& kernels, int64_t columns, int64_t run);
 
 /// Lays `terms` rows of a panel's columns, which are `step` apart, out as the product kernel reads them.
 void arrange_panel(const Kernels& kernels, const Panel& panel, const float* rows, int64_t step, int64_t terms,

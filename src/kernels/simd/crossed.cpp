@@ -11,7 +11,7 @@ constexpr int scale_at = max_steps, pq_at = max_steps + 1;
 
 /// sum += (p + v) * (q + u), in two spare registers and no more.
 SAMPAN_INLINE void accumulate_crossed(Vec& sum, Vec p, Vec v, Vec q, Vec u) {
-#ifdef __AVX2__
+#ifdef __AVX512F__
   Vec first, second;
   asm("vaddps %3, %4, %1; vaddps %5, %6, %2; vfmadd231ps %1, %2, %0"
       : "+v"(sum), "=&v"(first), "=&v"(second)
@@ -106,10 +106,8 @@ void run_panel(const crossed::Tiles& t) {
 
 void crossed_product(const crossed::Tiles& t) {
   if constexpr (has_crossed) {
-    if constexpr (crossed_vectors == 4) {
-      if (t.vectors == 4) return run_panel<4>(t);
-      if (t.vectors == 3) return run_panel<3>(t);
-    }
+    if (t.vectors == 4) return run_panel<4>(t);
+    if (t.vectors == 3) return run_panel<3>(t);
     return t.vectors == 2 ? run_panel<2>(t) : run_panel<1>(t);
   }
 }

@@ -13,12 +13,9 @@ constexpr int tile_pixels(int vectors) {
   return vectors == 1 ? 8 : vectors == 2 ? 6 : 4;
 }
 
-constexpr bool has_crossed = lanes >= 8;
-constexpr int crossed_vectors = registers == 32 ? 4 : 2;
-constexpr int crossed_pixels(int vectors) {
-  if (registers == 16) return vectors == 2 ? 4 : 8;
-  return vectors == 4 ? 5 : vectors == 3 ? 7 : 8;
-}
+// With 16 registers a crossed tile is so small that its loads cancel the gain.
+constexpr bool has_crossed = lanes == 16;
+constexpr int crossed_pixels(int vectors) { return vectors == 4 ? 5 : vectors == 3 ? 7 : 8; }
 
 void product(const Tiles& tiles);
 void add_row_squares(const float* panel, int rows, int vectors, float* sums);
