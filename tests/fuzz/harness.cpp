@@ -27,7 +27,7 @@ Input make_input(const Port& port, Choices& choices) {
   Input input{port.name, choices.tensor(port.dtype, shape)};
   const int64_t rows = shape.rank() > 0 ? shape[0] : 0;
   for (int level = 0; level < port.lod_levels; ++level) {
-    input.lod.push_back({0, rows / 2 + choices.integer(), level + 1 < port.lod_levels ? 2 : rows});
+    input.lod.push_back({0, (rows / 2) ^ choices.integer(), level + 1 < port.lod_levels ? 2 : rows});
   }
   return input;
 }
