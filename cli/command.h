@@ -35,6 +35,7 @@ struct Command {
 };
 
 Command ocr_command();
+Command opt_command();
 Command run_command();
 Command inspect_command();
 Command bench_command();

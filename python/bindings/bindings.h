@@ -10,6 +10,7 @@ namespace sampan::python {
 namespace nb = nanobind;
 
 void bind_model(nb::module_& module);
+void bind_opt(nb::module_& module);
 void bind_ocr(nb::module_& module);
 void bind_command(nb::module_& module);
 void bind_eager(nb::module_& module);

@@ -52,6 +52,7 @@ NB_MODULE(_native, module) {
     return nb::make_tuple(supported_ops(Dialect::legacy), supported_ops(Dialect::pir));
   });
   bind_model(module);
+  bind_opt(module);
   bind_ocr(module);
   bind_command(module);
   bind_eager(module);

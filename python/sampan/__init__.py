@@ -10,12 +10,14 @@ if TYPE_CHECKING:
     from . import jit, nn, ops, optimizer
     from ._grad_mode import get_num_threads, is_grad_enabled, no_grad, seed, set_num_threads
     from ._ocr import OCR, TextLine
+    from ._opt import opt
     from ._state import load_state, save
     from ._tensor import Tensor, as_tensor, tensor, to_tensor
 else:
     # These would slow the start of every program that only runs models, so they load when first used.
     _LAZY = {
         "_ocr": ("OCR", "TextLine"),
+        "_opt": ("opt",),
         "_tensor": ("Tensor", "as_tensor", "tensor", "to_tensor"),
         "_grad_mode": ("get_num_threads", "is_grad_enabled", "no_grad", "seed", "set_num_threads"),
         "jit": ("jit",),
@@ -57,6 +59,7 @@ __all__ = [
     "nn",
     "no_grad",
     "ops",
+    "opt",
     "optimizer",
     "save",
     "seed",

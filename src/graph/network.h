@@ -30,6 +30,10 @@ struct Network {
   std::string format;
   /// The constants that a file stores as weights, under the names that the graph has for them.
   std::vector<int> weights{};
+  /// The graph has been through the portable passes, as that of a `.sampan` file has.
+  bool portable = false;
+  /// The CPU may choose sparse kernels for the layers that they make faster.
+  bool sparse = false;
 };
 
 }  // namespace sampan
