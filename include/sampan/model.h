@@ -12,6 +12,7 @@
 
 namespace sampan {
 
+class DeviceCache;
 class Engine;
 
 /// How a model is loaded.
@@ -23,10 +24,24 @@ struct Options {
   std::string precision = "fp32";
   /// The newest instruction set to use, such as "avx2"; empty takes the best that the CPU has.
   std::string isa{};
+  /// A plug-in's name or path, or several in order of preference, with commas between. The CPU runs the rest.
   std::string device = "cpu";
   /// False runs the graph op by op as the file has it, which is slow but helps to find a fault.
   bool optimize = true;
   std::shared_ptr<Allocator> allocator{};
+  /// The cores that the threads are bound to: "all", "big" or "little".
+  std::string cores = "all";
+
+  /// Settings for the devices. With several devices, a name is written "device.name".
+  std::map<std::string, std::string> device_options{};
+  /// Ops that stay on the CPU, each by its type, such as "softmax" or "conv2d", or by a tensor that it makes.
+  std::vector<std::string> cpu_ops{};
+  /// False makes it an error that no device takes an op, unless `cpu_ops` names it.
+  bool cpu_fallback = true;
+  /// A folder in which devices keep what they compile.
+  std::filesystem::path cache_dir{};
+  /// The same in memory; see <sampan/device_cache.h>.
+  std::shared_ptr<DeviceCache> cache{};
 };
 
 /// One of a model's inputs or outputs.

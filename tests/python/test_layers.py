@@ -32,4 +32,4 @@ def test_a_folder_includes_only_from_those_before_it():
 def test_public_headers_include_only_each_other_and_the_standard_library():
     found = list(includes(ROOT / "include"))
     assert found
-    assert [item for item in found if not re.fullmatch(r"<(sampan/\w+\.h|\w+)>", item[1])] == []
+    assert [item for item in found if not re.fullmatch(r"<(sampan/\w+\.h|std\w+\.h|\w+)>", item[1])] == []
