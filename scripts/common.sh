@@ -6,8 +6,18 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 export CMAKE_BUILD_PARALLEL_LEVEL=$jobs PIP_DISABLE_PIP_VERSION_CHECK=1
 
+# alone NAME COMMAND...: scripts that run side by side take turns at what NAME stands for.
+alone() (
+  mkdir -p build/locks
+  exec 9>"build/locks/$1"
+  ! command -v flock >/dev/null || flock 9
+  "${@:2}"
+)
+
 # need_packages PACKAGE...: Debian packages. On other systems, their like is left to the user.
-need_packages() {
+need_packages() { alone apt install_packages "$@"; }
+
+install_packages() {
   command -v apt-get >/dev/null || return 0
   local package missing=() as_root=()
   for package; do
@@ -23,7 +33,9 @@ need_packages() {
 }
 
 # need_python FOLDER REQUIREMENT...: a virtual environment that has these packages.
-need_python() {
+need_python() { alone "$(basename "$1")" install_python "$@"; }
+
+install_python() {
   local folder=$1
   shift
   # pip is asked once for each list, so later runs need no network.
@@ -38,6 +50,10 @@ need_python() {
 # need_group NAME: one of pyproject.toml's dependency groups, in .venv.
 need_group() {
   need_python .venv 'pip>=25.1'
+  alone .venv install_group "$1"
+}
+
+install_group() {
   local mark
   mark=".venv/$1-$(cksum <pyproject.toml | cut -d ' ' -f 1)"
   [[ -e $mark ]] || { .venv/bin/pip install --quiet --no-compile --group "$1" && touch "$mark"; }
@@ -48,12 +64,12 @@ need_compiler() {
     libfmt-dev libprotozero-dev rapidjson-dev libcli11-dev libyaml-dev libgtest-dev
 }
 
-# configure [CMAKE OPTION...]: the build folder that scripts/build, test and lint share.
+# configure FOLDER [CMAKE OPTION...]: everything, for this machine.
 configure() {
   need_compiler
   need_group build
-  cmake -B build -G Ninja --log-level=WARNING -DSAMPAN_PYTHON=ON -DSAMPAN_TESTS=ON \
-    -DPython_EXECUTABLE="$PWD/.venv/bin/python" "$@" >&2
+  cmake -B "$1" -G Ninja --log-level=WARNING -DSAMPAN_PYTHON=ON -DSAMPAN_TESTS=ON \
+    -DPython_EXECUTABLE="$PWD/.venv/bin/python" "${@:2}" >&2
 }
 
 # The tests' oracle: a Paddle for each of the two dialects, unless the caller has named their own.
