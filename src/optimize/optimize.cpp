@@ -13,11 +13,7 @@ namespace fs = std::filesystem;
 
 Network optimized(Network network, const Recipe& recipe) try {
   Context context(std::make_shared<Memory>(), kernels::best());
-  if (!network.portable) {
-    network.graph = passes::simplify(*network.graph, context);
-    network.graph = passes::sink_transposes(*network.graph, context);
-    network.graph = passes::merge(*network.graph, context);
-  }
+  if (!network.portable) network.graph = passes::portable(std::move(network.graph), context);
   network.weights.clear();
   network.portable = true;
   network.sparse |= recipe.sparse;

@@ -4,9 +4,21 @@
 
 #include "core/memory.h"
 #include "graph/control.h"
+#include "ops/quantize.h"
 #include "ops/views.h"
 
 namespace sampan::passes {
+
+std::optional<int> axis_after(const Op& view, const Shape& before, const Shape& after, int axis) {
+  if (const auto* turn = view.as<Transpose>())
+    return static_cast<int>(std::find(turn->order.begin(), turn->order.end(), axis) - turn->order.begin());
+  if (!view.as<Reshape>() && !view.as<Flatten>() && !view.as<Squeeze>() && !view.as<Unsqueeze>()) return {};
+  const int64_t behind = before.count(axis + 1, before.rank());
+  for (int i = after.rank() - 1; i >= 0 && before[axis] > 0 && behind > 0; --i) {
+    if (after[i] == before[axis] && after.count(i + 1, after.rank()) == behind) return i;
+  }
+  return {};
+}
 
 std::optional<double> number_in(Value value, Value other) {
   if (!is_constant(value) || value.shape().count() != 1 || value.rank() > other.rank()) return std::nullopt;
@@ -86,35 +98,22 @@ GraphPointer Rewriter::finish(FunctionRef<void(size_t, const Node&)> visit, std:
   return std::move(to_);
 }
 
+/// These have no kernels, but a device or the CPU's own passes will want to see them.
+static bool stays_quantized(const Op& op, const Values& in) {
+  return op.as<Dequantize>() || op.as<QuantizeRows>() || (op.as<Quantize>() && !is_constant(in[0]));
+}
+
 GraphPointer rewrite(const Graph& graph, std::span<const Rule> rules, Context* folder) {
   Rewriter rewriter(graph, folder);
   return rewriter.finish([&](size_t, const Node& node) {
     const Values inputs = rewriter(node.inputs);
     Values outputs;
     for (size_t i = 0; i < rules.size() && outputs.empty(); ++i) outputs = rules[i](node.op, inputs);
+    if (outputs.empty() && stays_quantized(node.op, inputs)) outputs = rewriter.to().apply(node.op, inputs);
     if (outputs.empty())
       outputs = rewriter.copy(node, inputs, [&](Graph& block) { return rewrite(block, rules, folder); });
     rewriter.replace(node, outputs);
   });
-}
-
-static GraphPointer adopt(const Graph& graph, Memory& memory) {
-  Rewriter rewriter(graph, nullptr);
-  rewriter.adopt_constants(memory);
-  return rewriter.finish([&](size_t, const Node& node) {
-    rewriter.replace(
-        node, rewriter.copy(node, rewriter(node.inputs), [&](Graph& block) { return adopt(block, memory); }));
-  });
-}
-
-GraphPointer prepare_for_cpu(GraphPointer graph, Context& context, bool optimize) {
-  if (!optimize) return adopt(*graph, context.memory());
-  // Each graph is dropped as soon as its successor stands, and with it the constants that were folded away.
-  graph = simplify(*graph, context);
-  graph = sink_transposes(*graph, context);
-  graph = merge(*graph, context);
-  graph = lower(*graph, context);
-  return schedule(*graph);
 }
 
 }  // namespace sampan::passes

@@ -33,6 +33,13 @@ inline bool is_constant(Value value) { return value && value.type().value.define
 /// The number in a constant of one element, if using it cannot add axes to `other`.
 std::optional<double> number_in(Value value, Value other);
 
+/// Where a transpose or a reshaping puts `axis`, if that is known to stay in one piece.
+std::optional<int> axis_after(const Op& view, const Shape& before, const Shape& after, int axis);
+/// Whether a Quantize or a Dequantize with these inputs has one scale and one zero for all places.
+inline bool is_per_tensor(Value scale, Value zero) {
+  return scale.rank() == 0 && (!zero || zero.rank() == 0);
+}
+
 /// Builds a graph's successor, node by node. It keeps the books: dead nodes, constants, names, origins and
 /// blocks.
 class Rewriter {

@@ -11,6 +11,7 @@
 #include "ops/matmul.h"
 #include "ops/normalize.h"
 #include "ops/pool.h"
+#include "ops/quantize.h"
 #include "ops/views.h"
 #include "passes/rewrite.h"
 
@@ -160,11 +161,24 @@ Values pad_in_place(const Op& op, const Values& in) {
   return {apply_op(*pad, {lift[0], in[0].builder->ints(amounts)})};
 }
 
+/// Quantized weights are brought into shape while they are integers, so that their reader sees what they are.
+Values viewed_weights(const Op& op, const Values& in) {
+  const Made<Dequantize> weights(op.can_view() ? in[0] : Value{});
+  if (!weights || !is_constant(weights[0]) || !std::all_of(in.begin() + 1, in.end(), is_constant)) return {};
+  Values inputs = in;
+  inputs[0] = weights[0];
+  const Value viewed = apply_op(op, inputs);
+  const std::optional<int> axis = is_per_tensor(weights[1], weights[2])
+                                      ? 0
+                                      : axis_after(op, in[0].shape(), viewed.shape(), weights->axis);
+  return axis ? apply_all(Dequantize{*axis}, {viewed, weights[1], weights[2]}) : Values{};
+}
+
 }  // namespace
 
 GraphPointer simplify(const Graph& graph, Context& context) {
-  constexpr Rule rules[] = {scalar_arithmetic, activations,   attention,
-                            best_of_softmax,   line_as_plane, pad_in_place};
+  constexpr Rule rules[] = {scalar_arithmetic, activations,  attention,     best_of_softmax,
+                            line_as_plane,     pad_in_place, viewed_weights};
   return rewrite(graph, rules, &context);
 }
 

@@ -88,7 +88,10 @@ Engine::Engine(Network network, const Options& options)
   state_->output_ports = std::move(network.outputs);
   try {
     Context context(state_->memory, state_->kernels);
-    auto graph = passes::prepare_for_cpu(std::move(network.graph), context, options.optimize);
+    passes::GraphPointer graph = std::move(network.graph);
+    if (options.optimize && !network.portable) graph = passes::portable(std::move(graph), context);
+    graph = options.optimize ? passes::for_cpu(std::move(graph), context, {.sparse = network.sparse})
+                             : passes::as_it_is(*graph, context);
     state_->program = std::make_unique<Program>(std::move(graph));
   } catch (...) {
     rethrow_at(state_->source, Phase::load);

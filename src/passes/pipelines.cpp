@@ -1,0 +1,39 @@
+// The passes in their order. Each graph is dropped as soon as its successor stands, and with it the constants
+// that were folded away.
+#include "passes/rewrite.h"
+
+namespace sampan::passes {
+namespace {
+
+GraphPointer expanded(const Graph& graph, Context& context) {
+  Rewriter rewriter(graph, &context);
+  return rewriter.finish([&](size_t, const Node& node) {
+    const auto pass = [&](Graph& block) { return expanded(block, context); };
+    rewriter.replace(node, rewriter.copy(node, rewriter(node.inputs), pass));
+  });
+}
+
+}  // namespace
+
+GraphPointer portable(GraphPointer graph, Context& context) {
+  graph = simplify(*graph, context);
+  graph = sink_transposes(*graph, context);
+  return merge(*graph, context);
+}
+
+GraphPointer for_cpu(GraphPointer graph, Context& context, const Liberties&) {
+  graph = expanded(*graph, context);
+  graph = lower(*graph, context);
+  return schedule(*graph);
+}
+
+GraphPointer as_it_is(const Graph& graph, Context& context) {
+  Rewriter rewriter(graph, nullptr);
+  rewriter.adopt_constants(context.memory());
+  return rewriter.finish([&](size_t, const Node& node) {
+    const auto pass = [&](Graph& block) { return as_it_is(block, context); };
+    rewriter.replace(node, rewriter.copy(node, rewriter(node.inputs), pass));
+  });
+}
+
+}  // namespace sampan::passes
