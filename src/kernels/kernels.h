@@ -182,6 +182,22 @@ struct Tap {
   float weight = 0;
 };
 
+/// With u = a[p][c] - a_centre[c], adds u to sums[c] and u * (b[p][c] - b_centre[c]) to products[c].
+struct Moments {
+  const float *a = nullptr, *a_centre = nullptr, *b = nullptr, *b_centre = nullptr;
+  int64_t pixels = 0, channels = 0;
+  float *sums = nullptr, *products = nullptr;
+};
+
+/// out[p][c] = (x[p][c] - centre[c]) * scale[c] + shift[c] + g[p][c] * g_scale[c], where `g` is optional.
+/// `out` may be `g`.
+struct Rescaling {
+  const float *x = nullptr, *centre = nullptr, *scale = nullptr, *shift = nullptr;
+  const float *g = nullptr, *g_scale = nullptr;
+  int64_t pixels = 0, channels = 0;
+  float* out = nullptr;
+};
+
 struct Kernels {
   const char* name;
   int lanes;
@@ -244,6 +260,12 @@ struct Kernels {
   /// For each x below `count`, the first c where the blend of low[c][x] and high[c][x] is largest.
   void (*blend_arg_max)(const float* low, const float* high, float weight, int64_t channels, int64_t count,
                         int32_t* out);
+
+  void (*add_moments)(const Moments& moments);
+  void (*rescale)(const Rescaling& rescaling);
+  /// out = operand * f'(in), all dense, for the functions from clamp to sigmoid, and tanh. For sigmoid and
+  /// tanh, `in` is the function's result. `out` may be `operand`.
+  void (*activation_gradient)(const Pass& pass);
 
   /// Does `rounds` of independent multiply-adds, and returns how many operations that was.
   double (*spin_arithmetic)(int64_t rounds);

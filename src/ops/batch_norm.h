@@ -5,7 +5,8 @@
 namespace sampan {
 
 /// (x [..., C], scale, bias): x normalized by the batch's own mean and biased variance for each channel, then
-/// scaled and shifted; and that mean and variance, through which no gradient flows. For float32 and float64.
+/// scaled and shifted; and that mean and variance, through which no gradient flows. Only the expansion takes
+/// float64.
 struct BatchNorm {
   static constexpr const char* name = "batch_norm";
   double epsilon = 1e-5;

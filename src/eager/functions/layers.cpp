@@ -25,7 +25,8 @@ Values batch_norm(const Arguments& a) {
     const Value scale = weight * unary(Unary::rsqrt, variance + a[7].number);
     return {layout.leave(x * scale + (bias - mean * scale))};
   }
-  const Values out = apply_all(BatchNorm{a[7].number}, {x, weight, bias});
+  const BatchNorm norm{a[7].number};
+  const Values in{x, weight, bias}, out = x.dtype() == DType::f64 ? norm.expand(in) : apply_all(norm, in);
   const double momentum = a[6].number;
   a.overwrite(a(1), mean * momentum + a.session().detach(out[1]) * (1 - momentum));
   a.overwrite(a(2), variance * momentum + a.session().detach(out[2]) * (1 - momentum));

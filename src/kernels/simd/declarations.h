@@ -48,6 +48,10 @@ float sum_exp(const float* in, int64_t count, float shift);
 void blend_arg_max(const float* low, const float* high, float weight, int64_t channels, int64_t count,
                    int32_t* out);
 
+void add_moments(const Moments& moments);
+void rescale(const Rescaling& rescaling);
+void activation_gradient(const Pass& pass);
+
 double spin_arithmetic(int64_t rounds);
 
 }  // namespace sampan::kernels::SAMPAN_ISA

@@ -34,6 +34,9 @@ extern const Kernels table = {
     .arg_max = arg_max,
     .sum_exp = sum_exp,
     .blend_arg_max = blend_arg_max,
+    .add_moments = add_moments,
+    .rescale = rescale,
+    .activation_gradient = activation_gradient,
     .spin_arithmetic = spin_arithmetic,
 };
 

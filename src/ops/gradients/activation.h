@@ -4,8 +4,8 @@
 
 namespace sampan {
 
-/// (gradient, v) of one shape: the gradient times the derivative of a common activation, in one pass. For
-/// relu, sigmoid and tanh, v is the activation's result; else its argument.
+/// (gradient, v), float32 of one shape: the gradient times the derivative of a common activation, in one
+/// pass. For relu, sigmoid and tanh, v is the activation's result; else its argument.
 struct ActivationGradient {
   static constexpr const char* name = "activation_gradient";
   Unary of;

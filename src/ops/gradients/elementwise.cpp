@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "ops/formulas.h"
 #include "ops/gradients/activation.h"
 #include "ops/gradients/backward.h"
 
@@ -33,6 +34,10 @@ Value line(Value x, double scale, double shift) { return unary(Unary::affine, x,
 Value square(Value x) { return unary(Unary::square, x); }
 Value bell(Value x, double scale) { return unary(Unary::exp, line(square(x), scale, 0)); }
 
+Value is_between(Value x, double low, double high) {
+  return binary(Binary::bitwise_and, binary(Binary::greater, x, low), binary(Binary::less, x, high));
+}
+
 /// x * sigmoid(t), where `slope` is x times the derivative of t.
 Value gated_derivative(Value t, Value slope) {
   const Value s = unary(Unary::sigmoid, t);
@@ -57,6 +62,16 @@ Value digamma(Value x) {
 Value derivative(const Unary& f, Value v) {
   using std::numbers::inv_sqrtpi, std::numbers::sqrt2;
   switch (f.kind) {
+    case Unary::relu: return cast(binary(Binary::greater, v, 0), v.dtype());
+    case Unary::clamp: return cast(is_between(v, f.a, f.b), v.dtype());
+    case Unary::leaky_relu: return where(binary(Binary::greater, v, 0), 1, scalar_like(v, f.a));
+    case Unary::hard_sigmoid: return where(is_between(line(v, f.a, f.b), 0, 1), scalar_like(v, f.a), 0);
+    case Unary::hard_swish: {
+      const Value ramp = line(v, f.a, f.b);
+      return where(is_between(ramp, 0, 1), ramp + v * f.a, unary(Unary::clamp, ramp, 0, 1));
+    }
+    case Unary::sigmoid: return v * (1 - v);
+    case Unary::tanh: return 1 - square(v);
     case Unary::silu: return gated_derivative(v, v);
     case Unary::gelu:
       return line(unary(Unary::erf, v / sqrt2), 0.5, 0.5) + v * bell(v, -0.5) * (inv_sqrtpi / sqrt2);
@@ -134,8 +149,9 @@ Values Unary::gradient(const Backward& b) const {
   if (kind == affine) return {line(g, a, 0)};
   if (kind == negate) return {line(g, -1, 0)};
   if (is_flat(*this)) return {zeros_like(g)};
-  return {ActivationGradient::takes(kind) ? apply_op(ActivationGradient{*this}, {g, v})
-                                          : g * derivative(*this, v)};
+  if (ActivationGradient::takes(kind) && g.dtype() == DType::f32)
+    return {apply_op(ActivationGradient{*this}, {g, v})};
+  return {g * derivative(*this, v)};
 }
 
 Kept Binary::keeps(const Backward& b) const {
