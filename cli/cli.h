@@ -4,16 +4,18 @@
 #include <sampan/model.h>
 
 #include <functional>
+#include <map>
 #include <string>
+#include <variant>
 #include <vector>
 
 namespace sampan::cli {
 
-/// The flags of `sampan ocr`. One that was left out is empty.
-struct OcrRequest {
+/// A command that takes pictures, with its flags by name, such as "det". One that was left out is empty.
+struct PictureRequest {
+  std::string command;
   std::vector<std::string> images;
-  std::string det, rec, cls, dictionary, draw;
-  bool json = false;
+  std::map<std::string, std::variant<std::string, bool, int, double>> flags;
   Options options;
 };
 
@@ -21,8 +23,8 @@ struct OcrRequest {
 struct Host {
   /// The path of the model that the user named. The stand-alone program knows no hub.
   std::function<std::string(const std::string& name)> locate = [](const std::string& name) { return name; };
-  /// Does the work of `sampan ocr` and returns its status. The stand-alone program decodes no pictures.
-  std::function<int(const OcrRequest&)> ocr;
+  /// Does the command's work and returns its status. The stand-alone program decodes no pictures.
+  std::function<int(const PictureRequest&)> pictures;
 };
 
 /// Runs a command line, given without the program's name. Returns 0, 1 after an error or 2 after misuse.

@@ -9,16 +9,21 @@ nb::object as_typed(const std::string& argument) {
   return nb::module_::import_("os").attr("fsdecode")(nb::bytes(argument.c_str()));
 }
 
-int run_ocr(const cli::OcrRequest& request) {
-  using namespace nb::literals;
-  const auto given = [](const std::string& flag) { return flag.empty() ? nb::none() : as_typed(flag); };
+int run_on_pictures(const cli::PictureRequest& request) {
+  const auto to_object = []<class T>(const T& value) -> nb::object {
+    if constexpr (std::is_same_v<T, std::string>) {
+      return value.empty() ? nb::none() : as_typed(value);
+    } else {
+      return nb::cast(value);
+    }
+  };
   try {
     nb::list images;
     for (const std::string& image : request.images) images.append(as_typed(image));
-    const nb::object run = nb::module_::import_("sampan._ocr_command").attr("run");
-    return nb::cast<int>(run(images, request.json, given(request.draw), Options(request.options),
-                             "det"_a = given(request.det), "rec"_a = given(request.rec),
-                             "cls"_a = given(request.cls), "dictionary"_a = given(request.dictionary)));
+    const nb::dict flags;
+    for (const auto& [name, value] : request.flags) flags[name.c_str()] = std::visit(to_object, value);
+    const nb::object run = nb::module_::import_("sampan._commands").attr("run");
+    return nb::cast<int>(run(request.command.c_str(), images, Options(request.options), flags));
   } catch (const nb::python_error& error) {
     throw Error(from_str(nb::str(error.value())));
   }
@@ -36,7 +41,7 @@ int run_command(const nb::list& typed, const nb::callable& locate) {
       throw Error(from_str(nb::str(error.value())));
     }
   };
-  host.ocr = run_ocr;
+  host.pictures = run_on_pictures;
   return cli::main(arguments, host);
 }
 

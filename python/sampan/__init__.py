@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ._grad_mode import get_num_threads, is_grad_enabled, no_grad, seed, set_num_threads
     from ._ocr import OCR, TextLine
     from ._opt import opt
+    from ._pages import pages
     from ._state import load_state, save
     from ._tensor import Tensor, as_tensor, tensor, to_tensor
 else:
@@ -18,6 +19,7 @@ else:
     _LAZY = {
         "_ocr": ("OCR", "TextLine"),
         "_opt": ("opt",),
+        "_pages": ("pages",),
         "_tensor": ("Tensor", "as_tensor", "tensor", "to_tensor"),
         "_grad_mode": ("get_num_threads", "is_grad_enabled", "no_grad", "seed", "set_num_threads"),
         "jit": ("jit",),
@@ -61,6 +63,7 @@ __all__ = [
     "ops",
     "opt",
     "optimizer",
+    "pages",
     "save",
     "seed",
     "set_num_threads",

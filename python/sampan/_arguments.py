@@ -64,6 +64,13 @@ def locate(model: Path) -> Path:
     return _hub.locate(model)
 
 
+def may_exist(path: Path) -> bool:
+    """Whether something is there, or the path leads into a file, which may be an archive."""
+    from pathlib import PurePath
+
+    return os.path.exists(path) or any(map(os.path.isfile, PurePath(os.fsdecode(path)).parents))
+
+
 def array(name: str, value: object, declared: np.dtype[Any] | None) -> NDArray[Any]:
     """An input as an array that the engine can view, which is `value` itself wherever that is possible."""
     try:

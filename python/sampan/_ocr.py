@@ -62,7 +62,7 @@ def load(options: _native.Options, **named: Path | None) -> _native.Ocr:
             continue
         paths[what] = path if what == "dictionary" else _arguments.locate(path)
         # Said now, so that a mistyped path does not wait for the other models to download.
-        if not os.path.exists(paths[what]):
+        if not _arguments.may_exist(paths[what]):
             raise ModelError(f"{os.fsdecode(path)}: there is no such file or folder")
     if unnamed := [stage for stage in _DEFAULTS if stage not in paths]:
         paths |= _defaults(unnamed)

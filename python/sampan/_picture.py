@@ -5,6 +5,8 @@ from __future__ import annotations
 import builtins
 import io
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
@@ -45,14 +47,35 @@ def rgb(picture: Picture) -> NDArray[np.uint8]:
         place = "the picture"
     else:
         raise InputError(f"a picture is a path, bytes, a PIL image or an array, not {type(picture).__name__}")
-    try:
+    with decoding(place):
         if isinstance(picture, Image.Image):
-            return _from_image(picture)
+            return from_image(picture)
         file = picture if isinstance(picture, (str, os.PathLike)) else io.BytesIO(picture)
-        with Image.open(file) as image:
-            return _from_image(image)
+        try:
+            with Image.open(file) as image:
+                return from_image(image)
+        except UnidentifiedImageError:
+            if _begins_with(file, b"%PDF-"):
+                raise InputError("a PDF is not a picture: take its pages from sampan.pages") from None
+            raise
+
+
+def _begins_with(file: str | os.PathLike[str] | io.BytesIO, start: bytes) -> bool:
+    if isinstance(file, io.BytesIO):
+        return file.getvalue().startswith(start)
+    if not os.path.isfile(file):
+        return False
+    with open(file, "rb") as opened:
+        return opened.read(len(start)) == start
+
+
+@contextmanager
+def decoding(place: str) -> Iterator[None]:
+    """Turns whatever a decoder raises into an error of ours that begins with `place`."""
+    try:
+        yield
     except UnidentifiedImageError:
-        raise InputError(f"{place}: not a picture in a format that Pillow reads") from None
+        raise InputError(f"{place}: not a picture in a format that Pillow reads, or a damaged one") from None
     except Image.DecompressionBombError:
         raise InputError(f"{place}: too large; the limit is {_native.max_pixels} pixels") from None
     except builtins.MemoryError:
@@ -68,14 +91,15 @@ def _check_size(width: int, height: int) -> None:
         raise InputError(f"{width}x{height} pixels is too large; the limit is {_native.max_pixels} in all")
 
 
-def _from_image(image: Image.Image) -> NDArray[np.uint8]:
+def from_image(image: Image.Image) -> NDArray[np.uint8]:
     _check_size(*image.size)
     if image.format == "EPS":
         raise InputError("PostScript is a program, and is not run")
     # Allocated before decoding and filled in strips, it leaves no holes of a picture's size in the heap.
     room = np.empty(image.width * image.height * 3, np.uint8)
     image.load()
-    image = _upright(image)
+    if (turn := _UPRIGHTING.get(orientation(image))) is not None:
+        image = image.transpose(turn)
     if image.mode.startswith(("I", "F")):  # Pillow would clip these, not scale them.
         return _from_array(np.asarray(image))
     if image.mode in ("La", "RGBa"):
@@ -90,12 +114,13 @@ def _from_image(image: Image.Image) -> NDArray[np.uint8]:
     return pixels
 
 
-def _upright(image: Image.Image) -> Image.Image:
+def orientation(image: Image.Image) -> int:
+    """The EXIF orientation. Like a viewer, this ignores a tag that is absent or damaged."""
     try:
-        turn = _UPRIGHTING[image.getexif()[_ORIENTATION_TAG]]
-    except Exception:  # Like a viewer, ignore a tag that is absent or damaged.
-        return image
-    return image.transpose(turn)
+        value = image.getexif()[_ORIENTATION_TAG]
+        return int(value) if value in _UPRIGHTING else 1
+    except Exception:
+        return 1
 
 
 def _flattened(image: Image.Image) -> Image.Image:
@@ -122,7 +147,7 @@ def _from_array(array: NDArray[Any]) -> NDArray[np.uint8]:
     _check_size(array.shape[1], array.shape[0])
     pixels = np.ascontiguousarray(_as_bytes(array))
     if pixels.shape[2] in (2, 4):
-        return _from_image(Image.fromarray(pixels))
+        return from_image(Image.fromarray(pixels))
     return pixels if pixels.shape[2] == 3 else pixels.repeat(3, axis=2)
 
 

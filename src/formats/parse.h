@@ -5,6 +5,8 @@
 
 namespace sampan::formats {
 
+class Files;
+
 /// Any of the three formats below, told apart by their first bytes.
 Program parse(const Source& file);
 /// ProgramDesc, the protobuf of Paddle 1 and 2.
@@ -28,6 +30,6 @@ void load_combined_weights(Program& program, const Source& file);
 /// Whether a variable's name, taken as a path, lies under the folder that it starts from.
 bool stays_inside_folder(std::string_view name);
 /// Loads the weights from one file for each variable. Errors name the file.
-void load_separate_weights(Program& program, const std::filesystem::path& folder);
+void load_separate_weights(Program& program, const Files& files, const std::filesystem::path& folder);
 
 }  // namespace sampan::formats

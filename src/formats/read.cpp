@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/utf8.h"
+#include "formats/archive.h"
 #include "formats/importer.h"
 #include "formats/parse.h"
 
@@ -12,41 +13,28 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_present(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(fs::symlink_status(path, ignored)) && !fs::is_directory(path, ignored);
-}
-
 /// Whether a file is a graph and not one of the JSON settings that lie beside models.
-bool is_pir(const fs::path& path) {
-  if (is_present(fs::path(path).replace_extension(".pdiparams"))) return true;
+bool is_pir(const Files& files, const fs::path& path) {
+  if (files.is_file(fs::path(path).replace_extension(".pdiparams"))) return true;
   try {
-    return as_text(Source(path).bytes()).find("\"base_code\"") != std::string_view::npos;
+    return as_text(files.open(path).bytes()).find("\"base_code\"") != std::string_view::npos;
   } catch (const ModelError&) {
     return false;
   }
 }
 
-fs::path find_graph(const fs::path& folder) {
+fs::path find_graph(const Files& files, const fs::path& folder) {
   for (const char* name : {"inference.json", "inference.pdmodel", "model.json", "model.pdmodel",
                            "__model__.json", "__model__", "model"}) {
     const fs::path path = folder / name;
-    if (is_present(path) && (path.filename() != "model.json" || is_pir(path))) return path;
+    if (files.is_file(path) && (path.filename() != "model.json" || is_pir(files, path))) return path;
   }
 
-  std::vector<fs::path> files;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    // Archives made on macOS hold a "._" twin of each file.
-    if (!entry->path().filename().native().starts_with("._")) files.push_back(entry->path());
-  }
-  require<ModelError>(!error, "{}", error.message());
-  std::ranges::sort(files);
-
+  const std::vector<fs::path> listed = files.list(folder);
   for (const std::string_view extension : {".json", ".pdmodel", ".nb"}) {
     std::vector<fs::path> graphs;
-    std::ranges::copy_if(files, std::back_inserter(graphs), [&](const fs::path& path) {
-      return path.extension() == extension && is_present(path) && (extension != ".json" || is_pir(path));
+    std::ranges::copy_if(listed, std::back_inserter(graphs), [&](const fs::path& path) {
+      return path.extension() == extension && (extension != ".json" || is_pir(files, path));
     });
     if (graphs.empty()) continue;
     if (graphs.size() > 1) {
@@ -56,29 +44,30 @@ fs::path find_graph(const fs::path& folder) {
     return graphs[0];
   }
   const bool is_checkpoint =
-      std::ranges::any_of(files, [](const fs::path& path) { return path.extension() == ".pdparams"; });
+      std::ranges::any_of(listed, [](const fs::path& path) { return path.extension() == ".pdparams"; });
   fail<ModelError>("the folder holds no model (*.json, *.pdmodel, __model__ or *.nb){}",
                    is_checkpoint ? "; a .pdparams file is a training checkpoint, to be exported first" : "");
 }
 
 /// The graph file for a folder, for a graph or weights file, or for their common prefix as Paddle takes it.
-fs::path locate(const fs::path& path) try {
+fs::path locate(const Files& files) try {
+  const fs::path& path = files.start();
   require<ModelError>(path.native().find('\0') == std::string::npos, "the path holds a NUL character");
-  std::error_code ignored;
-  if (fs::is_directory(path, ignored)) return find_graph(path);
+  if (files.is_folder(path)) return find_graph(files, path);
   require<ModelError>(path.extension() != ".pdparams",
                       "this is a training checkpoint, which holds no graph: export the model first");
   const bool is_weights = path.extension() == ".pdiparams";
-  if (is_present(path) && !is_weights) return path;
+  if (files.is_file(path) && !is_weights) return path;
   for (const char* extension : {".json", ".pdmodel"}) {
     fs::path graph =
         is_weights ? fs::path(path).replace_extension(extension) : fs::path(path).concat(extension);
-    if (is_present(graph)) return graph;
+    if (files.is_file(graph)) return graph;
   }
-  fail<ModelError>(is_present(path) ? "this file holds weights, and the graph (.json or .pdmodel) is missing"
-                                    : "there is no such file or folder");
+  fail<ModelError>(files.is_file(path)
+                       ? "this file holds weights, and the graph (.json or .pdmodel) is missing"
+                       : "there is no such file or folder");
 } catch (...) {
-  rethrow_at(escaped(path.native()), Phase::load);
+  rethrow_at(escaped(files.start().native()), Phase::load);
 }
 
 const Variable* first_missing_weight(const Program& program) {
@@ -87,29 +76,29 @@ const Variable* first_missing_weight(const Program& program) {
   return found == program.variables.end() ? nullptr : &*found;
 }
 
-void load_weights(Program& program, const fs::path& graph) {
+void load_weights(Program& program, const Files& files, const fs::path& graph) {
   const Variable* first = first_missing_weight(program);
   if (!first) return;
   const fs::path folder = graph.parent_path();
   const fs::path twin = fs::path(graph).replace_extension(".pdiparams");
   for (const fs::path& path : {twin, fs::path(graph).replace_extension(".params"), folder / "__params__",
                                folder / "params", folder / "weights"}) {
-    if (!is_present(path)) continue;
+    if (!files.is_file(path)) continue;
     try {
-      return load_combined_weights(program, Source(path));
+      return load_combined_weights(program, files.open(path));
     } catch (...) {
       rethrow_at(escaped(path.native()), Phase::load);
     }
   }
   const bool has_separate_files = std::ranges::any_of(program.variables, [&](const Variable& variable) {
-    return variable.stored && (!stays_inside_folder(variable.name) || is_present(folder / variable.name));
+    return variable.stored && (!stays_inside_folder(variable.name) || files.is_file(folder / variable.name));
   });
   require<ModelError>(
       has_separate_files,
       "{}: the weights are missing: there is no {}, and no file for each weight such as \"{}\"",
       escaped(graph.native()), graph.has_extension() ? shown(twin.filename().native()) : "__params__",
       shown(first->name));
-  load_separate_weights(program, folder);
+  load_separate_weights(program, files, folder);
 }
 
 /// Calls `step`, and begins its errors with `place`.
@@ -118,6 +107,17 @@ auto at(const std::string& place, const Step& step) try {
   return step();
 } catch (...) {
   rethrow_at(place, Phase::load);
+}
+
+Network read_files(const Files& files) {
+  const fs::path graph = locate(files);
+  const std::string place = escaped(graph.native());
+  const Source file = at(place, [&] { return files.open(graph); });
+  Program program = at(place, [&] { return parse(file); });
+  load_weights(program, files, graph);
+  Network network = at(place, [&] { return import_program(program); });
+  network.source = shown(graph.filename().native());
+  return network;
 }
 
 }  // namespace
@@ -132,24 +132,18 @@ Program parse(const Source& file) {
     return parse_pir(file.bytes());
   if (bytes[0] == '\n') return parse_program_desc(file.bytes());
   if (bytes.size() > 2 && bytes[1] == 0 && bytes[2] > ' ') return parse_lite(file);
-  require<ModelError>(!as_text(file.bytes()).substr(std::min<size_t>(bytes.size(), 257)).starts_with("ustar"),
-                      "this is a tar archive; unpack it, and name the folder that holds the model");
+  for (const std::string_view magic : {"\x1f\x8b", "PK\3\4", "BZh", "\3757zXZ", "\x28\xb5\x2f\xfd"}) {
+    require<ModelError>(!bytes.starts_with(magic),
+                        "this is a compressed archive: unpack it, or make it a plain .tar");
+  }
   fail<ModelError>("this is not the graph of a Paddle model (.json, .pdmodel or .nb)");
 }
 
-Network read(const fs::path& path) {
-  const fs::path graph = locate(path);
-  const std::string place = escaped(graph.native());
-  const Source file = at(place, [&] { return Source(graph); });
-  Program program = at(place, [&] { return parse(file); });
-  load_weights(program, graph);
-  Network network = at(place, [&] { return import_program(program); });
-  network.source = shown(graph.filename().native());
-  return network;
-}
+Network read(const fs::path& path) { return read_files(Files(path)); }
 
 Network read(std::span<const std::byte> graph, std::span<const std::byte> weights) {
   const std::string place = "the model in memory";
+  if (is_archive(graph)) return read_files(Files(place, Source(graph)));
   Program program = at(place, [&] {
     const Source file(graph);
     file.refuse_lfs_pointer();

@@ -9,7 +9,7 @@
 
 namespace sampan::formats {
 
-/// Reads a model's folder, or its graph file with the weights beside it.
+/// Reads a model's folder, a tar archive of it, or its graph file with the weights beside it.
 Network read(const std::filesystem::path& path);
 /// Reads a graph file's bytes and its combined weights, which must outlive the network.
 Network read(std::span<const std::byte> graph, std::span<const std::byte> weights);

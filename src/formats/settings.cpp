@@ -1,19 +1,19 @@
 #include "formats/settings.h"
 
 #include "core/utf8.h"
-#include "formats/source.h"
+#include "formats/archive.h"
 
 namespace sampan::formats {
 
 namespace fs = std::filesystem;
 
 std::optional<SettingsFile> find_settings(const fs::path& model, std::string_view name) {
-  std::error_code ignored;
-  const fs::path path = (fs::is_directory(model, ignored) ? model : model.parent_path()) / name;
-  if (!fs::exists(fs::symlink_status(path, ignored))) return std::nullopt;
+  const Files files(model);
+  const fs::path path = files.beside(name);
+  if (!files.is_file(path)) return std::nullopt;
   const std::string place = escaped(path.string());
   try {
-    const Source file(path);
+    const Source file = files.open(path);
     std::string_view contents = as_text(file.bytes());
     require<ModelError>(contents.size() <= max_settings_bytes, "the file has {} bytes, and the limit is {}",
                         contents.size(), max_settings_bytes);

@@ -17,6 +17,12 @@ class Source {
   explicit Source(const std::filesystem::path& path);
 
   Bytes bytes() const { return bytes_; }
+  /// Shares the file, but holds only `bytes`, which lie in `bytes()`.
+  Source part(Bytes bytes) const {
+    Source result = *this;
+    result.bytes_ = bytes;
+    return result;
+  }
   /// A tensor over `elements`, which lie in `bytes()`. When its last copy goes, so do its pages of a mapping.
   Tensor tensor(DType dtype, const Shape& shape, Bytes elements) const;
   /// Throws ModelError if the bytes are a Git LFS pointer.

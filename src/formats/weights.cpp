@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/utf8.h"
+#include "formats/archive.h"
 #include "formats/parse.h"
 
 namespace sampan::formats {
@@ -64,7 +65,7 @@ void load_combined_weights(Program& program, const Source& file) {
   require_end(cursor);
 }
 
-void load_separate_weights(Program& program, const std::filesystem::path& folder) {
+void load_separate_weights(Program& program, const Files& files, const std::filesystem::path& folder) {
   for (Variable& variable : program.variables) {
     if (!variable.stored) continue;
     require<ModelError>(stays_inside_folder(variable.name),
@@ -72,7 +73,7 @@ void load_separate_weights(Program& program, const std::filesystem::path& folder
                         escaped(folder.native()), shown(variable.name));
     const std::filesystem::path path = folder / variable.name;
     try {
-      const Source file(path);
+      const Source file = files.open(path);
       Cursor cursor(file.bytes());
       variable.weight = take_record(file, cursor, variable);
       require_end(cursor);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/source.h"
+#include "formats/archive.h"
 #include "vision/unicode.h"
 
 namespace sampan::vision {
@@ -11,8 +11,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string read_text(const fs::path& path) {
-  const formats::Source file(path);
+std::string read_text(const formats::Files& files, const fs::path& path) {
+  const formats::Source file = files.open(path);
   std::string_view contents = formats::as_text(file.bytes());
   require<ModelError>(contents.size() <= max_text_bytes, "the file has {} bytes, and the limit is {}",
                       contents.size(), max_text_bytes);
@@ -23,8 +23,9 @@ std::string read_text(const fs::path& path) {
 }  // namespace
 
 std::vector<std::string> read_lines(const fs::path& file) {
+  const formats::Files files(file);
   try {
-    const std::string contents = read_text(file);
+    const std::string contents = read_text(files, file);
     std::vector<std::string> lines;
     for (size_t begin = 0; begin < contents.size();) {
       const size_t end = std::min(contents.find('\n', begin), contents.size());
@@ -72,11 +73,11 @@ void Settings::require_postprocess(std::string_view key, std::string_view only) 
 }
 
 void use_settings(const fs::path& model, FunctionRef<void(const Settings&)> use) {
-  std::error_code ignored;
-  const fs::path file = (fs::is_directory(model, ignored) ? model : model.parent_path()) / "inference.yml";
-  if (!fs::exists(fs::symlink_status(file, ignored))) return;
+  const formats::Files files(model);
+  const fs::path file = files.beside("inference.yml");
+  if (!files.is_file(file)) return;
   try {
-    const Yaml root = Yaml::parse(read_text(file));
+    const Yaml root = Yaml::parse(read_text(files, file));
     require<ModelError>(static_cast<bool>(root), "the file is empty");
     use(Settings(root));
   } catch (...) {

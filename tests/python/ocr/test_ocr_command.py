@@ -1,29 +1,22 @@
 import json
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 from PIL import Image
 
 
-def sampan_ocr(*arguments):
-    command = [sys.executable, "-m", "sampan", "ocr", "--det", "builtin", "--rec", "builtin", *arguments]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=60)
-
-
-def test_prints_the_text(page_file, page_lines):
+def test_prints_the_text(sampan_ocr, page_file, page_lines):
     ended = sampan_ocr(page_file, "--threads", "1")
     assert (ended.returncode, ended.stdout.splitlines(), ended.stderr) == (0, page_lines, "")
 
 
-def test_headings_stay_text(page_file, page_lines, tmp_path):
+def test_headings_stay_text(sampan_ocr, page_file, page_lines, tmp_path):
     ended = sampan_ocr(page_file, shutil.copy(page_file, tmp_path / "\x1b[2J\n.png"))
     headings = f"==> {page_file} <==", f"==> {tmp_path}/\\x1b[2J\\x0a.png <=="
     assert ended.stdout.splitlines() == [headings[0], *page_lines, headings[1], *page_lines]
 
 
-def test_json_is_one_line_for_each_picture_that_can_be_read(ocr, page_file, tmp_path):
+def test_json_is_one_line_for_each_picture_that_can_be_read(sampan_ocr, ocr, page_file, tmp_path):
     odd = str(shutil.copy(page_file, tmp_path / '"页\n\udcff.png'))
     ended = sampan_ocr(page_file, tmp_path / "absent.png", odd, "--json")
     assert (ended.returncode, ended.stderr) == (
@@ -37,7 +30,7 @@ def test_json_is_one_line_for_each_picture_that_can_be_read(ocr, page_file, tmp_
         assert abs(got["score"] - line.score) < 1e-4
 
 
-def test_drawings_replace_neither_an_input_nor_each_other(ocr, page, page_file, tmp_path):
+def test_drawings_replace_neither_an_input_nor_each_other(sampan_ocr, ocr, page, page_file, tmp_path):
     inputs = [shutil.copy(page_file, tmp_path / name) for name in ("a.png", "a.jpg", "a_ocr.png")]
     assert sampan_ocr(*inputs, "--draw", tmp_path).returncode == 0
     made = {file.name for file in tmp_path.iterdir() if file not in inputs}
@@ -49,7 +42,7 @@ def test_drawings_replace_neither_an_input_nor_each_other(ocr, page, page_file, 
     assert not changed[0].any()
 
 
-def test_errors_take_one_line(page_file):
+def test_errors_take_one_line(sampan_ocr, page_file):
     for arguments, message in [
         (["--draw", page_file], "cannot write"),
         (["--cls", "./absent"], "no such file"),

@@ -87,7 +87,7 @@ BAD = {
     "truncated PNG": (lambda page: saved(page)[:3000], "truncated"),
     "truncated JPEG": (lambda page: saved(page, "JPEG")[:3000], "truncated"),
     "empty": (lambda page: b"", "not a picture"),
-    "text": (lambda page: b"%PDF-1.7", "not a picture"),
+    "PDF": (lambda page: b"%PDF-1.7", "sampan.pages"),
     "PostScript": (lambda page: saved(page, "EPS"), "is not run"),
     "large": (lambda page: claiming(saved(page), 12_000, 12_000), "too large"),
     "vast": (lambda page: claiming(saved(page), 10**6, 10**6), "too large"),

@@ -1,0 +1,134 @@
+"""What the commands that take pictures share: going through pages, progress, errors and output."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
+
+from . import _files, _finding, _pages
+from ._errors import InputError, MemoryError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+class Page(NamedTuple):
+    file: _finding.Found
+    document: _pages.Document
+    number: int
+    """From 1."""
+    pixels: NDArray[np.uint8]
+
+
+def plain(text: str) -> str:
+    """A file's name or a dictionary's entry must not steer the terminal, or pass for another line."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda control: f"\\x{ord(control[0]):02x}", text)
+
+
+class Batch:
+    """The files that a command was given. Folders among `outputs` are left out of the search."""
+
+    def __init__(self, names: list[str], outputs: list[str], dpi: int, shows_progress: bool) -> None:
+        self._dpi = _pages.check_dpi(dpi)
+        self._shows_progress = shows_progress
+        self._bar: Any = None
+        self._failed = False
+        self._files = _finding.find(names, self._complain, [os.path.realpath(path) for path in outputs])
+        self._is_one_file = [file.path for file in self._files] == names[:1] == names
+        self._taken = {os.path.realpath(file.path) for file in self._files}
+
+    def process(
+        self, work: Callable[[Page], None], after_file: Callable[[_finding.Found], None] = lambda file: None
+    ) -> int:
+        """Calls `work` for each page. Goes on past a file or page that cannot be read, and then returns 1."""
+        try:
+            for file in self._files:
+                try:
+                    with _pages.opened(file.path, self._dpi) as document:
+                        self._advance(done=0, more=document.count - 1)
+                        for number in range(1, document.count + 1):
+                            self._process_page(file, document, number, work)
+                            self._advance(done=1)
+                except (InputError, MemoryError) as error:
+                    self._complain(str(error))
+                    self._advance(done=1)
+                after_file(file)
+        finally:
+            if self._bar is not None:
+                self._bar.close()
+        return int(self._failed)
+
+    def print_lines(self, page: Page, lines: Iterable[str]) -> None:
+        """Under a heading, unless this is the only page of the only file that was named."""
+        if not self._is_one_file or page.document.count > 1:
+            lines = [f"==> {page.document.page_name(page.number)} <==", *lines]
+        self._print(sys.stdout, "".join(f"{plain(line)}\n" for line in lines))
+
+    def print_json(self, page: Page, fields: Mapping[str, object]) -> None:
+        height, width, _ = page.pixels.shape
+        record = {"image": page.file.path, "page": page.number, "width": width, "height": height, **fields}
+        self._print(sys.stdout, json.dumps(record, ensure_ascii=False) + "\n")
+
+    def write(self, folder: str, page: Page, suffix: str, extension: str, contents: bytes) -> None:
+        """Writes FOLDER/NAME{suffix}{extension}, with the page's number if the file has several."""
+        number = f"_p{page.number:0{len(str(page.document.count))}}" if page.document.count > 1 else ""
+        with _files.replacing(self.free_path(folder, page.file, number + suffix, extension)) as file:
+            file.write(contents)
+
+    def free_path(self, folder: str, file: _finding.Found, suffix: str, extension: str) -> Path:
+        """A path that is neither an input nor an earlier output of this run."""
+        stem = os.path.join(folder, os.path.splitext(file.name)[0]) + suffix
+        path, copies = stem + extension, 1
+        while not self.claim(path):
+            copies += 1
+            path = f"{stem}{copies}{extension}"
+        return Path(path)
+
+    def claim(self, path: str) -> bool:
+        """Whether `path` was still free for an output."""
+        real = os.path.realpath(path)
+        is_free = real not in self._taken
+        self._taken.add(real)
+        return is_free
+
+    def _process_page(
+        self, file: _finding.Found, document: _pages.Document, number: int, work: Callable[[Page], None]
+    ) -> None:
+        place = ""  # The decoder names the page itself.
+        try:
+            pixels = document.pixels(number)
+            place = f"{document.page_name(number)}: "
+            work(Page(file, document, number, pixels))
+        except (InputError, MemoryError) as error:
+            self._complain(f"{place}{error}")
+
+    def _advance(self, done: int, more: int = 0) -> None:
+        """A file counts as one page until it is opened."""
+        if self._bar is None and self._shows_progress and len(self._files) + more > 1:
+            from tqdm import tqdm
+
+            self._bar = tqdm(total=len(self._files), unit="page", leave=not sys.stderr.isatty())
+        if self._bar is not None:
+            self._bar.total += more
+            self._bar.update(done)
+
+    def _complain(self, message: str) -> None:
+        self._failed = True
+        self._print(sys.stderr, f"sampan: {plain(message)}\n")
+
+    def _print(self, stream: TextIO, text: str) -> None:
+        hides_bar = self._bar is not None and (stream is sys.stderr or stream.isatty())
+        if hides_bar:
+            self._bar.clear()
+            sys.stderr.flush()
+        # UTF-8 whatever the locale. A byte of a file's name that is not UTF-8 becomes an escape of JSON.
+        stream.buffer.write(text.encode(errors="backslashreplace"))
+        stream.buffer.flush()
+        if hides_bar:
+            self._bar.refresh()

@@ -1,0 +1,26 @@
+"""Where the commands that take pictures arrive, once cli/pictures.cpp has parsed their flags."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from importlib import import_module
+from typing import Any
+
+from . import _native
+from ._batch import Batch
+
+# Each command's module and function. That takes the batch, and the options and its flags as keywords.
+_COMMANDS = {"ocr": ("_ocr_command", "run")}
+_OUTPUT_FLAGS = ("draw", "pdf")
+
+
+def run(command: str, names: list[str], options: _native.Options, flags: dict[str, Any]) -> int:
+    # Our own limit on pixels applies, and damage that matters is an error.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
+    is_asked, is_quiet = flags.pop("progress"), flags.pop("quiet")
+    outputs = [flags[name] for name in _OUTPUT_FLAGS if flags.get(name)]
+    batch = Batch(names, outputs, flags.pop("dpi"), (is_asked or sys.stderr.isatty()) and not is_quiet)
+    module, function = _COMMANDS[command]
+    work = getattr(import_module(f".{module}", __package__), function)
+    return int(work(batch, as_json=flags.pop("json"), options=options, **flags))

@@ -1,0 +1,216 @@
+"""Folders, patterns, PDFs and TIFFs in, and searchable PDFs out."""
+
+import io
+import json
+import os
+import shutil
+import subprocess
+
+import numpy as np
+import pypdfium2
+import pytest
+import sampan
+from PIL import Image
+from sampan import _pdf_page
+
+
+def save_all(pictures, path, **options):
+    if path.suffix == ".pdf":
+        options |= {"resolution": 144, "quality": 95}
+    first, *rest = (picture.copy() for picture in pictures)  # Pillow leaves options on what it saves.
+    first.save(path, save_all=True, append_images=rest, **options)
+    return path
+
+
+def read(ended):
+    """The name, page and text of each record that was printed."""
+    records = map(json.loads, ended.stdout.splitlines())
+    return [(r["image"], r["page"], " ".join(line["text"] for line in r["lines"])) for r in records]
+
+
+def texts_of(pdf):
+    return [page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(pdf)]
+
+
+def test_a_folder_is_read_in_order_and_past_bad_files(sampan_ocr, strips, tmp_path):
+    pictures, texts = strips
+    scans = tmp_path / "scans [1]"
+    (scans / "more").mkdir(parents=True)
+    pictures[0].save(scans / "p2.JPG", "PNG")
+    pictures[1].save(scans / "p10", "WEBP", lossless=True)
+    save_all(pictures[:2], scans / "more" / "a.pdf")
+    save_all(pictures[1:], scans / "more" / "b.tif", compression="tiff_lzw")
+    (scans / "p3.png").write_bytes((scans / "p2.JPG").read_bytes()[:500])
+    (scans / "p4.pdf").write_bytes((scans / "more" / "a.pdf").read_bytes()[:500])
+    for ignored in ("notes.txt", "._p2.JPG"):
+        (scans / ignored).write_text("not a picture")
+    os.mkfifo(scans / "pipe.png")
+    (scans / "more" / "loop").symlink_to(scans)
+    ended = sampan_ocr(".", "p2.JPG", "--json", "--threads", "1", cwd=scans)
+    assert read(ended) == [
+        ("./p2.JPG", 1, texts[0]),
+        ("./p10", 1, texts[1]),
+        ("./more/a.pdf", 1, texts[0]),
+        ("./more/a.pdf", 2, texts[1]),
+        ("./more/b.tif", 1, texts[1]),
+        ("./more/b.tif", 2, texts[2]),
+    ]
+    first, second = ended.stderr.splitlines()
+    assert ended.returncode == 1
+    assert "p3.png" in first and "p4.pdf" in second and "truncated" in first and "truncated" in second
+
+
+def test_patterns_headings_and_progress(sampan_ocr, strips, tmp_path):
+    pictures, texts = strips
+    (tmp_path / "a" / "empty").mkdir(parents=True)
+    save_all(pictures[:2], tmp_path / "a" / "x.tif")
+    ended = sampan_ocr("**/*.tif", "*.png", "a/empty", "--progress", "--draw", "out", cwd=tmp_path)
+    assert ended.stdout.splitlines() == [
+        "==> a/x.tif, page 1 <==",
+        texts[0],
+        "==> a/x.tif, page 2 <==",
+        texts[1],
+    ]
+    assert ended.returncode == 1
+    for said in ["*.png: no picture or PDF matches", "a/empty: the folder holds no pictures", "2/2"]:
+        assert said in ended.stderr
+    assert sorted(os.listdir(tmp_path / "out")) == ["x_p1_ocr.png", "x_p2_ocr.png"]
+
+
+def tiff(frames):
+    """From pairs of a picture and its tags."""
+    from PIL.TiffImagePlugin import AppendingTiffWriter
+
+    file = io.BytesIO()
+    with AppendingTiffWriter(file) as writer:
+        for picture, tags in frames:
+            picture.save(writer, "TIFF", tiffinfo=tags)
+            writer.newFrame()
+    return file.getvalue()
+
+
+def test_each_page_of_a_tiff_has_its_own_mode_and_turn(strips):
+    grey = strips[0][0].convert("L")
+    turned, thumbnail = {0x0112: 6}, {254: 1}
+    frames = [(grey.rotate(90, expand=True), turned), (grey.reduce(4), thumbnail), (grey.convert("CMYK"), {})]
+    frames += [(grey.convert("P"), {}), (Image.fromarray(np.array(grey) * np.uint16(257)), {})]
+    pages = list(sampan.pages(tiff(frames)))
+    assert len(pages) == 4
+    assert all(np.array_equal(page, grey.convert("RGB")) for page in pages)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("compression", ["raw", "tiff_lzw", "group4"])
+@pytest.mark.parametrize("share", [0.5, 0.9])
+def test_a_truncated_tiff_gives_its_whole_pages_and_then_an_error(strips, tmp_path, compression, share):
+    picture = strips[0][0].convert("1")
+    contents = save_all([picture] * 3, tmp_path / "x.tif", compression=compression).read_bytes()
+    pages = sampan.pages(contents[: int(share * len(contents))])
+    for _ in range(int(3 * share)):
+        assert np.array_equal(next(pages), picture.convert("RGB"))
+    with pytest.raises(sampan.InputError, match=rf"page {int(3 * share) + 1}: .*truncated"):
+        next(pages)
+
+
+def test_a_pdf_is_drawn_at_the_dpi_and_in_rgb():
+    red = _pdf_page.lossless_backdrop(np.full((2, 2, 3), (255, 0, 0), np.uint8))
+    (page,) = sampan.pages(b"some text first\n" + _pdf_page.page([], (2, 2), (72, 36), red), dpi=100)
+    assert page.shape == (50, 100, 3) and (page == (255, 0, 0)).all()
+    with pytest.raises(sampan.InputError, match="28800x28800 pixels is too large"):
+        next(sampan.pages(_pdf_page.page([], (1, 1), (14400, 14400))))
+    with pytest.raises(sampan.InputError, match="dpi must be"):
+        next(sampan.pages(b"", dpi=0))
+
+
+def ink_box(pixels):
+    rows, columns = np.nonzero(np.abs(pixels.astype(int) - pixels[2, 2]).max(axis=2) > 100)
+    return np.array([columns.min(), rows.min(), columns.max(), rows.max()])
+
+
+def text_box(page):
+    """Where a viewer would highlight the page's text, in pixels at 144 dpi."""
+    text, place = page.get_textpage(), page.render(2).get_posconv(page)
+    boxes = np.array([text.get_charbox(index) for index in range(text.count_chars())])
+    corners = np.array([place.to_bitmap(*corner) for corner in boxes.reshape(-1, 2)])
+    return np.array([*corners.min(axis=0), *corners.max(axis=0)])
+
+
+def test_a_searchable_pdf_looks_the_same_and_has_its_text_in_place(sampan_ocr, strips, tmp_path):
+    pictures, texts = strips
+    pictures[0].save(tmp_path / "1.tif", dpi=(144, 144))
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    pictures[1].rotate(90, expand=True).save(tmp_path / "2.jpg", exif=exif, quality=95, dpi=(144, 144))
+    scan = pypdfium2.PdfDocument(
+        save_all([pictures[2].rotate(90, expand=True)], tmp_path / "3.pdf").read_bytes()
+    )
+    scan[0].set_rotation(90)
+    scan[0].set_cropbox(2, 4, *scan[0].get_mediabox()[2:])
+    scan.save(tmp_path / "3.pdf")
+    inputs = [tmp_path / name for name in ("1.tif", "2.jpg", "3.pdf")]
+    ended = sampan_ocr(*inputs, tmp_path / "absent.png", "--pdf", tmp_path / "out" / "all.pdf")
+    assert ended.returncode == 1
+    made = (tmp_path / "out" / "all.pdf").read_bytes()
+    assert texts_of(made) == texts
+    assert inputs[1].read_bytes() in made
+    for source, pixels, page in zip(inputs, sampan.pages(made), pypdfium2.PdfDocument(made), strict=True):
+        assert np.abs(pixels.astype(int) - next(sampan.pages(source))).max() <= (source.suffix == ".jpg") * 2
+        assert np.abs(text_box(page) - ink_box(pixels)).max() <= 8
+
+    # Text that is there is not added again, and the input stays.
+    assert sampan_ocr(tmp_path / "out", "--pdf", tmp_path / "out" / "again").returncode == 0
+    assert texts_of(tmp_path / "out" / "again" / "all_ocr.pdf") == texts
+    ended = sampan_ocr(tmp_path / "out", "--pdf", tmp_path / "out" / "all.pdf")
+    assert ended.returncode == 1 and "is one of the inputs" in ended.stderr
+    assert (tmp_path / "out" / "all.pdf").read_bytes() == made
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_jpeg_is_shown_upright_without_being_coded_again(orientation):
+    exif, file = Image.Exif(), io.BytesIO()
+    exif[0x0112] = orientation
+    stored = Image.fromarray(np.uint8([[0, 50, 100], [150, 200, 250]]).repeat(8, 0).repeat(8, 1))
+    stored.save(file, "JPEG", exif=exif)
+    (upright,) = sampan.pages(file.getvalue())
+    size = upright.shape[1::-1]
+    backdrop = _pdf_page.jpeg_backdrop(stored, file.getvalue(), orientation)
+    (shown,) = sampan.pages(_pdf_page.page([], size, size, backdrop), dpi=72)
+    assert np.abs(shown.astype(int) - upright).max() <= 2
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "RGB"])
+def test_other_pictures_lose_nothing(mode):
+    noise = np.random.default_rng(0).integers(0, 256, (5, 13, 3), np.uint8)
+    pixels = np.array(Image.fromarray(noise).convert(mode).convert("RGB"))
+    (shown,) = sampan.pages(_pdf_page.page([], (13, 5), (13, 5), _pdf_page.lossless_backdrop(pixels)), dpi=72)
+    assert np.array_equal(shown, pixels)
+
+
+SCRIPTS = [
+    "上海斯格威铂尔曼大酒店",
+    "价格 ¥12.50 (含税) \\ ) Tj",
+    "𠮷野家",
+    "한국어 Привет",
+    "一",
+    "مرحبا بالعالم",
+]
+
+
+@pytest.mark.parametrize("reader", ["pdfium", "poppler"])
+def test_any_script_can_be_searched(reader):
+    lines = [
+        sampan.TextLine(text, 1, ((10, top), (right, top), (right, top + 30), (10, top + 30)))
+        for text, top in zip(SCRIPTS, range(10, 400, 60), strict=False)
+        for right in [10 + 25 * len(text)]
+    ]
+    lines.append(sampan.TextLine("竖排的文字", 1, ((650, 400), (680, 400), (680, 550), (650, 550))))
+    pdf = _pdf_page.page(lines, (700, 600), (350, 300))
+    if reader == "pdfium":
+        (text,) = texts_of(pdf)
+    elif shutil.which("pdftotext"):
+        ended = subprocess.run(["pdftotext", "-", "-"], input=pdf, capture_output=True, check=True)
+        assert ended.stderr == b""
+        text = ended.stdout.decode()
+    else:
+        pytest.skip("pdftotext comes with poppler-utils")
+    assert [line.text for line in lines if line.text not in text] == []
