@@ -41,7 +41,7 @@ Command inspect_command();
 Command bench_command();
 Command compare_command();
 
-constexpr const char* model_help = "A model's folder or graph file";
+constexpr const char* model_help = "A model's folder, its graph file, or a .sampan file";
 
 /// Adds the flags that say how a model is loaded: --threads, --isa and the rest.
 void add_option_flags(Command& command, Options& options);

@@ -1,3 +1,5 @@
+#include <cstdio>
+
 #include "cli/command.h"
 #include "cli/output.h"
 #include "optimize/optimize.h"
@@ -11,7 +13,9 @@ struct Settings {
 };
 
 int opt(const Settings& settings, const Host& host) {
-  optimize::convert(host.locate(settings.model), settings.output, settings.recipe);
+  const optimize::Outcome outcome =
+      optimize::convert(host.locate(settings.model), settings.output, settings.recipe);
+  if (!outcome.warning.empty()) std::fprintf(stderr, "sampan: %s\n", outcome.warning.c_str());
   print("wrote {}", settings.output);
   return 0;
 }

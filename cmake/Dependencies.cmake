@@ -31,6 +31,13 @@ sampan_use(cli11 HEADER CLI/CLI.hpp DEBIAN libcli11-dev
   URL https://github.com/CLIUtils/CLI11/archive/v2.3.2.tar.gz
   SHA256 aac0ab42108131ac5d3344a9db0fdf25c4db652296641955720a4fbe52334e22)
 
+sampan_obtain(xxhash HEADER xxhash.h DEBIAN libxxhash-dev
+  URL https://github.com/Cyan4973/xxHash/archive/v0.8.2.tar.gz
+  SHA256 baee0c6afd4f03165de7a4e67988d16f0f2b257b51d0e3cb91909302a26a79c4)
+# Its release has the header at the top. Every load hashes all the weights, so that is optimized in any build.
+set_source_files_properties(src/formats/native/container.cpp PROPERTIES
+  COMPILE_OPTIONS "-O2;-idirafter${xxhash_root};-idirafter${xxhash_root}/include")
+
 sampan_use(libyaml HEADER yaml.h LIBRARY libyaml.a DEBIAN libyaml-dev
   URL https://github.com/yaml/libyaml/archive/0.2.5.tar.gz
   SHA256 fa240dbf262be053f3898006d502d514936c818e422afdcf33921c63bed9bf2e)

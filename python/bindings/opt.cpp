@@ -1,4 +1,8 @@
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
 #include "bindings.h"
+#include "formats/native/op_table.h"
 #include "optimize/optimize.h"
 
 namespace sampan::python {
@@ -6,10 +10,11 @@ namespace {
 
 using optimize::Recipe;
 
-void opt(nb::handle model, nb::handle output, const Recipe& recipe) {
+/// Returns the warning.
+std::string opt(nb::handle model, nb::handle output, const Recipe& recipe) {
   const std::filesystem::path from = to_path(model), to = to_path(output);
   const WithoutGil unlocked;
-  optimize::convert(from, to, recipe);
+  return optimize::convert(from, to, recipe).warning;
 }
 
 }  // namespace
@@ -17,6 +22,7 @@ void opt(nb::handle model, nb::handle output, const Recipe& recipe) {
 void bind_opt(nb::module_& module) {
   nb::class_<Recipe>(module, "Recipe").def(nb::init<>()).def_rw("sparse", &Recipe::sparse);
   module.def("opt", opt);
+  module.def("stored_ops", formats::native::describe_stored_ops);
 }
 
 }  // namespace sampan::python

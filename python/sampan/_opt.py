@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 
 from . import _arguments, _native
 from ._errors import InputError
@@ -21,4 +22,5 @@ def opt(model: _arguments.Path, output: _arguments.Path, *, sparse: bool = False
             raise InputError(f"{name} must be a path, not {type(path).__name__}")
     recipe = _native.Recipe()
     recipe.sparse = bool(sparse)
-    _native.opt(_arguments.locate(model), output, recipe)
+    if warning := _native.opt(_arguments.locate(model), output, recipe):
+        warnings.warn(warning, stacklevel=2)

@@ -1,30 +1,14 @@
 // Field numbers are those of Paddle's framework.proto.
 
-#include <protozero/exception.hpp>
-
-// The reader's assertions are about the wire types in a file, so they must be errors in every build.
-#define protozero_assert(condition) \
-  ((condition) ? void() : throw protozero::unknown_pbf_wire_type_exception())
-
-#include <protozero/pbf_reader.hpp>
-
 #include "formats/legacy.h"
 #include "formats/parse.h"
+#include "formats/protobuf.h"
 
 namespace sampan::formats {
 namespace {
 
-using Message = protozero::pbf_reader;
-
 /// 3.3.999, as major * 1000000 + minor * 1000 + patch.
 constexpr int64_t newest_version = 3'003'999;
-
-std::string_view get_string(Message& message) {
-  const protozero::data_view view = message.get_view();
-  return {view.data(), view.size()};
-}
-
-Message open(std::string_view bytes) { return {bytes.data(), bytes.size()}; }
 
 bool is_packed(const Message& message) {
   return message.wire_type() == protozero::pbf_wire_type::length_delimited;

@@ -6,6 +6,7 @@
 #include "core/utf8.h"
 #include "formats/archive.h"
 #include "formats/importer.h"
+#include "formats/native/native.h"
 #include "formats/parse.h"
 
 namespace sampan::formats {
@@ -31,7 +32,7 @@ fs::path find_graph(const Files& files, const fs::path& folder) {
   }
 
   const std::vector<fs::path> listed = files.list(folder);
-  for (const std::string_view extension : {".json", ".pdmodel", ".nb"}) {
+  for (const std::string_view extension : {".json", ".pdmodel", ".nb", ".sampan"}) {
     std::vector<fs::path> graphs;
     std::ranges::copy_if(listed, std::back_inserter(graphs), [&](const fs::path& path) {
       return path.extension() == extension && (extension != ".json" || is_pir(files, path));
@@ -45,29 +46,8 @@ fs::path find_graph(const Files& files, const fs::path& folder) {
   }
   const bool is_checkpoint =
       std::ranges::any_of(listed, [](const fs::path& path) { return path.extension() == ".pdparams"; });
-  fail<ModelError>("the folder holds no model (*.json, *.pdmodel, __model__ or *.nb){}",
+  fail<ModelError>("the folder holds no model (*.json, *.pdmodel, __model__, *.nb or *.sampan){}",
                    is_checkpoint ? "; a .pdparams file is a training checkpoint, to be exported first" : "");
-}
-
-/// The graph file for a folder, for a graph or weights file, or for their common prefix as Paddle takes it.
-fs::path locate(const Files& files) try {
-  const fs::path& path = files.start();
-  require<ModelError>(path.native().find('\0') == std::string::npos, "the path holds a NUL character");
-  if (files.is_folder(path)) return find_graph(files, path);
-  require<ModelError>(path.extension() != ".pdparams",
-                      "this is a training checkpoint, which holds no graph: export the model first");
-  const bool is_weights = path.extension() == ".pdiparams";
-  if (files.is_file(path) && !is_weights) return path;
-  for (const char* extension : {".json", ".pdmodel"}) {
-    fs::path graph =
-        is_weights ? fs::path(path).replace_extension(extension) : fs::path(path).concat(extension);
-    if (files.is_file(graph)) return graph;
-  }
-  fail<ModelError>(files.is_file(path)
-                       ? "this file holds weights, and the graph (.json or .pdmodel) is missing"
-                       : "there is no such file or folder");
-} catch (...) {
-  rethrow_at(escaped(files.start().native()), Phase::load);
 }
 
 const Variable* first_missing_weight(const Program& program) {
@@ -109,18 +89,44 @@ auto at(const std::string& place, const Step& step) try {
   rethrow_at(place, Phase::load);
 }
 
+/// `add_weights` is called if the format is one of Paddle's.
+Network read_graph(const Source& file, const std::string& place, FunctionRef<void(Program&)> add_weights) {
+  if (native::is_native(file.bytes())) return at(place, [&] { return native::read(file); });
+  Program program = at(place, [&] { return parse(file); });
+  add_weights(program);
+  return at(place, [&] { return import_program(program); });
+}
+
 Network read_files(const Files& files) {
   const fs::path graph = locate(files);
   const std::string place = escaped(graph.native());
   const Source file = at(place, [&] { return files.open(graph); });
-  Program program = at(place, [&] { return parse(file); });
-  load_weights(program, files, graph);
-  Network network = at(place, [&] { return import_program(program); });
+  Network network = read_graph(file, place, [&](Program& program) { load_weights(program, files, graph); });
   network.source = shown(graph.filename().native());
   return network;
 }
 
 }  // namespace
+
+fs::path locate(const Files& files) try {
+  const fs::path& path = files.start();
+  require<ModelError>(path.native().find('\0') == std::string::npos, "the path holds a NUL character");
+  if (files.is_folder(path)) return find_graph(files, path);
+  require<ModelError>(path.extension() != ".pdparams",
+                      "this is a training checkpoint, which holds no graph: export the model first");
+  const bool is_weights = path.extension() == ".pdiparams";
+  if (files.is_file(path) && !is_weights) return path;
+  for (const char* extension : {".json", ".pdmodel"}) {
+    fs::path graph =
+        is_weights ? fs::path(path).replace_extension(extension) : fs::path(path).concat(extension);
+    if (files.is_file(graph)) return graph;
+  }
+  fail<ModelError>(files.is_file(path)
+                       ? "this file holds weights, and the graph (.json or .pdmodel) is missing"
+                       : "there is no such file or folder");
+} catch (...) {
+  rethrow_at(escaped(files.start().native()), Phase::load);
+}
 
 Program parse(const Source& file) {
   const std::string_view bytes = as_text(file.bytes());
@@ -136,7 +142,7 @@ Program parse(const Source& file) {
     require<ModelError>(!bytes.starts_with(magic),
                         "this is a compressed archive: unpack it, or make it a plain .tar");
   }
-  fail<ModelError>("this is not the graph of a Paddle model (.json, .pdmodel or .nb)");
+  fail<ModelError>("this is not the graph of a Paddle model (.json, .pdmodel or .nb), nor a .sampan file");
 }
 
 Network read(const fs::path& path) { return read_files(Files(path)); }
@@ -144,20 +150,19 @@ Network read(const fs::path& path) { return read_files(Files(path)); }
 Network read(std::span<const std::byte> graph, std::span<const std::byte> weights) {
   const std::string place = "the model in memory";
   if (is_archive(graph)) return read_files(Files(place, Source(graph)));
-  Program program = at(place, [&] {
-    const Source file(graph);
-    file.refuse_lfs_pointer();
-    return parse(file);
-  });
-  if (first_missing_weight(program)) {
+  const Source file(graph);
+  at(place, [&] { file.refuse_lfs_pointer(); });
+  require(weights.empty() || !native::is_native(graph),
+          "a .sampan file holds its own weights: give no others");
+  Network network = read_graph(file, place, [&](Program& program) {
+    if (!first_missing_weight(program)) return;
     at("the weights in memory", [&] {
       require<ModelError>(!weights.empty(), "they are missing, and the graph needs them");
-      const Source file(weights);
-      file.refuse_lfs_pointer();
-      load_combined_weights(program, file);
+      const Source combined(weights);
+      combined.refuse_lfs_pointer();
+      load_combined_weights(program, combined);
     });
-  }
-  Network network = at(place, [&] { return import_program(program); });
+  });
   network.source = place;
   return network;
 }

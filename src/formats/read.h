@@ -9,7 +9,13 @@
 
 namespace sampan::formats {
 
-/// Reads a model's folder, a tar archive of it, or its graph file with the weights beside it.
+class Files;
+
+/// The graph file for a folder, for a graph or weights file, or for their common prefix as Paddle takes it.
+std::filesystem::path locate(const Files& files);
+
+/// Reads a `.sampan` file, a model's folder, a tar archive of it, or its graph file with the weights beside
+/// it.
 Network read(const std::filesystem::path& path);
 /// Reads a graph file's bytes and its combined weights, which must outlive the network.
 Network read(std::span<const std::byte> graph, std::span<const std::byte> weights);

@@ -3,6 +3,10 @@
 namespace sampan {
 namespace {
 
+void require_present(Inputs in) {
+  for (int i = 0; i < in.size(); ++i) require(in.has(i), "input {} is missing", i);
+}
+
 void check_condition(const Type& condition) {
   require(condition.dtype == DType::boolean && may_equal(condition.shape.count(), 1),
           "a condition must be one boolean, not {}", condition);
@@ -22,6 +26,7 @@ Type either(const Type& a, const Type& b, std::string_view what) {
 }  // namespace
 
 Types If::infer(Inputs in) const {
+  require_present(in);
   check_condition(in[0]);
   const std::vector<int>&yes = then_block->results(), &no = else_block->results();
   require(yes.size() == no.size(), "the branches give {} and {} results", yes.size(), no.size());
@@ -35,6 +40,7 @@ Types If::infer(Inputs in) const {
 }
 
 Types While::infer(Inputs in) const {
+  require_present(in);
   check_condition(in[0]);
   const std::vector<int>&parameters = body->parameters(), &results = body->results();
   require(in.size() == std::ssize(parameters) + 1 && !results.empty() && std::ssize(results) <= in.size(),

@@ -37,7 +37,7 @@ Types propagate(const Op& op, std::span<const Type* const> inputs) {
   std::vector<Tensor> tensors;
   tensors.reserve(inputs.size());
   for (const Type* input : inputs) tensors.push_back(input->value);
-  Context context(std::make_shared<Memory>(nullptr, size_t{1} << 24), kernels::best());
+  Context context(std::make_shared<Memory>(nullptr, size_t{1} << 24), kernels::baseline());
   try {
     const std::vector<Tensor> results = evaluate(op, tensors, context);
     for (size_t i = 0; i < outputs.size(); ++i) outputs[i].value = results[i].dense();

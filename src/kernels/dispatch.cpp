@@ -73,6 +73,13 @@ const Kernels& best(std::string_view ceiling) {
                          ceiling.empty() ? "" : " at that isa");
 }
 
+const Kernels& baseline() {
+  for (const std::string_view name : names) {
+    if (const Kernels* kernels = usable(name)) return *kernels;
+  }
+  return best();
+}
+
 bool has_separate_adders() {
 #ifdef __x86_64__
   // From family 0x19 (Zen 3) on, AMD's cores have two adders beside two multipliers, and can feed all four.

@@ -1,10 +1,9 @@
 #include "optimize/optimize.h"
 
 #include "core/memory.h"
-#include "core/utf8.h"
 #include "formats/read.h"
-#include "formats/write.h"
 #include "kernels/dispatch.h"
+#include "optimize/output.h"
 #include "passes/passes.h"
 
 namespace sampan::optimize {
@@ -12,7 +11,8 @@ namespace sampan::optimize {
 namespace fs = std::filesystem;
 
 Network optimized(Network network, const Recipe& recipe) try {
-  Context context(std::make_shared<Memory>(), kernels::best());
+  // The constants that are folded here end up in the file, whose bytes should not depend on the CPU.
+  Context context(std::make_shared<Memory>(), kernels::baseline());
   if (!network.portable) network.graph = passes::portable(std::move(network.graph), context);
   network.weights.clear();
   network.portable = true;
@@ -22,10 +22,9 @@ Network optimized(Network network, const Recipe& recipe) try {
   rethrow_at(network.source, Phase::load);
 }
 
-void convert(const fs::path& model, const fs::path& output, const Recipe& recipe) {
-  require(output.extension() == ".json", "the output must end in .json, and {} does not",
-          escaped(output.string()));
-  formats::write(optimized(formats::read(model), recipe), fs::path(output).replace_extension());
+Outcome convert(const fs::path& model, const fs::path& output, const Recipe& recipe) {
+  const Output destination(output, model);
+  return {.warning = destination.write(optimized(formats::read(model), recipe))};
 }
 
 }  // namespace sampan::optimize

@@ -13,11 +13,18 @@ struct Recipe {
   bool sparse = false;
 };
 
+/// What the user is told afterwards.
+struct Outcome {
+  /// Empty if there is none.
+  std::string warning{};
+};
+
 /// The portable form of `network`, changed as `recipe` asks.
 Network optimized(Network network, const Recipe& recipe);
 
 /// Reads `model` and writes its optimized form, as the extension of `output` says: `.sampan` for one file
 /// with the model's settings in it, or `.json` for Paddle's graph file with a `.pdiparams` beside it.
-void convert(const std::filesystem::path& model, const std::filesystem::path& output, const Recipe& recipe);
+Outcome convert(const std::filesystem::path& model, const std::filesystem::path& output,
+                const Recipe& recipe);
 
 }  // namespace sampan::optimize

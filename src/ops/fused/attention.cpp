@@ -9,6 +9,10 @@
 namespace sampan::fused {
 
 Types Attention::infer(Inputs in) const {
+  for (int i = 0; i < (in.has(3) ? 4 : 3); ++i) {
+    require(in[i].dtype == DType::f32 && (i < 3 ? in[i].rank() == 4 : in[i].rank() <= 4),
+            "attention takes float32 with four axes, not {}", in[i]);
+  }
   Type scores = MatMul{.transpose_b = true}.infer(in.first(2))[0];
   if (in.has(3)) scores.shape = broadcast(scores.shape, in[3].shape);
   const Type* operands[] = {&scores, &in[2]};

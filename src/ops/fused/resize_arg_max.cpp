@@ -7,6 +7,10 @@
 namespace sampan::fused {
 
 Types ResizeArgMax::infer(Inputs in) const {
+  require_rank(in[0], 4, "the map");
+  require_dtype(in[0], DType::f32, "the map");
+  require(resize.mode != Resize::cubic && (dtype == DType::i32 || dtype == DType::i64),
+          "only a nearest or a linear resize gives places, and only as int32 or int64");
   const Shape shape = resize.infer(in)[0].shape;
   require(shape[3] != 0, "{} has no channels", in[0]);
   return {{dtype, {shape[0], shape[1], shape[2]}}};

@@ -1,0 +1,50 @@
+#include "optimize/output.h"
+
+#include "core/files.h"
+#include "core/utf8.h"
+#include "formats/archive.h"
+#include "formats/native/native.h"
+#include "formats/read.h"
+#include "formats/write.h"
+
+namespace sampan::optimize {
+
+namespace fs = std::filesystem;
+
+Output::Output(fs::path path, const fs::path& model) : path_(std::move(path)) {
+  const std::string name = escaped(path_.string());
+  require(path_.string().find('\0') == std::string::npos, "the output's path holds a NUL character");
+  require(path_.extension() == ".sampan" || path_.extension() == ".json",
+          "the output must end in .sampan, or in .json for Paddle files, and \"{}\" does not", name);
+  std::error_code ignored;
+  require(!fs::is_directory(path_, ignored), "cannot write {}: it is a folder", name);
+  require(!path_.has_parent_path() || fs::is_directory(path_.parent_path(), ignored),
+          "cannot write {}: its folder does not exist", name);
+  const fs::path graph = formats::locate(formats::Files(model));
+  if (path_.extension() == ".sampan") {
+    settings_ = formats::all_settings(model);
+    return;
+  }
+  // Unlike a .sampan file, which is made again from its source, these could be the only copy of a model.
+  require(!fs::equivalent(graph, path_, ignored) &&
+              !fs::exists(fs::path(path_).replace_extension(".pdmodel"), ignored),
+          "writing {} would replace the weights of the model of that name: choose another", name);
+}
+
+std::string Output::write(const Network& network) const {
+  if (path_.extension() == ".json") {
+    formats::write(network, fs::path(path_).replace_extension());
+    return {};
+  }
+  const std::string bytes = formats::native::encode(network, settings_);
+  try {
+    // The reader's limits and checks are the format's. A file that fails them must not take another's place.
+    formats::native::read(formats::Source(std::as_bytes(std::span(bytes))));
+  } catch (...) {
+    rethrow_at(text("{} does not fit a .sampan file", network.source), Phase::load);
+  }
+  write_atomically(path_, {bytes});
+  return {};
+}
+
+}  // namespace sampan::optimize
