@@ -10,3 +10,4 @@ set_source_files_properties(cli.cpp PROPERTIES
 add_executable(sampan_cli main.cpp)
 target_link_libraries(sampan_cli PRIVATE sampan_commands)
 set_target_properties(sampan_cli PROPERTIES OUTPUT_NAME sampan RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+target_link_options(sampan_cli PRIVATE $<$<PLATFORM_ID:Windows>:-municode>)

@@ -1,4 +1,10 @@
+#ifdef _WIN32
+#include <windows.h>
+// It needs that header before it.
+#include <psapi.h>
+#else
 #include <sys/resource.h>
+#endif
 
 #include <chrono>
 #include <cmath>
@@ -30,6 +36,11 @@ double now() {
 
 /// The most bytes that the process has had resident.
 size_t peak_memory() {
+#ifdef _WIN32
+  PROCESS_MEMORY_COUNTERS counters{};
+  GetProcessMemoryInfo(GetCurrentProcess(), &counters, sizeof counters);
+  return counters.PeakWorkingSetSize;
+#else
   // Linux's getrusage also counts the program that started this one.
   std::ifstream status("/proc/self/status");
   size_t kilobytes = 0;
@@ -39,6 +50,7 @@ size_t peak_memory() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   return usage.ru_maxrss;  // macOS, which has no /proc, counts bytes
+#endif
 }
 
 /// The milliseconds of each call of `work`, called as often or for as long as the settings say.

@@ -6,6 +6,7 @@
 
 #include "cli/feed.h"
 #include "cli/output.h"
+#include "core/files.h"
 
 namespace sampan::cli {
 namespace {
@@ -85,7 +86,7 @@ Tensor read_array(std::FILE* file) {
 }  // namespace
 
 Tensor read_npy(const std::filesystem::path& path) try {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(open_file(path, "rb"), std::fclose);
   if (!file) fail("{}", std::generic_category().message(errno));
   return read_array(file.get());
 } catch (...) {

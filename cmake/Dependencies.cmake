@@ -26,6 +26,19 @@ sampan_use(protozero HEADER protozero/pbf_reader.hpp DEBIAN libprotozero-dev
 sampan_use(rapidjson HEADER rapidjson/document.h DEBIAN rapidjson-dev
   URL https://github.com/Tencent/rapidjson/archive/24b5e7a8b27f42fa16b96fc70aade9106cf7102f.tar.gz
   SHA256 2d2601a82d2d3b7e143a3c8d43ef616671391034bc46891a9816b79cf2d3e7a8)
+if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 14)
+  # Where that release is what is installed, a copy without its one faulty and unused line comes first.
+  file(READ "${rapidjson_root}/include/rapidjson/document.h" document)
+  string(REGEX REPLACE "GenericStringRef& operator=[^\n]*length = rhs.length; }" "" repaired "${document}")
+  set(copy "${PROJECT_BINARY_DIR}/dependencies/rapidjson-repaired")
+  if(NOT repaired STREQUAL document)
+    if(NOT EXISTS "${copy}")
+      file(COPY "${rapidjson_root}/include/rapidjson" DESTINATION "${copy}")
+      file(WRITE "${copy}/rapidjson/document.h" "${repaired}")
+    endif()
+    target_include_directories(sampan_dependencies SYSTEM BEFORE INTERFACE "${copy}")
+  endif()
+endif()
 
 sampan_use(cli11 HEADER CLI/CLI.hpp DEBIAN libcli11-dev
   URL https://github.com/CLIUtils/CLI11/archive/v2.3.2.tar.gz

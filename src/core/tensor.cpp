@@ -27,7 +27,9 @@ void Shape::push_back(int64_t size) {
 
 int64_t Shape::count(int first, int last) const {
   // The limit holds for the other sizes of an empty tensor too, so that its strides cannot overflow.
-  constexpr int64_t limit = int64_t{1} << 40;
+  // With 32-bit addresses, the size in bytes must not overflow either.
+  constexpr int bits = sizeof(size_t) == 4 ? 28 : 40;
+  constexpr int64_t limit = int64_t{1} << bits;
   int64_t product = 1;
   bool empty = false, unknown = false;
   for (int axis = first; axis < last; ++axis) {
@@ -35,7 +37,7 @@ int64_t Shape::count(int first, int last) const {
     empty |= size == 0;
     unknown |= size < 0;
     if (size > 0 && (__builtin_mul_overflow(product, size, &product) || product > limit)) {
-      fail("the shape {} has more than 2^40 elements", *this);
+      fail("the shape {} has more than 2^{} elements", *this, bits);
     }
   }
   return unknown ? dynamic : empty ? 0 : product;

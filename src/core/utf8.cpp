@@ -31,10 +31,10 @@ std::string escaped(std::string_view bytes) {
     return std::string(bytes);
   std::string result;
   while (!bytes.empty()) {
-    const char* const start = bytes.data();
+    const std::string_view start = bytes;
     const int code = take_character(bytes);
     const bool printable = code >= 0x20 && (code < 0x7f || code >= 0xa0);
-    for (const char byte : std::string_view(start, bytes.data())) {
+    for (const char byte : start.substr(0, start.size() - bytes.size())) {
       result += printable ? std::string(1, byte) : text("\\x{:02x}", byte & 0xff);
     }
   }

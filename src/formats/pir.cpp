@@ -3,10 +3,10 @@
 #include <rapidjson/error/en.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <unordered_map>
 
+#include "core/numbers.h"
 #include "formats/parse.h"
 
 namespace sampan::formats {
@@ -61,11 +61,9 @@ class Json {
   template <class T>
   T number() const {
     if (value_->IsBool()) return value_->GetBool() ? 1 : 0;
-    const std::string_view digits = string();
-    T value{};
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-    expect(error == std::errc() && end == digits.data() + digits.size(), "a number in range");
-    return value;
+    const std::optional<T> value = parse_number<T>(string());
+    expect(value.has_value(), "a number in range");
+    return *value;
   }
 
  private:

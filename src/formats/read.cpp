@@ -40,7 +40,7 @@ fs::path find_graph(const Files& files, const fs::path& folder) {
     if (graphs.empty()) continue;
     if (graphs.size() > 1) {
       fail<ModelError>("the folder holds several models, such as {} and {}: name the file of one",
-                       shown(graphs[0].filename().native()), shown(graphs[1].filename().native()));
+                       shown(graphs[0].filename().string()), shown(graphs[1].filename().string()));
     }
     return graphs[0];
   }
@@ -67,7 +67,7 @@ void load_weights(Program& program, const Files& files, const fs::path& graph) {
     try {
       return load_combined_weights(program, files.open(path));
     } catch (...) {
-      rethrow_at(escaped(path.native()), Phase::load);
+      rethrow_at(escaped(path.string()), Phase::load);
     }
   }
   const bool has_separate_files = std::ranges::any_of(program.variables, [&](const Variable& variable) {
@@ -76,7 +76,7 @@ void load_weights(Program& program, const Files& files, const fs::path& graph) {
   require<ModelError>(
       has_separate_files,
       "{}: the weights are missing: there is no {}, and no file for each weight such as \"{}\"",
-      escaped(graph.native()), graph.has_extension() ? shown(twin.filename().native()) : "__params__",
+      escaped(graph.string()), graph.has_extension() ? shown(twin.filename().string()) : "__params__",
       shown(first->name));
   load_separate_weights(program, files, folder);
 }
@@ -99,10 +99,10 @@ Network read_graph(const Source& file, const std::string& place, FunctionRef<voi
 
 Network read_files(const Files& files) {
   const fs::path graph = locate(files);
-  const std::string place = escaped(graph.native());
+  const std::string place = escaped(graph.string());
   const Source file = at(place, [&] { return files.open(graph); });
   Network network = read_graph(file, place, [&](Program& program) { load_weights(program, files, graph); });
-  network.source = shown(graph.filename().native());
+  network.source = shown(graph.filename().string());
   return network;
 }
 
@@ -110,7 +110,7 @@ Network read_files(const Files& files) {
 
 fs::path locate(const Files& files) try {
   const fs::path& path = files.start();
-  require<ModelError>(path.native().find('\0') == std::string::npos, "the path holds a NUL character");
+  require<ModelError>(path.string().find('\0') == std::string::npos, "the path holds a NUL character");
   if (files.is_folder(path)) return find_graph(files, path);
   require<ModelError>(path.extension() != ".pdparams",
                       "this is a training checkpoint, which holds no graph: export the model first");
@@ -125,7 +125,7 @@ fs::path locate(const Files& files) try {
                        ? "this file holds weights, and the graph (.json or .pdmodel) is missing"
                        : "there is no such file or folder");
 } catch (...) {
-  rethrow_at(escaped(files.start().native()), Phase::load);
+  rethrow_at(escaped(files.start().string()), Phase::load);
 }
 
 Program parse(const Source& file) {

@@ -70,7 +70,7 @@ void load_separate_weights(Program& program, const Files& files, const std::file
     if (!variable.stored) continue;
     require<ModelError>(stays_inside_folder(variable.name),
                         "{}: the name of the weight \"{}\" leaves the model's folder",
-                        escaped(folder.native()), shown(variable.name));
+                        escaped(folder.string()), shown(variable.name));
     const std::filesystem::path path = folder / variable.name;
     try {
       const Source file = files.open(path);
@@ -78,7 +78,7 @@ void load_separate_weights(Program& program, const Files& files, const std::file
       variable.weight = take_record(file, cursor, variable);
       require_end(cursor);
     } catch (...) {
-      rethrow_at(escaped(path.native()), Phase::load);
+      rethrow_at(escaped(path.string()), Phase::load);
     }
   }
 }

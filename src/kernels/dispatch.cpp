@@ -8,6 +8,7 @@
 #include <array>
 
 #include "core/error.h"
+#include "kernels/arm.h"
 #include "kernels/kernels.h"
 
 namespace sampan::kernels {
@@ -24,6 +25,9 @@ extern const Kernels table;
 namespace neon {
 extern const Kernels table;
 }
+namespace sve {
+extern const Kernels table;
+}
 
 namespace {
 
@@ -31,6 +35,8 @@ namespace {
 /// Oldest first. Those that add only integer or 16-bit arithmetic bring nothing to float32.
 constexpr std::array<std::string_view, 6> names = {"sse2",   "avx2",        "avx2_vnni",
                                                    "avx512", "avx512_vnni", "avx512_bf16"};
+#elif defined(__aarch64__)
+constexpr std::array<std::string_view, 4> names = {"neon", "neon_dot", "neon_i8mm", "sve"};
 #else
 constexpr std::array<std::string_view, 1> names = {"neon"};
 #endif
@@ -49,8 +55,14 @@ const Kernels* usable(std::string_view name) {
     return &avx512::table;
   }
 #endif
+  [[maybe_unused]] const ArmFeatures arm = arm_features();
 #ifdef SAMPAN_WITH_NEON
-  if (name == "neon") return &neon::table;
+  if (name == "neon" && arm.neon) return &neon::table;
+#endif
+#ifdef SAMPAN_WITH_SVE
+  // A tile needs vectors of a known length. At 128 bits, as on every core with SVE2 so far, NEON does as
+  // much.
+  if (name == "sve" && arm.sve_bits == 256 && arm.i8mm && arm.bf16) return &sve::table;
 #endif
   return nullptr;
 }

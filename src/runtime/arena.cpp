@@ -13,7 +13,9 @@ int64_t ArenaLayout::take(int64_t bytes) {
   int64_t offset = 0;
   auto next = taken_.begin();
   for (; next != taken_.end() && next->begin - offset < bytes; ++next) offset = next->end;
-  require<MemoryError>(offset + bytes < int64_t{1} << 48, "the tensors of one run need more than 2^48 bytes");
+  constexpr int bits = sizeof(size_t) == 4 ? 31 : 48;
+  require<MemoryError>(offset + bytes < int64_t{1} << bits,
+                       "the tensors of one run need more than 2^{} bytes", bits);
   taken_.insert(next, {offset, offset + bytes});
   bytes_ = std::max(bytes_, offset + bytes);
   return offset;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/affinity.h"
 #include "core/memory.h"
 #include "core/thread_pool.h"
 #include "formats/read.h"
@@ -45,13 +46,16 @@ int count_ops(const Graph& graph) {
 int threads_for(const Options& options) {
   require(options.threads >= 0 && options.threads <= ThreadPool::max_threads,
           "threads must lie between 1 and {}, not {}", ThreadPool::max_threads, options.threads);
-  return options.threads == 0 ? available_cores() : options.threads;
+  if (options.threads != 0) return options.threads;
+  const OnCores bound(chosen_cores(options.cores));
+  return available_cores();
 }
 
 struct Engine::State {
   explicit State(const Options& options)
       : kernels(kernels::best(options.isa)),
         memory(std::make_shared<Memory>(options.allocator, options.memory_limit)),
+        cores(chosen_cores(options.cores)),
         pool(threads_for(options)) {}
 
   std::unique_ptr<Workspace> borrow_workspace() {
@@ -66,6 +70,7 @@ struct Engine::State {
 
   const kernels::Kernels& kernels;
   std::shared_ptr<Memory> memory;
+  std::vector<int> cores;
   ThreadPool pool;
   std::string source;
   std::vector<Port> ports, output_ports;
@@ -83,6 +88,9 @@ Engine::Engine(Network network, const Options& options)
                             options.precision);
   require<UnsupportedError>(options.device == "cpu", "the device \"{}\" is not available; \"cpu\" is",
                             options.device);
+  const OnCores bound(state_->cores);
+  // Workers that start now stay on those cores, whoever gives them work later.
+  if (!state_->cores.empty()) state_->pool.run(threads(), [](int64_t, int) {});
   state_->source = network.source;
   state_->ports = std::move(network.inputs);
   state_->output_ports = std::move(network.outputs);
@@ -118,6 +126,7 @@ void Engine::release_scratch() const {
 
 std::vector<Tensor> Engine::run(const std::vector<Input>& inputs, const RunOptions& options,
                                 const Observer& observer, bool alone) const {
+  const OnCores bound(state_->cores);
   for (bool retried = false;; retried = true) {
     bool are_bound = false;
     const size_t held = memory_held();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "core/affinity.h"
 #include "core/memory.h"
 #include "core/thread_pool.h"
 #include "kernels/dispatch.h"
@@ -30,6 +31,7 @@ double best_rate(ThreadPool& pool, int rounds, FunctionRef<double(int64_t task)>
 
 Peak measure_peak(const Options& options) {
   const kernels::Kernels& kernels = kernels::best(options.isa);
+  const OnCores bound(chosen_cores(options.cores));
   ThreadPool pool(threads_for(options));
   Peak peak;
   peak.gflops = best_rate(pool, 40, [&](int64_t) { return kernels.spin_arithmetic(1 << 20); }) / 1e9;

@@ -3,12 +3,12 @@
 #include <yaml.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <optional>
 
 #include "core/error.h"
+#include "core/numbers.h"
 
 namespace sampan::vision {
 namespace {
@@ -20,10 +20,7 @@ std::string as_string(const yaml_char_t* text) {
 std::optional<double> parse_number(std::string_view text) {
   const size_t first = text.find_first_not_of(" +");
   if (first == std::string_view::npos) return std::nullopt;
-  const char* end = text.data() + text.find_last_not_of(' ') + 1;
-  double value = 0;
-  const auto [stop, error] = std::from_chars(text.data() + first, end, value);
-  return error == std::errc{} && stop == end ? std::optional(value) : std::nullopt;
+  return sampan::parse_number<double>(text.substr(first, text.find_last_not_of(' ') + 1 - first));
 }
 
 }  // namespace

@@ -1,6 +1,9 @@
 #include <gtest/gtest.h>
-#include <sys/wait.h>
 #include <unistd.h>
+
+#ifndef _WIN32
+#include <sys/wait.h>
+#endif
 
 #include <filesystem>
 #include <fstream>
@@ -27,7 +30,11 @@ TEST(Tensor, RefusesShapesPastTheLimits) {
   EXPECT_THROW(Shape({1, 1, 1, 1, 1, 1, 1, 1, 1, 1}), InputError);
   EXPECT_THROW(Shape({0, int64_t{1} << 40, int64_t{1} << 40}).count(), InputError);
   EXPECT_THROW(Tensor(DType::f32, {2, -1}), InputError);
-  EXPECT_THROW(Tensor(DType::f64, {int64_t{1} << 40}), MemoryError);
+  if (sizeof(size_t) == 4) {
+    EXPECT_THROW(Tensor(DType::f32, {int64_t{1} << 30}), InputError);
+  } else {
+    EXPECT_THROW(Tensor(DType::f64, {int64_t{1} << 40}), MemoryError);
+  }
 }
 
 TEST(Memory, EnforcesItsLimitAndRecovers) {
@@ -52,6 +59,7 @@ TEST(ThreadPool, RunsEachTaskOnceAndPassesErrorsOn) {
   EXPECT_THROW(pool.run(9, [](int64_t task, int) { require(task != 7, "seven"); }), InputError);
 }
 
+#ifndef _WIN32
 TEST(Guarded, AForkedChildKeepsAnIdleValueAndAbandonsOneInUse) {
   const Guarded<Ints> idle, in_use;
   idle.lock()->push_back(1);
@@ -65,6 +73,7 @@ TEST(Guarded, AForkedChildKeepsAnIdleValueAndAbandonsOneInUse) {
   held = nullptr;
   EXPECT_EQ(*in_use.lock(), Ints{2});
 }
+#endif
 
 TEST(Cores, TheTightestQuotaOnThePathBinds) {
   const auto root = std::filesystem::temp_directory_path() / text("sampan-cgroup-{}", getpid());
@@ -74,13 +83,13 @@ TEST(Cores, TheTightestQuotaOnThePathBinds) {
   };
   write("proc/self/cgroup", "0::/a/b\n");
   write("sys/fs/cgroup/a/b/cpu.max", "max 100000\n");
-  EXPECT_EQ(cgroup_cores(root), 0);
+  EXPECT_EQ(cgroup_cores(root.string()), 0);
   write("sys/fs/cgroup/a/cpu.max", "250000 100000\n");
-  EXPECT_EQ(cgroup_cores(root), 3);
+  EXPECT_EQ(cgroup_cores(root.string()), 3);
   write("proc/self/cgroup", "4:memory:/x\n3:cpu,cpuacct:/docker/x\n");
   write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "200000\n");
   write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
-  EXPECT_EQ(cgroup_cores(root), 2);
+  EXPECT_EQ(cgroup_cores(root.string()), 2);
   std::filesystem::remove_all(root);
 }
 

@@ -5,25 +5,12 @@
 #include <cmath>
 #include <random>
 
-#include "kernels/dispatch.h"
-#include "kernels/kernels.h"
+#include "isas.h"
 #include "ops/conv.h"
 #include "ops/elementwise.h"
 #include "runtime/engine.h"
 
 namespace sampan {
-
-/// The instruction sets that this build has and this CPU runs.
-inline std::vector<std::string> usable_isas() {
-  std::vector<std::string> isas;
-  for (const char* isa : {"sse2", "avx2", "avx512", "neon"}) {
-    try {
-      if (kernels::best(isa).name == std::string(isa)) isas.emplace_back(isa);
-    } catch (const Error&) {
-    }
-  }
-  return isas;
-}
 
 class Dice {
  public:

@@ -1,6 +1,6 @@
 // Tensors made from numbers and from sizes.
-#include <charconv>
 
+#include "core/numbers.h"
 #include "formats/translate.h"
 #include "ops/assemble.h"
 #include "ops/elementwise.h"
@@ -9,21 +9,14 @@
 namespace sampan::formats {
 namespace {
 
-template <class T>
-std::optional<T> parsed(const std::string& digits) {
-  T value{};
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  return error == std::errc() && end == digits.data() + digits.size() ? std::optional(value) : std::nullopt;
-}
-
 /// The legacy attribute `value` is a float32, so `str_value` holds the same number exactly.
 Value fill_value(const Site& op, DType dtype) {
   const std::string digits = op.string("str_value");
   if (digits.empty() || op.has("ValueTensor")) return op.scalar_value("value", dtype, 0);
-  if (const std::optional<int64_t> whole = parsed<int64_t>(digits); whole && dtype == DType::i64) {
+  if (const std::optional<int64_t> whole = parse_number<int64_t>(digits); whole && dtype == DType::i64) {
     return op.graph().constant(Tensor::copy_of({}, &*whole));
   }
-  const std::optional<double> number = parsed<double>(digits);
+  const std::optional<double> number = parse_number<double>(digits);
   require(number.has_value(), "the value \"{}\" is not a number", digits);
   return op.graph().scalar(dtype, *number);
 }

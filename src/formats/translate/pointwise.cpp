@@ -1,7 +1,7 @@
 // Activations and other functions of single elements that are formulas in the basic ones.
-#include <charconv>
 #include <numbers>
 
+#include "core/numbers.h"
 #include "formats/translate.h"
 #include "ops/activations.h"
 #include "ops/formulas.h"
@@ -88,11 +88,9 @@ void translate_isfinite(Site& op) { op.set(is_finite(op.input("x"))); }
 Value tolerance(const Site& op, std::string_view operand, std::string_view attribute,
                 std::string_view fallback) {
   if (op.has(operand)) return op.scalar_value(operand, DType::f64);
-  const std::string written = op.string(attribute, fallback);
-  double value = 0;
-  const auto result = std::from_chars(written.data(), written.data() + written.size(), value);
-  require(result.ec == std::errc(), "{} is not a number", attribute);
-  return op.graph().scalar(DType::f64, value);
+  const std::optional<double> value = parse_number<double>(op.string(attribute, fallback));
+  require(value.has_value(), "{} is not a number", attribute);
+  return op.graph().scalar(DType::f64, *value);
 }
 
 void translate_isclose(Site& op) {

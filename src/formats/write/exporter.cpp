@@ -168,8 +168,8 @@ void write(const Network& network, const std::filesystem::path& prefix) {
     document.output(port.name, result);
   }
   const writing::Document::Files files = document.files();
-  write_atomically(prefix.native() + ".pdiparams", {files.weights});
-  write_atomically(prefix.native() + ".json", {files.graph});
+  write_atomically(prefix.string() + ".pdiparams", {files.weights});
+  write_atomically(prefix.string() + ".json", {files.graph});
 }
 
 }  // namespace sampan::formats

@@ -9,8 +9,14 @@ namespace sampan::kernels::SAMPAN_ISA {
 // more pixels, but each pixel needs a general register for its address.
 constexpr int max_vectors = registers == 32 ? 4 : 3;
 constexpr int tile_pixels(int vectors) {
+#if defined(__aarch64__)
+  return vectors == 4 ? 6 : vectors == 3 ? 7 : 8;  // On Arm each pixel takes a vector register too.
+#elif defined(__arm__)
+  return vectors == 1 ? 6 : vectors == 2 ? 5 : 4;
+#else
   if (registers == 32) return vectors == 1 ? 10 : vectors == 4 ? 6 : 8;
   return vectors == 1 ? 8 : vectors == 2 ? 6 : 4;
+#endif
 }
 
 // With 16 registers a crossed tile is so small that its loads cancel the gain.

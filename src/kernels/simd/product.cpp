@@ -1,5 +1,9 @@
 #include "kernels/simd/tile.h"
 
+#ifndef __x86_64__
+#include "kernels/simd/arm.h"
+#endif
+
 namespace sampan::kernels::SAMPAN_ISA {
 namespace {
 
@@ -68,6 +72,15 @@ template <int height, int vectors, int group>
     uintptr_t lookahead = cursor.lookahead.address;
     for (const int32_t* end = offset + (t.in_fours ? t.steps & ~3 : 0); offset != end; offset += 4) {
       const int64_t at = *offset;
+#ifndef __x86_64__
+      if constexpr (group == 1) {
+        prefetch(lookahead += 2 * t.lookahead.step);
+        SAMPAN_UNROLL
+        for (int i = 0; i < 4; i += words, b += words * vectors * lanes)
+          steps_by_lane<height, vectors>(sums, a, at + i, b);
+        continue;
+      }
+#endif
       SAMPAN_UNROLL
       for (int i = 0; i < 4; ++i, b += vectors * lanes) {
         // The tallest tiles have no general register to spare for looking ahead, and their panels are small.

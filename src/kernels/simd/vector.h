@@ -6,6 +6,10 @@
 
 #ifdef __x86_64__
 #include <immintrin.h>
+#elif defined(__ARM_FEATURE_SVE)
+#include <arm_sve.h>
+#else
+#include <arm_neon.h>
 #endif
 
 #define SAMPAN_UNROLL _Pragma("GCC unroll 36")
@@ -18,6 +22,8 @@ namespace sampan::kernels::SAMPAN_ISA {
 constexpr int lanes = 16, registers = 32;
 #elif defined(__AVX2__)
 constexpr int lanes = 8, registers = 16;
+#elif defined(__ARM_FEATURE_SVE)
+constexpr int lanes = __ARM_FEATURE_SVE_BITS / 32, registers = 32;
 #elif defined(__aarch64__)
 constexpr int lanes = 4, registers = 32;
 #else
@@ -37,6 +43,11 @@ SAMPAN_INLINE constexpr int64_t most(int64_t a, int64_t b) { return a > b ? a : 
 
 SAMPAN_INLINE Vec splat(float x) { return x - Vec{}; }
 
+#ifdef __arm__
+// GCC would take memcpy's bytes through the general registers.
+SAMPAN_INLINE Vec load(const void* from) { return Vec(vld1q_u8(static_cast<const uint8_t*>(from))); }
+SAMPAN_INLINE void store(void* to, Vec v) { vst1q_u8(static_cast<uint8_t*>(to), uint8x16_t(v)); }
+#else
 SAMPAN_INLINE Vec load(const void* from) {
   Vec v;
   __builtin_memcpy(&v, from, sizeof v);
@@ -44,6 +55,7 @@ SAMPAN_INLINE Vec load(const void* from) {
 }
 
 SAMPAN_INLINE void store(void* to, Vec v) { __builtin_memcpy(to, &v, sizeof v); }
+#endif
 
 SAMPAN_INLINE IntVec lane_numbers() {
   IntVec numbers{};
@@ -59,6 +71,14 @@ struct Part {
   SAMPAN_INLINE explicit Part(int64_t count) : mask(count >= lanes ? 0xFFFF : (1U << most(count, 0)) - 1) {}
   SAMPAN_INLINE Vec load(const void* from) const { return _mm512_maskz_loadu_ps(mask, from); }
   SAMPAN_INLINE void store(void* to, Vec v) const { _mm512_mask_storeu_ps(to, mask, v); }
+#elif defined(__ARM_FEATURE_SVE)
+  int64_t count;
+  SAMPAN_INLINE explicit Part(int64_t first) : count(first) {}
+  SAMPAN_INLINE svbool_t mask() const { return svwhilelt_b32_s64(0, count); }
+  SAMPAN_INLINE Vec load(const void* from) const {
+    return svld1_f32(mask(), static_cast<const float*>(from));
+  }
+  SAMPAN_INLINE void store(void* to, Vec v) const { svst1_f32(mask(), static_cast<float*>(to), v); }
 #else
   int64_t count;
   SAMPAN_INLINE explicit Part(int64_t first) : count(first) {}
@@ -134,7 +154,16 @@ SAMPAN_INLINE Vec at_least(Vec x, Vec low) { return low > x ? low : x; }
 SAMPAN_INLINE Vec at_most(Vec x, Vec high) { return high < x ? high : x; }
 #endif
 
-SAMPAN_INLINE Vec clamp(Vec x, Vec low, Vec high) { return at_most(at_least(x, low), high); }
+/// NaN stays NaN.
+SAMPAN_INLINE Vec clamp(Vec x, Vec low, Vec high) {
+#if defined(__x86_64__)
+  return at_most(at_least(x, low), high);
+#elif defined(__ARM_FEATURE_SVE)
+  return svmin_f32_x(svptrue_b32(), svmax_f32_x(svptrue_b32(), x, low), high);
+#else
+  return vminq_f32(vmaxq_f32(x, low), high);
+#endif
+}
 
 /// Makes the compiler hold `v` in a register, where it would rather load it again for each use.
 SAMPAN_INLINE void pin([[maybe_unused]] Vec& v) {
@@ -163,7 +192,7 @@ SAMPAN_INLINE Vec shuffle(Vec a, Vec b, Pick pick) {
   return __builtin_shufflevector(a, b, pick(0), pick(1), pick(2), pick(3), pick(4), pick(5), pick(6), pick(7),
                                  pick(8), pick(9), pick(10), pick(11), pick(12), pick(13), pick(14),
                                  pick(15));
-#elif defined(__AVX2__)
+#elif defined(__AVX2__) || defined(__ARM_FEATURE_SVE)
   return __builtin_shufflevector(a, b, pick(0), pick(1), pick(2), pick(3), pick(4), pick(5), pick(6),
                                  pick(7));
 #else
@@ -207,6 +236,8 @@ SAMPAN_INLINE Vec repeat(const float* from) {
     return _mm512_maskz_broadcast_f32x8(0xFFFF, _mm256_loadu_ps(from));
 #elif defined(__AVX2__)
     return _mm256_loadu2_m128(from, from);
+#elif defined(__ARM_FEATURE_SVE)
+    return svld1rq_f32(svptrue_b32(), from);
 #endif
   }
 }
@@ -218,6 +249,10 @@ SAMPAN_INLINE Vec square_root(Vec x) {
   return _mm256_sqrt_ps(x);
 #elif defined(__x86_64__)
   return _mm_sqrt_ps(x);
+#elif defined(__ARM_FEATURE_SVE)
+  return svsqrt_f32_x(svptrue_b32(), x);
+#elif defined(__aarch64__)
+  return vsqrtq_f32(x);
 #else
   return Vec{__builtin_sqrtf(x[0]), __builtin_sqrtf(x[1]), __builtin_sqrtf(x[2]), __builtin_sqrtf(x[3])};
 #endif
