@@ -35,6 +35,10 @@ struct Command {
 };
 
 Command ocr_command();
+Command classify_command();
+Command detect_command();
+Command layout_command();
+Command segment_command();
 Command opt_command();
 Command run_command();
 Command inspect_command();

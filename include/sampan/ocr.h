@@ -17,6 +17,16 @@ struct OcrModels {
   std::filesystem::path cls{};
   /// The recognizer's characters, one a line, in UTF-8. Needed unless its inference.yml lists them.
   std::filesystem::path dictionary{};
+  /// If given, tells whether the page lies on its side or upside down: PP-LCNet_x1_0_doc_ori.
+  std::filesystem::path orientation{};
+  /// If given, flattens a page that is bent or seen at an angle: UVDoc.
+  std::filesystem::path unwarp{};
+  /// If given, finds the rows and cells of a table: SLANet or SLANet_plus.
+  std::filesystem::path table{};
+  /// The table model's tokens, one a line. Needed if it has no inference.yml, and not the usual 48.
+  std::filesystem::path table_dictionary{};
+  /// Finds the tables on a page. Without it, `table` takes the whole picture for one.
+  std::filesystem::path layout{};
 };
 
 struct TextLine {
@@ -28,6 +38,38 @@ struct TextLine {
   std::array<Point, 4> box{};
 };
 
+struct TableCell {
+  /// Its lines, joined by spaces.
+  std::string text;
+  /// Its top left place in the table, counted from 0, and how many rows and columns it spans.
+  int row = 0, column = 0, rows = 1, columns = 1;
+  bool is_header = false;
+  Box box{};
+};
+
+struct SAMPAN_API Table {
+  Box box{};
+  int rows = 0, columns = 0;
+  /// Row by row.
+  std::vector<TableCell> cells{};
+
+  /// A `<table>` element. Whatever the cells hold stays text.
+  std::string html() const;
+  /// By RFC 4180, with a spanning cell's text in its first place. Text that a spreadsheet would take for a
+  /// formula gets an apostrophe before it.
+  std::string csv() const;
+};
+
+struct Page {
+  /// What the boxes refer to: the picture, once it has been turned and unwarped. If it needed neither, this
+  /// is a view of the caller's pixels, with no owner.
+  Bitmap picture{};
+  /// The degrees by which the picture was turned anticlockwise: 0, 90, 180 or 270.
+  int rotation = 0;
+  std::vector<TextLine> lines{};
+  std::vector<Table> tables{};
+};
+
 /// Finds and reads lines of text. Copies share the models, and any number of threads may read at once.
 class SAMPAN_API Ocr {
  public:
@@ -36,6 +78,8 @@ class SAMPAN_API Ocr {
 
   /// The lines from top to bottom, and within a row from left to right.
   std::vector<TextLine> read(const Picture& picture, const RunOptions& options = {}) const;
+  /// The lines, with the corrected picture and the tables.
+  Page read_page(const Picture& picture, const RunOptions& options = {}) const;
 
   /// Frees the scratch memory that is kept between pictures.
   void release_scratch() const;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 
 namespace sampan {
 
@@ -20,11 +21,23 @@ struct Picture {
   size_t stride = 0;
 };
 
+/// A picture that keeps its pixels alive. Copies share them.
+struct Bitmap : Picture {
+  std::shared_ptr<const void> owner{};
+};
+
 /// A place in a picture, in pixels right of and below its top left corner.
 struct Point {
   int x = 0, y = 0;
 
   bool operator==(const Point&) const = default;
+};
+
+/// A level rectangle in a picture, in pixels.
+struct Box {
+  float left = 0, top = 0, right = 0, bottom = 0;
+
+  bool operator==(const Box&) const = default;
 };
 
 }  // namespace sampan

@@ -4,4 +4,6 @@
 #include <sampan/model.h>
 #include <sampan/ocr.h>
 #include <sampan/picture.h>
+#include <sampan/pictures.h>
+#include <sampan/tasks.h>
 #include <sampan/tensor.h>

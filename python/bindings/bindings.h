@@ -12,6 +12,7 @@ namespace nb = nanobind;
 void bind_model(nb::module_& module);
 void bind_opt(nb::module_& module);
 void bind_ocr(nb::module_& module);
+void bind_tasks(nb::module_& module);
 void bind_command(nb::module_& module);
 void bind_eager(nb::module_& module);
 

@@ -54,6 +54,7 @@ NB_MODULE(_native, module) {
   bind_model(module);
   bind_opt(module);
   bind_ocr(module);
+  bind_tasks(module);
   bind_command(module);
   bind_eager(module);
 }

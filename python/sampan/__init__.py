@@ -8,16 +8,20 @@ from ._native import version as __version__
 
 if TYPE_CHECKING:
     from . import jit, nn, ops, optimizer
+    from ._drawing import draw
     from ._grad_mode import get_num_threads, is_grad_enabled, no_grad, seed, set_num_threads
-    from ._ocr import OCR, TextLine
+    from ._ocr import OCR, Page, Table, TableCell, TextLine
     from ._opt import opt
     from ._pages import pages
     from ._state import load_state, save
+    from ._tasks import Classification, Classifier, Detection, Detector, Segmentation, Segmenter
     from ._tensor import Tensor, as_tensor, tensor, to_tensor
 else:
     # These would slow the start of every program that only runs models, so they load when first used.
     _LAZY = {
-        "_ocr": ("OCR", "TextLine"),
+        "_drawing": ("draw",),
+        "_ocr": ("OCR", "Page", "Table", "TableCell", "TextLine"),
+        "_tasks": ("Classification", "Classifier", "Detection", "Detector", "Segmentation", "Segmenter"),
         "_opt": ("opt",),
         "_pages": ("pages",),
         "_tensor": ("Tensor", "as_tensor", "tensor", "to_tensor"),
@@ -42,17 +46,27 @@ else:
 
 __all__ = [
     "OCR",
+    "Classification",
+    "Classifier",
+    "Detection",
+    "Detector",
     "Error",
     "InputError",
     "MemoryError",
     "Model",
     "ModelError",
+    "Page",
+    "Segmentation",
+    "Segmenter",
+    "Table",
+    "TableCell",
     "Tensor",
     "TensorInfo",
     "TextLine",
     "UnsupportedError",
     "__version__",
     "as_tensor",
+    "draw",
     "get_num_threads",
     "is_grad_enabled",
     "jit",

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _ELEMENT_CODES = "?bBhilqefd"
 
 
-def _positive(name: str, value: object, bits: int) -> int:
+def positive(name: str, value: object, bits: int) -> int:
     """The value of a limit, with 0 for None. One too large for the C++ field is as good as the largest."""
     if value is None:
         return 0
@@ -46,8 +46,8 @@ def options(
 ) -> _native.Options:
     """The keyword arguments of `sampan.load`."""
     result = _native.Options()
-    result.threads = _positive("threads", threads, 31)
-    result.memory_limit = _positive("memory_limit", memory_limit, 63)
+    result.threads = positive("threads", threads, 31)
+    result.memory_limit = positive("memory_limit", memory_limit, 63)
     result.precision = _word("precision", precision)
     result.isa = "" if isa is None else _word("isa", isa)
     result.device = _word("device", device)

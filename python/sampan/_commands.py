@@ -11,8 +11,11 @@ from . import _native
 from ._batch import Batch
 
 # Each command's module and function. That takes the batch, and the options and its flags as keywords.
-_COMMANDS = {"ocr": ("_ocr_command", "run")}
-_OUTPUT_FLAGS = ("draw", "pdf")
+_COMMANDS = {
+    "ocr": ("_ocr_command", "run"),
+    **{name: ("_task_commands", name) for name in ("classify", "detect", "layout", "segment")},
+}
+_OUTPUT_FLAGS = ("draw", "masks", "pdf")
 
 
 def run(command: str, names: list[str], options: _native.Options, flags: dict[str, Any]) -> int:

@@ -9,6 +9,9 @@ from . import _arguments, _native, _picture
 from ._errors import InputError, ModelError
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from ._arguments import Path
 
 _BUILTIN = "builtin"
@@ -22,6 +25,41 @@ class TextLine(NamedTuple):
     text: str
     score: float
     box: tuple[tuple[int, int], ...]
+
+
+class TableCell(NamedTuple):
+    """`row` and `column` are its top left place, from 0; it spans `rows` and `columns` places. `box` is its
+    left, top, right and bottom."""
+
+    text: str
+    row: int
+    column: int
+    rows: int
+    columns: int
+    is_header: bool
+    box: tuple[float, float, float, float]
+
+
+class Table(NamedTuple):
+    """A table, with its cells row by row. Their text stays text in `html`, a `<table>` element, and in `csv`,
+    where what a spreadsheet would take for a formula has an apostrophe before it."""
+
+    box: tuple[float, float, float, float]
+    rows: int
+    columns: int
+    cells: list[TableCell]
+    html: str
+    csv: str
+
+
+class Page(NamedTuple):
+    """All that was read in a picture. Boxes refer to `pixels`: the picture in RGB, once it has been turned
+    anticlockwise by `rotation` degrees and unwarped."""
+
+    pixels: NDArray[np.uint8]
+    rotation: int
+    lines: list[TextLine]
+    tables: list[Table]
 
 
 def _builtin(stage: str) -> str:
@@ -50,8 +88,8 @@ def _defaults(stages: list[str]) -> dict[str, Path]:
 
 
 def load(options: _native.Options, **named: Path | None) -> _native.Ocr:
-    """Loads from `det`, `rec`, `cls` and `dictionary` as the user gave them."""
-    paths: dict[str, Path] = {"cls": "", "dictionary": ""}
+    """Loads from the arguments of `OCR` as the user gave them."""
+    paths: dict[str, Path] = {}
     for what, path in named.items():
         if path is None:
             continue
@@ -60,17 +98,31 @@ def load(options: _native.Options, **named: Path | None) -> _native.Ocr:
         if path == _BUILTIN and what in _DEFAULTS:
             paths[what] = _builtin(what)
             continue
-        paths[what] = path if what == "dictionary" else _arguments.locate(path)
+        paths[what] = path if what.endswith("dictionary") else _arguments.locate(path)
         # Said now, so that a mistyped path does not wait for the other models to download.
         if not _arguments.may_exist(paths[what]):
             raise ModelError(f"{os.fsdecode(path)}: there is no such file or folder")
     if unnamed := [stage for stage in _DEFAULTS if stage not in paths]:
         paths |= _defaults(unnamed)
-    return _native.load_ocr(paths["det"], paths["rec"], paths["cls"], paths["dictionary"], options)
+    return _native.load_ocr(paths, options)
 
 
 def read(ocr: _native.Ocr, picture: _picture.Picture) -> list[TextLine]:
     return [TextLine(*fields) for fields in ocr.read(_picture.rgb(picture))]
+
+
+def read_page(ocr: _native.Ocr, picture: _picture.Picture) -> Page:
+    pixels = _picture.rgb(picture)
+    corrected, rotation, lines, tables = ocr.read_page(pixels)
+    return Page(
+        pixels if corrected is None else corrected,
+        rotation,
+        [TextLine(*fields) for fields in lines],
+        [
+            Table(box, rows, columns, [TableCell(*fields) for fields in cells], html, csv)
+            for box, rows, columns, cells, html, csv in tables
+        ],
+    )
 
 
 class OCR:
@@ -85,6 +137,11 @@ class OCR:
         rec: The model that reads a line.
         cls: A model that tells which lines are upside down. Without one, none is turned.
         dictionary: A file of the recognizer's characters, one a line. Needed if it has no inference.yml.
+        orientation: A model that tells which way up a page is, such as PP-LCNet_x1_0_doc_ori.
+        unwarp: A model that flattens a bent page: UVDoc.
+        table: A model that finds the cells of a table, for `page`: SLANet or SLANet_plus.
+        table_dictionary: A file of its tokens. Needed if it has no inference.yml, and not the usual 48.
+        layout: A model that finds the tables on a page. Without one, the whole picture is taken for a table.
         options: Those of `sampan.load`, such as `threads`. They apply to each model.
     """
 
@@ -96,9 +153,26 @@ class OCR:
         rec: Path | None = None,
         cls: Path | None = None,
         dictionary: Path | None = None,
+        *,
+        orientation: Path | None = None,
+        unwarp: Path | None = None,
+        table: Path | None = None,
+        table_dictionary: Path | None = None,
+        layout: Path | None = None,
         **options: Any,
     ) -> None:
-        self._native = load(_arguments.options(**options), det=det, rec=rec, cls=cls, dictionary=dictionary)
+        self._native = load(
+            _arguments.options(**options),
+            det=det,
+            rec=rec,
+            cls=cls,
+            dictionary=dictionary,
+            orientation=orientation,
+            unwarp=unwarp,
+            table=table,
+            table_dictionary=table_dictionary,
+            layout=layout,
+        )
 
     def __call__(self, picture: _picture.Picture) -> list[TextLine]:
         """Returns the lines from top to bottom, and within a row from left to right.
@@ -108,6 +182,10 @@ class OCR:
                 [height, width, channels] that is grey, RGB or RGBA. For OpenCV's BGR, pass `bgr[..., ::-1]`.
         """
         return read(self._native, picture)
+
+    def page(self, picture: _picture.Picture) -> Page:
+        """The lines, with the tables and the corrected picture that the boxes refer to."""
+        return read_page(self._native, picture)
 
     def release_scratch(self) -> None:
         """Frees the scratch memory that is kept between pictures."""

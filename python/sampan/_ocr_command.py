@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import io
-from typing import TYPE_CHECKING
-
-from PIL import Image, ImageDraw
+from typing import Any
 
 from . import _native, _ocr
 from ._batch import Batch, Page
+from ._errors import InputError
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-_COLOURS = ((230, 57, 70), (29, 111, 218), (20, 150, 90), (238, 130, 0), (140, 70, 200))
+_HTML_HEAD = """<!doctype html>
+<meta charset="utf-8">
+<title>Table</title>
+<style>table { border-collapse: collapse } td, th { border: 1px solid #999; padding: 0.2em 0.5em }</style>
+"""
 
 
 def run(
@@ -22,9 +20,12 @@ def run(
     as_json: bool,
     draw: str | None,
     pdf: str | None,
+    tables: str | None,
     options: _native.Options,
     **models: str | None,
 ) -> int:
+    if tables is not None and models["table"] is None:
+        raise InputError("--tables needs a model of table structure: name one with --table")
     searchable = None
     if pdf is not None:
         from ._searchable import SearchablePdfs
@@ -33,17 +34,24 @@ def run(
     ocr = _ocr.load(options, **models)
 
     def read(page: Page) -> None:
-        lines = _ocr.read(ocr, page.pixels)
+        found = _ocr.read_page(ocr, page.pixels)
         if as_json:
-            batch.print_json(
-                page, {"lines": [line._replace(score=round(line.score, 5))._asdict() for line in lines]}
-            )
+            batch.print_json(page._replace(pixels=found.pixels), _record(found, models))
+        elif models["table"] is not None and tables is None:
+            batch.print_lines(page, _with_tables(found))
         else:
-            batch.print_lines(page, [line.text for line in lines if line.text])
+            batch.print_lines(page, [line.text for line in found.lines if line.text])
+        if tables is not None:
+            for number, table in enumerate(found.tables, 1):
+                batch.write(tables, page, f"_table{number}", ".html", (_HTML_HEAD + table.html).encode())
+                # Without the byte order mark, Excel does not take it for UTF-8.
+                batch.write(tables, page, f"_table{number}", ".csv", table.csv.encode("utf-8-sig"))
         if draw is not None:
-            batch.write(draw, page, "_ocr", ".png", _drawing(page.pixels, lines))
+            from . import _drawing
+
+            batch.write(draw, page, "_ocr", ".png", _drawing.png(_drawing.draw(found.pixels, found)))
         if searchable is not None:
-            searchable.add(page, lines)
+            searchable.add(page, found.lines)
 
     if searchable is None:
         return batch.process(read)
@@ -52,14 +60,32 @@ def run(
     return status
 
 
-def _drawing(pixels: NDArray[np.uint8], lines: list[_ocr.TextLine]) -> bytes:
-    """A PNG of the picture with each line's box tinted."""
-    image = Image.fromarray(pixels)
-    pen = ImageDraw.Draw(image, "RGBA")
-    for index, line in enumerate(lines):
-        colour = _COLOURS[index % len(_COLOURS)]
-        pen.polygon(line.box, fill=(*colour, 40))
-        pen.line([*line.box, line.box[0]], fill=colour, width=1 + min(image.size) // 600)
-    file = io.BytesIO()
-    image.save(file, "PNG", compress_level=3)
-    return file.getvalue()
+def _record(found: _ocr.Page, models: dict[str, str | None]) -> dict[str, Any]:
+    record: dict[str, Any] = {
+        "lines": [line._replace(score=round(line.score, 5))._asdict() for line in found.lines]
+    }
+    if models["orientation"] is not None:
+        record["rotation"] = found.rotation
+    if models["table"] is not None:
+        record["tables"] = [
+            table._asdict() | {"cells": [cell._asdict() for cell in table.cells]} for table in found.tables
+        ]
+    return record
+
+
+def _with_tables(found: _ocr.Page) -> list[str]:
+    """The page's text, with each table as CSV in place of its lines."""
+    printed, waiting = [], dict(enumerate(found.tables))
+    for line in found.lines:
+        x, y = (sum(corner[axis] for corner in line.box) / 4 for axis in (0, 1))
+        homes = [
+            index
+            for index, (left, top, right, bottom) in enumerate(table.box for table in found.tables)
+            if left <= x <= right and top <= y <= bottom
+        ]
+        if line.text and not homes:
+            printed.append(line.text)
+        for index in homes:
+            if index in waiting:
+                printed += waiting.pop(index).csv.removesuffix("\r\n").split("\r\n")
+    return printed

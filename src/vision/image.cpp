@@ -71,6 +71,21 @@ Image half_turned(const Image& image) {
                   [&](int x, int y) { return image.at(image.width() - 1 - x, image.height() - 1 - y); });
 }
 
+Image three_quarters_turned(const Image& image) {
+  return gathered({image.height(), image.width()}, image.format(),
+                  [&](int x, int y) { return image.at(y, image.height() - 1 - x); });
+}
+
+Image mirrored(const Image& image) {
+  return gathered(image.size(), image.format(),
+                  [&](int x, int y) { return image.at(image.width() - 1 - x, y); });
+}
+
+Image flipped(const Image& image) {
+  return gathered(image.size(), image.format(),
+                  [&](int x, int y) { return image.at(x, image.height() - 1 - y); });
+}
+
 void for_each_band(Size size, ThreadPool* pool, FunctionRef<void(int begin, int end)> work) {
   // About 100 microseconds of work, against the 10 or so that waking a thread takes.
   constexpr int band_pixels = 1 << 16;

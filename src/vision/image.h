@@ -39,6 +39,9 @@ class Image {
   /// Only for the maker of new pixels.
   uint8_t* writable_at(int x, int y) { return owned_.get() + offset(x, y); }
 
+  /// The same pixels, with an owner if they have one.
+  Bitmap bitmap() const { return {picture_, owned_}; }
+
   /// A view of a rectangle, which must lie inside.
   Image part(Point corner, Size size) const;
 
@@ -55,6 +58,11 @@ Image placed(const Image& image, Point corner, Size canvas);
 /// A quarter turn anticlockwise.
 Image quarter_turned(const Image& image);
 Image half_turned(const Image& image);
+Image three_quarters_turned(const Image& image);
+/// With left and right exchanged.
+Image mirrored(const Image& image);
+/// With top and bottom exchanged.
+Image flipped(const Image& image);
 
 /// Covers the rows of a picture with bands, on the threads of `pool` if there is one and it pays.
 void for_each_band(Size size, ThreadPool* pool, FunctionRef<void(int begin, int end)> work);

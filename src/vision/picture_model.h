@@ -35,6 +35,9 @@ class PictureModel {
   PictureModel(Network network, const Options& options);
 
   std::vector<Tensor> run(const Tensor& planes, const Turn& turn) const;
+  std::vector<Tensor> run(const std::vector<Input>& inputs, const RunOptions& options) const {
+    return model_.run(inputs, options);
+  }
   ThreadPool& pool() const;
   void release_scratch() const { model_.release_scratch(); }
 

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/error.h"
 #include "core/memory.h"
 
 namespace sampan::vision {
@@ -62,18 +63,48 @@ class WideRows {
   int held_[2] = {-1, -1};
 };
 
-/// Blends two wide rows to bytes and normalizes those. Every step fits 16 bits, and so eight lanes of SSE2.
+/// A byte, from the values of two wide rows. Every step fits 16 bits, and so eight lanes of SSE2.
+int16_t blended(int16_t upper, int16_t lower, Tap tap) {
+  const auto above = static_cast<int16_t>((upper * tap.first_weight) >> 16);
+  const auto below = static_cast<int16_t>((lower * tap.second_weight) >> 16);
+  return static_cast<int16_t>(static_cast<int16_t>(above + below + 2) >> 2);
+}
+
 void blend(const int16_t* upper, const int16_t* lower, Tap tap, float factor, float offset, int width,
            float* out) {
   for (int x = 0; x < width; ++x) {
-    const auto above = static_cast<int16_t>((upper[x] * tap.first_weight) >> 16);
-    const auto below = static_cast<int16_t>((lower[x] * tap.second_weight) >> 16);
-    const auto byte = static_cast<int16_t>(static_cast<int16_t>(above + below + 2) >> 2);
-    out[x] = static_cast<float>(byte) * factor + offset;
+    out[x] = static_cast<float>(blended(upper[x], lower[x], tap)) * factor + offset;
   }
 }
 
 }  // namespace
+
+void check(const Normalization& normalization) {
+  const auto& [format, scale, mean, deviation] = normalization;
+  for (int c = 0; c < channels; ++c) {
+    require(std::abs(scale) + std::abs(mean[c]) < 1e30 * std::abs(deviation[c]),
+            "normalizing cannot divide by a std of {}", deviation[c]);
+  }
+}
+
+Image resized(const Image& image, Size size, ThreadPool* pool) {
+  Image result(size, image.format());
+  const std::vector<Tap> across = taps(image.width(), size.width), down = taps(image.height(), size.height);
+  for_each_band(size, pool, [&](int begin, int end) {
+    WideRows rows(image, across);
+    for (int y = begin; y < end; ++y) {
+      const Tap tap = down[y];
+      const int16_t *upper = rows.row(tap.first), *lower = rows.row(tap.second);
+      uint8_t* out = result.writable_at(0, y);
+      for (int c = 0; c < channels; ++c, upper += size.width, lower += size.width) {
+        for (int x = 0; x < size.width; ++x) {
+          out[x * channels + c] = static_cast<uint8_t>(blended(upper[x], lower[x], tap));
+        }
+      }
+    }
+  });
+  return result;
+}
 
 Tensor to_planes(const Image& image, Size size, int padded_width, const Normalization& normalization,
                  ThreadPool* pool) {

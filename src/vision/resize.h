@@ -1,20 +1,19 @@
 // From pixels to a model's input.
 #pragma once
 
-#include <sampan/tensor.h>
-
-#include <array>
+#include <sampan/pictures.h>
 
 #include "vision/image.h"
 
 namespace sampan::vision {
 
-/// How a model wants its colours: plane c holds (value * scale - mean[c]) / deviation[c].
-struct Normalization {
-  PixelFormat format = PixelFormat::rgb;
-  double scale = 1. / 255;
-  std::array<double, channels> mean{0.485, 0.456, 0.406}, deviation{0.229, 0.224, 0.225};
-};
+using pictures::Normalization;
+
+/// Throws InputError if the numbers could give a value that is not finite.
+void check(const Normalization& normalization);
+
+/// `image` at `size`, with the very bytes of OpenCV's bilinear resize.
+Image resized(const Image& image, Size size, ThreadPool* pool = nullptr);
 
 /// Resizes `image` to `size` and normalizes it into float32 [1, 3, size.height, padded_width], with zeros on
 /// the right.

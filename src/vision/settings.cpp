@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/archive.h"
+#include "core/error.h"
+#include "core/utf8.h"
+#include "formats/settings.h"
 #include "vision/unicode.h"
 
 namespace sampan::vision {
@@ -11,46 +13,83 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string read_text(const formats::Files& files, const fs::path& path) {
-  const formats::Source file = files.open(path);
-  std::string_view contents = formats::as_text(file.bytes());
-  require<ModelError>(contents.size() <= max_text_bytes, "the file has {} bytes, and the limit is {}",
-                      contents.size(), max_text_bytes);
-  if (contents.starts_with("\xEF\xBB\xBF")) contents.remove_prefix(3);
-  return std::string(contents);
+formats::SettingsFile read_file(const fs::path& file) {
+  std::error_code ignored;
+  const std::string place = escaped(file.string());
+  require<ModelError>(!fs::is_directory(file, ignored), "{}: this is a folder, not a file", place);
+  auto found = formats::find_settings(file, file.filename().string());
+  require<ModelError>(found.has_value(), "{}: there is no such file", place);
+  return std::move(*found);
+}
+
+/// Without the empty ones at the end.
+std::vector<std::string> lines_of(const formats::SettingsFile& file) {
+  const std::string& contents = file.text;
+  const char separator = contents.find('\n') == std::string::npos ? '\r' : '\n';
+  std::vector<std::string> lines;
+  for (size_t begin = 0; begin < contents.size();) {
+    const size_t end = std::min(contents.find(separator, begin), contents.size());
+    std::string& line = lines.emplace_back(contents, begin, end - begin);
+    if (line.ends_with('\r')) line.pop_back();
+    require<ModelError>(is_utf8(line) && line.find('\0') == std::string::npos, "{}: line {} is not UTF-8",
+                        file.place, lines.size());
+    begin = end + 1;
+  }
+  while (!lines.empty() && lines.back().empty()) lines.pop_back();
+  return lines;
+}
+
+constexpr std::string_view blanks = " \t\r";
+
+std::string trimmed(const std::string& line) {
+  const size_t first = line.find_first_not_of(blanks);
+  return first == std::string::npos ? "" : line.substr(first, line.find_last_not_of(blanks) + 1 - first);
+}
+
+/// What follows `number` and a blank, a comma or a colon at the start of `line`; else nothing.
+std::string after_number(const std::string& line, size_t number) {
+  const std::string digits = std::to_string(number);
+  const bool is_numbered = line.starts_with(digits) && line.find_first_of(" \t,:") == digits.size();
+  return is_numbered ? trimmed(line.substr(digits.size() + 1)) : "";
 }
 
 }  // namespace
 
 std::vector<std::string> read_lines(const fs::path& file) {
-  const formats::Files files(file);
-  try {
-    const std::string contents = read_text(files, file);
-    std::vector<std::string> lines;
-    for (size_t begin = 0; begin < contents.size();) {
-      const size_t end = std::min(contents.find('\n', begin), contents.size());
-      std::string& line = lines.emplace_back(contents, begin, end - begin);
-      if (line.ends_with('\r')) line.pop_back();
-      if (!is_utf8(line)) fail<ModelError>("line {} is not UTF-8", lines.size());
-      begin = end + 1;
-    }
-    while (!lines.empty() && lines.back().empty()) lines.pop_back();
-    // One entry may well be or end in a space, but not most of them.
-    const auto is_padded = [](const std::string& line) {
-      return line.size() > 1 && (line.back() == ' ' || line.back() == '\t');
-    };
-    require<ModelError>(2 * std::count_if(lines.begin(), lines.end(), is_padded) <= std::ssize(lines),
-                        "most lines end in blanks, which would count as part of their entries; remove them");
-    return lines;
-  } catch (...) {
-    rethrow_at(file.string(), Phase::load);
+  const formats::SettingsFile contents = read_file(file);
+  std::vector<std::string> lines = lines_of(contents);
+  // One entry may well be or end in a space, but not most of them.
+  const auto is_padded = [](const std::string& line) {
+    return line.size() > 1 && (line.back() == ' ' || line.back() == '\t');
+  };
+  require<ModelError>(2 * std::count_if(lines.begin(), lines.end(), is_padded) <= std::ssize(lines),
+                      "{}: most lines end in blanks, which would count as part of their entries; remove them",
+                      contents.place);
+  return lines;
+}
+
+std::vector<std::string> read_labels(const fs::path& file) {
+  const formats::SettingsFile contents = read_file(file);
+  std::vector<std::string> lines = lines_of(contents), names;
+  std::ranges::transform(lines, lines.begin(), trimmed);
+  while (!lines.empty() && lines.back().empty()) lines.pop_back();
+  require<ModelError>(!lines.empty(), "{}: the file has no labels", contents.place);
+  for (size_t i = 0; i < lines.size(); ++i) {
+    require<ModelError>(!lines[i].empty(), "{}: line {} is empty; remove it, or name its class",
+                        contents.place, i + 1);
+    names.push_back(after_number(lines[i], i));
   }
+  return std::ranges::any_of(names, &std::string::empty) ? lines : names;
+}
+
+PixelFormat Settings::colours() const {
+  const std::string_view mode = step("DecodeImage")["img_mode"].string("RGB");
+  require<UnsupportedError>(mode == "RGB" || mode == "BGR", "img_mode is {}, not RGB or BGR", mode);
+  return mode == "RGB" ? PixelFormat::rgb : PixelFormat::bgr;
 }
 
 Normalization Settings::normalization(Normalization result) const {
-  const std::string_view mode = step("DecodeImage")["img_mode"].string("RGB");
-  require<UnsupportedError>(mode == "RGB" || mode == "BGR", "img_mode is {}, not RGB or BGR", mode);
-  result.format = mode == "RGB" ? PixelFormat::rgb : PixelFormat::bgr;
+  result.format = colours();
   const Yaml numbers = step("NormalizeImage");
   const auto update = [&](std::string_view key, std::array<double, channels>& values) {
     std::copy_n(numbers[key].numbers({values.begin(), values.end()}).begin(), channels, values.begin());
@@ -58,11 +97,7 @@ Normalization Settings::normalization(Normalization result) const {
   result.scale = numbers["scale"].number(result.scale);
   update("mean", result.mean);
   update("std", result.deviation);
-  for (int c = 0; c < channels; ++c) {
-    require<ModelError>(
-        std::abs(result.scale) + std::abs(result.mean[c]) < 1e30 * std::abs(result.deviation[c]),
-        "NormalizeImage cannot divide by a std of {}", result.deviation[c]);
-  }
+  check(result);
   return result;
 }
 
@@ -72,16 +107,16 @@ void Settings::require_postprocess(std::string_view key, std::string_view only) 
                             only);
 }
 
-void use_settings(const fs::path& model, FunctionRef<void(const Settings&)> use) {
-  const formats::Files files(model);
-  const fs::path file = files.beside("inference.yml");
-  if (!files.is_file(file)) return;
+void use_settings(const fs::path& model, FunctionRef<void(const Settings&)> use, const fs::path& file) {
+  const std::vector<formats::SettingsFile> found =
+      file.empty() ? formats::all_settings(model) : std::vector{read_file(file)};
+  if (found.empty()) return;
   try {
-    const Yaml root = Yaml::parse(read_text(files, file));
+    const Yaml root = Yaml::parse(found[0].text);
     require<ModelError>(static_cast<bool>(root), "the file is empty");
     use(Settings(root));
   } catch (...) {
-    rethrow_at(file.string(), Phase::load);
+    rethrow_at(found[0].place, Phase::load);
   }
 }
 

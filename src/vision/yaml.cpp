@@ -144,6 +144,16 @@ std::span<const Yaml> Yaml::items() const {
   return node_->children;
 }
 
+std::vector<std::string_view> Yaml::keys() const {
+  if (is_null()) return {};
+  if (node_->kind != Node::Kind::map) refuse("a map of settings");
+  std::vector<std::string_view> result;
+  for (size_t i = 0; i < node_->children.size(); i += 2) result.emplace_back(node_->children[i].literal());
+  return result;
+}
+
+bool Yaml::is_list() const { return node_ && node_->kind == Node::Kind::list; }
+
 const std::string& Yaml::literal() const {
   if (node_->kind != Node::Kind::scalar) refuse("a single value");
   return node_->text;

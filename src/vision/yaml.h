@@ -27,6 +27,12 @@ class Yaml {
   /// A list's items; none if the value is absent.
   std::span<const Yaml> items() const;
 
+  /// A map's keys, in order; none if the value is absent.
+  std::vector<std::string_view> keys() const;
+  bool is_list() const;
+  /// Whether the value is absent or null.
+  bool is_null() const;
+
   /// Each gives `fallback` if the value is absent or null.
   std::string_view string(std::string_view fallback = {}) const;
   bool boolean(bool fallback) const;
@@ -42,7 +48,6 @@ class Yaml {
   struct Node;
   class Parser;
 
-  bool is_null() const;
   [[noreturn]] void refuse(std::string_view expected) const;
 
   std::shared_ptr<const Node> node_;

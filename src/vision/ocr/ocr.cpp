@@ -5,9 +5,11 @@
 #include <optional>
 
 #include "core/error.h"
+#include "vision/ocr/correction.h"
 #include "vision/ocr/detector.h"
 #include "vision/ocr/orientation.h"
 #include "vision/ocr/recognizer.h"
+#include "vision/ocr/table_reader.h"
 #include "vision/shared_scratch.h"
 #include "vision/warp.h"
 
@@ -44,35 +46,45 @@ struct Ocr::Stages {
   std::shared_ptr<vision::SharedScratch> scratch;
   vision::TextDetector detector;
   vision::TextRecognizer recognizer;
+  vision::PageCorrection correction;
   std::optional<vision::LineOrientation> orientation;
+  std::optional<vision::TableReader> tables;
+
+  /// With no tables.
+  Page read(const Picture& picture, const RunOptions& options) const;
+  std::vector<TextLine> read_lines(const Image& page, const RunOptions& options) const;
 
   void release_scratch() const {
     detector.model().release_scratch();
     recognizer.model().release_scratch();
     if (orientation) orientation->model().release_scratch();
+    correction.release_scratch();
+    if (tables) tables->release_scratch();
   }
 };
 
 Ocr Ocr::load(const OcrModels& models, const Options& options) {
   require(!models.det.empty() && !models.rec.empty(), "OCR needs both a detector and a recognizer");
+  require(!models.table.empty() || (models.layout.empty() && models.table_dictionary.empty()),
+          "a layout model or a table dictionary is of no use to OCR without a table model");
   const auto scratch = std::make_shared<vision::SharedScratch>();
   Options shared = options;
   if (!shared.allocator) shared.allocator = scratch;
   Stages stages{scratch, vision::TextDetector::load(models.det, shared),
-                vision::TextRecognizer::load(models.rec, models.dictionary, shared)};
+                vision::TextRecognizer::load(models.rec, models.dictionary, shared),
+                vision::PageCorrection(models, shared)};
   if (!models.cls.empty()) stages.orientation = vision::LineOrientation::load(models.cls, shared);
+  if (!models.table.empty()) stages.tables = vision::TableReader::load(models, shared);
   scratch->end_loading();
   return Ocr(std::make_shared<const Stages>(std::move(stages)));
 }
 
-std::vector<TextLine> Ocr::read(const Picture& picture, const RunOptions& options) const {
-  const Stages& stages = *stages_;
-  const Image page(picture);
+std::vector<TextLine> Ocr::Stages::read_lines(const Image& page, const RunOptions& options) const {
   const Size seen = vision::detection_size(page.size());
   const bool is_large = int64_t{seen.width} * seen.height > most_pixels_to_keep_scratch;
-  if (is_large) stages.release_scratch();
-  const std::vector<vision::Quad> boxes = stages.detector.find(page, options);
-  if (is_large) stages.release_scratch();
+  if (is_large) release_scratch();
+  const std::vector<vision::Quad> boxes = detector.find(page, options);
+  if (is_large) release_scratch();
 
   std::vector<Place> places;
   std::vector<Size> sizes;
@@ -82,7 +94,7 @@ std::vector<TextLine> Ocr::read(const Picture& picture, const RunOptions& option
     places.push_back(place);
     sizes.push_back(place.level_size());
   }
-  const std::vector<int> widths = padded_widths(sizes, stages.recognizer.least_input());
+  const std::vector<int> widths = padded_widths(sizes, recognizer.least_input());
 
   // Widest first, so that the threads end together and scratch space never has to grow.
   std::vector<size_t> order(places.size());
@@ -92,12 +104,27 @@ std::vector<TextLine> Ocr::read(const Picture& picture, const RunOptions& option
   const auto read_line = [&](size_t rank, const vision::Turn& turn) {
     const size_t index = order[rank];
     Image pixels = places[index].level_pixels(page);
-    if (stages.orientation) pixels = stages.orientation->upright(pixels, turn);
-    lines[index] = stages.recognizer.read(pixels, widths[index], turn);
+    if (orientation) pixels = orientation->upright(pixels, turn);
+    lines[index] = recognizer.read(pixels, widths[index], turn);
     lines[index].box = places[index].box;
   };
-  vision::take_turns(stages.detector.model().pool(), order.size(), options, read_line);
+  vision::take_turns(detector.model().pool(), order.size(), options, read_line);
   return lines;
+}
+
+Page Ocr::Stages::read(const Picture& picture, const RunOptions& options) const {
+  const auto [image, rotation] = correction.apply(Image(picture), options);
+  return {image.bitmap(), rotation, read_lines(image, options)};
+}
+
+std::vector<TextLine> Ocr::read(const Picture& picture, const RunOptions& options) const {
+  return stages_->read(picture, options).lines;
+}
+
+Page Ocr::read_page(const Picture& picture, const RunOptions& options) const {
+  Page page = stages_->read(picture, options);
+  if (stages_->tables) page.tables = stages_->tables->read(page.picture, page.lines, options);
+  return page;
 }
 
 void Ocr::release_scratch() const {

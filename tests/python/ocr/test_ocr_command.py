@@ -37,7 +37,8 @@ def test_drawings_replace_neither_an_input_nor_each_other(sampan_ocr, ocr, page,
     assert made == {"a_ocr2.png", "a_ocr3.png", "a_ocr_ocr.png"}
     assert inputs[2].read_bytes() == page_file.read_bytes()
     with Image.open(tmp_path / "a_ocr2.png") as drawing:
-        changed = (np.array(drawing) != np.array(page)).any(axis=2)
+        changed = (np.array(drawing)[: page.height, : page.width] != np.array(page)).any(axis=2)
+        assert drawing.width * drawing.height == 2 * page.width * page.height
     assert all(changed[y, x] for line in ocr(page) for x, y in line.box)
     assert not changed[0].any()
 

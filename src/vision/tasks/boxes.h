@@ -1,0 +1,52 @@
+// From a detector's outputs to boxes.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "vision/preparation.h"
+
+namespace sampan::vision {
+
+struct Found {
+  int index = 0;
+  float score = 0;
+  /// Left, top, right, bottom.
+  std::array<float, 4> box{};
+  /// Its place in reading order, if the model gives one.
+  std::optional<std::pair<float, float>> order{};
+};
+
+/// The forms in which PaddleDetection exports a model's answer.
+enum class BoxForm : uint8_t {
+  /// Rows of class, score and box, and perhaps a reading order.
+  rows,
+  /// Boxes [N, M, 4] and scores [N, C, M], before suppression.
+  candidates,
+  /// PicoDet's: for each stride scores [N, M, C], then for each the odds [N, M, 4 * bins] of the distances
+  /// from
+  /// a cell's centre to the four sides.
+  distances,
+};
+
+std::optional<BoxForm> box_form(const std::vector<Port>& outputs);
+
+/// For the forms that leave suppression to us.
+struct BoxRule {
+  std::vector<double> strides{8, 16, 32, 64};
+  float overlap = 0.5f;
+  int per_class = 1000, per_picture = 100;
+};
+
+/// Those that score above `threshold`, the best first, in the model's own coordinates. `seen` is the size of
+/// the model's input.
+std::vector<Found> decode_boxes(BoxForm form, std::span<const Tensor> outputs, Size seen, const BoxRule& rule,
+                                float threshold);
+
+/// Drops each that a better one overlaps by 60%, or by 98% if their classes differ.
+void drop_duplicates(std::vector<Found>& best_first);
+
+/// From the top down, but a column to its end before the one on its right.
+void sort_for_reading(std::vector<Found>& parts);
+
+}  // namespace sampan::vision

@@ -1,0 +1,72 @@
+#include "vision/tasks/task_model.h"
+
+#include "core/utf8.h"
+#include "formats/read.h"
+
+namespace sampan::vision {
+namespace {
+
+Network read_network(const Task& task) {
+  require(!task.model.empty(), "the task names no model");
+  require(task.top.value_or(1) >= 1, "top must be 1 or more, not {}", task.top.value_or(1));
+  const float threshold = task.threshold.value_or(0);
+  require(threshold >= 0 && threshold <= 1, "threshold must be from 0 to 1, not {}", threshold);
+  return formats::read(task.model);
+}
+
+Preparation preparation_for(const TaskFiles& files) try {
+  if (!files.recipe) return Preparation::for_imagenet(files.network.inputs);
+  return {*files.recipe, files.network.inputs};
+} catch (...) {
+  rethrow_at(files.refusal, Phase::load);
+}
+
+}  // namespace
+
+TaskFiles::TaskFiles(const Task& task, std::string_view role, FunctionRef<Yaml(const Settings&)> read)
+    : refusal(text("{} is not {}", escaped(task.model.string()), role)), network(read_network(task)) {
+  const auto use = [&](const Settings& settings) {
+    const Yaml names = read(settings);
+    for (const Yaml& name : names.items()) labels.push_back(name.literal());
+    recipe = read_recipe(settings);
+  };
+  use_settings(task.model, use, task.settings);
+  if (task.labels.empty()) return;
+  labels = read_labels(task.labels);
+  labels_place = escaped(task.labels.string());
+}
+
+void TaskFiles::refuse_outputs() const {
+  std::string given;
+  for (const Port& port : network.outputs)
+    given += text(given.empty() ? "{}{}" : ", {}{}", port.dtype, port.shape);
+  fail<ModelError>("{}: it gives {}", refusal, given.empty() ? "nothing" : given);
+}
+
+void TaskFiles::require_settings(std::string_view usual_name) const {
+  require<ModelError>(
+      recipe.has_value(),
+      "{}: there is no {} or inference.yml with the model to say how pictures are prepared; put "
+      "it there, or name it as the settings",
+      network.source, usual_name);
+}
+
+void TaskFiles::require_labels_for(int64_t classes) const {
+  require<ModelError>(labels.empty() || may_equal(classes, std::ssize(labels)),
+                      "there are {} labels in {}, but the model has {} classes", labels.size(), labels_place,
+                      classes);
+}
+
+TaskModel::TaskModel(TaskFiles files, const Options& options)
+    : labels(std::move(files.labels)),
+      preparation(preparation_for(files)),
+      model(std::move(files.network), options) {}
+
+Classification TaskModel::named(int64_t index, float score) const {
+  if (labels.empty()) return {static_cast<int>(index), std::to_string(index), score};
+  require<ModelError>(index < std::ssize(labels),
+                      "the model gave class {}, but has labels for only {} classes", index, labels.size());
+  return {static_cast<int>(index), labels[index], score};
+}
+
+}  // namespace sampan::vision

@@ -1,0 +1,42 @@
+// What the tasks share: a model with its preparation and the names of its classes.
+#pragma once
+
+#include <sampan/tasks.h>
+
+#include "vision/picture_model.h"
+#include "vision/preparation.h"
+
+namespace sampan::vision {
+
+/// A task's files as read, to be checked before the weights are packed.
+struct TaskFiles {
+  /// `role` is such as "a detector". `read` is called if there are settings, and returns their list of
+  /// labels.
+  TaskFiles(const Task& task, std::string_view role, FunctionRef<Yaml(const Settings&)> read);
+
+  /// Throws ModelError, saying that the model does not serve the role, and what it gives.
+  [[noreturn]] void refuse_outputs() const;
+  /// Throws ModelError if there are no settings, of which `usual_name` is such as "infer_cfg.yml".
+  void require_settings(std::string_view usual_name) const;
+  /// Throws ModelError if there are labels, and not `classes` of them. That may be dynamic.
+  void require_labels_for(int64_t classes) const;
+
+  std::string refusal;
+  Network network;
+  std::optional<Recipe> recipe;
+  std::vector<std::string> labels;
+  /// Where the labels come from.
+  std::string labels_place = "the model's settings";
+};
+
+struct TaskModel {
+  TaskModel(TaskFiles files, const Options& options);
+
+  Classification named(int64_t index, float score) const;
+
+  std::vector<std::string> labels;
+  Preparation preparation;
+  PictureModel model;
+};
+
+}  // namespace sampan::vision

@@ -1,0 +1,232 @@
+"""From a model's outputs to a task's answers."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import sampan
+from canned import PICTURE, canned, classifier_settings, detector, detector_settings, noise
+from PIL import Image
+
+SEGMENTER = {"Deploy": {"transforms": [{"type": "Resize", "target_size": [4, 2]}]}}
+
+
+def boxes(detections):
+    return [(one.label, *(round(side, 3) for side in one.box)) for one in detections]
+
+
+def test_classes_come_best_first(tmp_path):
+    model = canned(tmp_path, [[[0.125, 0.5, 0.375]]], classifier_settings(["猫", "狗", "null"], topk=2))
+    assert sampan.Classifier(model)(noise(9, 9)) == [(1, "狗", 0.5), (2, "null", 0.375)]
+    assert len(sampan.Classifier(model, top=9)(noise(9, 9))) == 3
+    assert sampan.Classifier(model, threshold=0.375)(noise(9, 9)) == [(1, "狗", 0.5)]
+
+
+def test_logits_become_probabilities_and_many_labels_stay_as_they_are(tmp_path):
+    best, _ = sampan.Classifier(canned(tmp_path / "a", [[[0, np.log(3)]]]))(noise(9, 9))
+    assert best == (1, "1", pytest.approx(0.75))
+    settings = classifier_settings() | {"PostProcess": {"MultiLabelThreshOutput": {"threshold": 0.6}}}
+    many = sampan.Classifier(canned(tmp_path / "b", [[[0.75, 0.5, 0.875]]], settings))
+    assert many(noise(9, 9)) == [(2, "2", 0.875), (0, "0", 0.75)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "猫\na b",
+        "\ufeff猫\r\na b\r\n",
+        "猫\ra b\r",
+        " 猫 \t\na b \n\n \n",
+        "0 猫\n1 a b\n",
+        "0,猫\n1,a b",
+        "0: 猫\n1: a b",
+    ],
+)
+def test_label_files_as_people_save_them(tmp_path, text):
+    (tmp_path / "labels.txt").write_bytes(text.encode())
+    assert sampan.Classifier(canned(tmp_path, [[[0, 1]]]), tmp_path / "labels.txt").labels == ("猫", "a b")
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        (b"a\nb\nc", "3 labels in .*labels.txt, but the model has 2 classes"),
+        (b"a\n\nb", "line 2 is empty"),
+        (b"\n", "no labels"),
+        ("猫\n狗".encode("gbk"), "is not UTF-8"),
+        ("a\nb".encode("utf-16-le"), "line 1 is not UTF-8"),
+    ],
+)
+def test_label_files_that_are_refused(tmp_path, contents, message):
+    (tmp_path / "labels.txt").write_bytes(contents)
+    with pytest.raises(sampan.ModelError, match=message):
+        sampan.Classifier(canned(tmp_path, [[[0, 1]]]), tmp_path / "labels.txt")
+
+
+def test_rows_are_filtered_sorted_and_kept_inside_the_picture(tmp_path):
+    rows = [
+        [0, 0.6, -5, 2, 30, 99],
+        [1, 0.9, 1, 2, 3, 4],
+        [1, 0.4, 5, 5, 9, 9],
+        [-1, 0.9, 1, 1, 2, 2],
+        [0, 0.9, 50, 1, 60, 2],
+        [0, 0.9, np.nan, 1, 9, 2],
+    ]
+    model = detector(tmp_path, rows)
+    assert boxes(sampan.Detector(model)(noise(20, 40))) == [("b", 1, 2, 3, 4), ("a", 0, 2, 30, 20)]
+    assert len(sampan.Detector(model, threshold=0.3)(noise(20, 40))) == 3
+    assert boxes(sampan.Detector(model, top=1)(noise(20, 40))) == [("b", 1, 2, 3, 4)]
+
+
+@pytest.mark.parametrize(("arch", "box"), [("SSD", [0.25, 0.25, 0.5, 1]), ("YOLO", [16, 8, 32, 32])])
+def test_a_model_that_is_not_told_the_size_has_its_boxes_scaled(tmp_path, arch, box):
+    model = canned(tmp_path, [[[0, 0.9, *box]]], detector_settings(arch=arch))
+    assert boxes(sampan.Detector(model)(noise(20, 80))) == [("a", 20, 5, 40, 20)]
+
+
+def test_candidates_are_suppressed_within_each_class(tmp_path):
+    candidates = [[[0, 0, 10, 10], [1, 0, 11, 10], [20, 0, 30, 10]]]
+    model = canned(tmp_path, [candidates, [[[0.9, 0.8, 0.7], [0.1, 0.6, 0.1]]]], detector_settings())
+    want = [("a", 0, 0, 10, 10), ("a", 20, 0, 30, 10), ("b", 1, 0, 11, 10)]
+    assert boxes(sampan.Detector(model)(noise(32, 64))) == want
+
+
+def test_picodets_distances(tmp_path):
+    scores = [np.zeros((1, cells, 2), np.float32) for cells in (32, 8)]
+    odds = [np.full((1, cells, 4, 3), -99, np.float32) for cells in (32, 8)]
+    scores[0][0, 10, 1], scores[1][0, 7, 0] = 0.9, 0.8
+    odds[0][0, 10, [0, 1, 1, 2, 3], [1, 0, 1, 2, 1]] = 0  # 1, 0.5, 2 and 1 strides from (20, 12)
+    odds[1][0, 7, range(4), [1, 1, 0, 0]] = 0  # from (56, 24)
+    outputs = [*scores, *(level.reshape(1, -1, 12) for level in odds)]
+    model = canned(tmp_path, outputs, detector_settings(fpn_stride=[8, 16]))
+    assert boxes(sampan.Detector(model)(noise(96, 128))) == [("b", 24, 24, 72, 60), ("a", 80, 24, 112, 72)]
+
+
+def test_layout_reads_down_each_column(tmp_path):
+    page = [
+        (10, 5, 190, 15),  # a title over two columns, whose paragraphs end at one height
+        *((10, 20, 95, 50), (10, 55, 95, 90), (105, 20, 190, 50), (105, 55, 190, 90)),
+        (10, 95, 190, 120),  # a figure
+        *((10, 125, 101, 190), (100, 124, 190, 150), (100, 155, 190, 170)),
+    ]
+    scores = np.random.default_rng(0).permutation(len(page)) / 100 + 0.8
+    rows = [[0, score, *box] for score, box in zip(scores, page, strict=True)]
+    extras = [[0, 0.6, 11, 21, 95, 50], [1, 0.7, 0, 0, 200, 200]]
+    model = detector(tmp_path, rows + extras, ["text", "image"])
+    assert [one.box for one in sampan.Detector(model).layout(noise(200, 200))] == page
+
+
+def test_a_models_own_reading_order_is_kept(tmp_path):
+    model = detector(tmp_path, [[0, 0.9, 0, 0, 5, 5, 1, 0], [1, 0.8, 0, 9, 5, 15, 0, 0]])
+    assert [one.label for one in sampan.Detector(model).layout(noise(20, 20))] == ["b", "a"]
+
+
+def test_masks_come_at_the_pictures_size(tmp_path):
+    classes = np.array([[[0, 1, 2, 2], [3, 3, 2, 2]]], np.int64)
+    result = sampan.Segmenter(canned(tmp_path, [classes], SEGMENTER, name="deploy.yaml"))(noise(6, 8))
+    np.testing.assert_array_equal(
+        result.mask, classes[0].repeat(3, 0).repeat(2, 1).astype(np.int32), strict=True
+    )
+    assert result.shares() == [(2, "2", 0.5), (3, "3", 0.25), (0, "0", 0.125), (1, "1", 0.125)]
+
+
+@pytest.mark.parametrize("classes", [1, 3])
+def test_scores_are_resized_before_the_best_is_taken(tmp_path, classes):
+    scores = np.random.default_rng(1).random((1, classes, 2, 4), np.float32)
+    planes = np.array(
+        [Image.fromarray(plane).resize((41, 23), Image.Resampling.BILINEAR) for plane in scores[0]]
+    )
+    mask = sampan.Segmenter(canned(tmp_path, [scores], SEGMENTER))(noise(23, 41)).mask
+    np.testing.assert_array_equal(mask, planes.argmax(0) if classes > 1 else planes[0] > 0.5)
+
+
+def test_padding_is_no_part_of_a_mask(tmp_path):
+    model = canned(tmp_path, [], {"Deploy": {"transforms": [{"type": "Padding", "target_size": [16, 12]}]}})
+    picture = noise(7, 9)
+    np.testing.assert_array_equal(sampan.Segmenter(model)(picture).mask, picture.argmax(2))
+
+
+def test_the_wrong_model_or_argument_is_named(tmp_path):
+    finder, rows = detector(tmp_path / "finder", [[2, 0.9, 0, 0, 5, 5]]), [[[0, 0.9, 0, 0, 5, 5]]]
+    odd = canned(tmp_path / "odd", rows, detector_settings(), PICTURE | {"words": ([-1, 1], "int64")})
+    bare = canned(tmp_path / "bare", rows)
+    for make, error, message in [
+        (lambda: sampan.Classifier(finder), sampan.ModelError, "not the settings of a classifier"),
+        (lambda: sampan.Segmenter(bare), sampan.ModelError, r"is not a segmenter: it gives float32\[1,6\]"),
+        (lambda: sampan.Detector(bare), sampan.ModelError, "no infer_cfg.yml"),
+        (lambda: sampan.Detector(odd), sampan.ModelError, 'input "words"'),
+        (
+            lambda: sampan.Detector(finder)(noise(9, 9)),
+            sampan.ModelError,
+            "class 2, but has labels for only 2",
+        ),
+        (lambda: sampan.Detector(finder, threshold=50), sampan.InputError, "from 0 to 1, not 50"),
+        (lambda: sampan.Detector(finder, top=0), sampan.InputError, "top must be"),
+        (lambda: sampan.Detector(finder, tmp_path / "absent"), sampan.ModelError, "absent: there is no such"),
+        (lambda: sampan.Detector(None), sampan.InputError, "model must be a path"),
+    ]:
+        with pytest.raises(error, match=message):
+            make()
+    assert len(sampan.Detector(bare, settings=finder / "infer_cfg.yml")(noise(32, 64))) == 1
+
+
+def test_a_sampan_file_brings_its_settings(tmp_path):
+    sampan.opt(detector(tmp_path / "model", [[1, 0.9, 1, 2, 3, 4]]), tmp_path / "model.sampan")
+    assert boxes(sampan.Detector(tmp_path / "model.sampan")(noise(9, 9))) == [("b", 1, 2, 3, 4)]
+
+
+def test_chinese_labels_are_drawn_with_no_font_installed(monkeypatch, caplog):
+    monkeypatch.setattr("sampan._lettering._SYSTEM_FONTS", ())
+    black = np.zeros((200, 300, 3), np.uint8)
+    drawings = [
+        sampan.draw(black, [sampan.Detection(0, label, 0.5, (50, 60, 200, 150))]).tobytes()
+        for label in ("猫", "狗", "a", "b")
+    ]
+    assert len(set(drawings)) == 4 and not caplog.records
+    sampan.draw(black, [sampan.Classification(0, "\U00013000", 1)])
+    assert "SAMPAN_FONT" in caplog.text
+
+
+@pytest.mark.parametrize("size", [(1, 1), (2, 900), (900, 2)])
+def test_any_picture_can_be_drawn_on(size):
+    line = sampan.TextLine("长" * 99, 1, ((0, 0), (1, 0), (1, 1), (0, 1)))
+    detection = sampan.Detection(0, "x" * 9999 + "\n", 1, (0, 0, 1, 1))
+    mask = sampan.Segmentation(np.zeros(size, np.int32), ())
+    picture = noise(*size)
+    for result in ([line], [detection], [sampan.Classification(0, "", 0)], mask):
+        assert sampan.draw(picture, result).tobytes() != picture.tobytes()
+    np.testing.assert_array_equal(sampan.draw(picture, []), picture)
+
+
+def test_the_commands(tmp_path):
+    def run(name, model, *flags):
+        command = [sys.executable, "-m", "sampan", name, tmp_path / "p.png", "--model", model, *flags]
+        return subprocess.check_output([*command, "--draw", tmp_path / "out"], encoding="utf-8")
+
+    Image.fromarray(noise(20, 40)).save(tmp_path / "p.png")
+    classifier = canned(tmp_path / "c", [[[0.25, 0.75]]], classifier_settings(["猫", "\x1b[2J"]))
+    assert run("classify", classifier) == "0.7500  \\x1b[2J\n0.2500  猫\n"
+    finder = detector(tmp_path / "d", [[0, 0.75, 1, 12, 3, 14], [1, 0.25, 1, 2, 3, 4.5]])
+    assert run("detect", finder) == "0.7500      1    12     3    14  a\n"
+    first, _ = json.loads(run("layout", finder, "--json", "--threshold", "0.1"))["detections"]
+    assert first == {"class_id": 1, "label": "b", "score": 0.25, "box": [1, 2, 3, 4.5]}
+    segmenter = canned(tmp_path / "s", [np.array([[[7, 7, 7, 300]]], np.int32)], SEGMENTER)
+    report = json.loads(run("segment", segmenter, "--json", "--masks", tmp_path / "out"))
+    assert report["classes"][0] == {"class_id": 7, "label": "7", "share": 0.75}
+    assert np.array(Image.open(tmp_path / "out/p_mask.png"))[0].tolist() == [7] * 30 + [300] * 10
+    names = {f"p_{name}.png" for name in ("classify", "detect", "layout", "segment", "mask")}
+    assert {file.name for file in (tmp_path / "out").iterdir()} == names
+
+
+def test_trained_models(shared):
+    labels = shared / "labels/imagenet1k_label_list.txt"
+    best = sampan.Classifier(shared / "models/old_shufflenetv2", labels)(shared / "images/tabby_cat.jpg")[0]
+    assert best.label == "tabby, tabby cat"
+    street = np.array(Image.open(shared / "images/000000087038.jpg"))
+    planes = ((street - np.float32([123, 117, 104])) / np.float32(127.502231)).transpose(2, 0, 1)
+    feed = {"image": planes[None], "im_shape": [street.shape[:2]], "scale_factor": [[1, 1]]}
+    rows = sampan.load(shared / "models/blazeface").run(feed)[0]
+    best = sampan.Detector(shared / "models/blazeface", threshold=0.1)(street)[0]
+    assert (best.class_id, best.score, *best.box) == pytest.approx(rows[rows[:, 1].argmax()], abs=1e-3)
