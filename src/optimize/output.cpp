@@ -33,8 +33,12 @@ Output::Output(fs::path path, const fs::path& model) : path_(std::move(path)) {
 
 std::string Output::write(const Network& network) const {
   if (path_.extension() == ".json") {
-    formats::write(network, fs::path(path_).replace_extension());
-    return {};
+    std::string lacking;
+    for (const std::string& what : formats::write_for_viewing(network, fs::path(path_).replace_extension()))
+      lacking += "\n  " + what;
+    return lacking.empty()
+               ? ""
+               : "Netron can show these files, but nothing can run them, since Paddle 3 lacks:" + lacking;
   }
   const std::string bytes = formats::native::encode(network, settings_);
   try {

@@ -151,10 +151,8 @@ Value write_reduce(const Task& task, const Reduce& op) {
 }
 
 Values write_top_k(const Task& task, const TopK& op) {
-  const Operands results = task.document().add_all(
-      "topk", task.out.operands({task.in[0], cast(task.in[1], DType::i32)}),
-      {int32("axis", op.axis), flag("largest", op.largest), flag("sorted", true)}, task.results);
-  return {task.out.value(results[0]), task.out.value(results[1])};
+  return task.add_all("topk", task.out.operands({task.in[0], cast(task.in[1], DType::i32)}),
+                      {int32("axis", op.axis), flag("largest", op.largest), flag("sorted", true)});
 }
 
 }  // namespace
@@ -166,9 +164,9 @@ Values write_arithmetic(const Task& task) {
   if (const auto* op = task.op.as<Cast>())
     return {pointwise(task, "cast", task.in, {dtype_attribute(op->to)})};
   if (task.op.as<Where>()) {
-    if (task.results[0].dtype != DType::boolean) return {pointwise(task, "where", of_one_shape(task.in))};
-    return {
-        cast(where(task.in[0], cast(task.in[1], DType::i32), cast(task.in[2], DType::i32)), DType::boolean)};
+    const DType dtype = task.results[0].dtype;
+    if (is_float(dtype) || size_of(dtype) >= 4) return {pointwise(task, "where", of_one_shape(task.in))};
+    return {cast(where(task.in[0], cast(task.in[1], DType::i32), cast(task.in[2], DType::i32)), dtype)};
   }
   if (const auto* op = task.op.as<Reduce>()) return {write_reduce(task, *op)};
   if (const auto* op = task.op.as<TopK>()) return write_top_k(task, *op);

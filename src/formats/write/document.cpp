@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "formats/program.h"
 
@@ -60,24 +61,43 @@ Attribute shape_attribute(const Shape& shape) {
   return named("shape", tagged("1.a_intarray", json_sizes(shape)));
 }
 
-std::string json_type(const Operand& value) {
+std::string json_tensor_type(const Type& type) {
   constexpr const char* names[] = {"bool", "i8", "ui8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64"};
   return tagged("0.t_dtensor", text(R"([{{"#":"0.t_{}"}},{},"NCHW",[],0])",
-                                    names[static_cast<int>(value.dtype)], json_sizes(value.shape)));
+                                    names[static_cast<int>(type.dtype)], json_sizes(type.shape)));
+}
+
+std::string json_type(const Operand& value) {
+  return value.items.empty() ? json_tensor_type({value.dtype, value.shape})
+                             : tagged("0.t_vec", json_list(value.items, json_tensor_type));
 }
 
 std::string json_result(const Operand& value) {
   return text(R"({{"%":{},"TT":{}}})", value.id, json_type(value));
 }
 
+/// `more` is further members, each after a comma.
 std::string json_op(std::string_view op, const Operands& inputs, const Attributes& attributes,
-                    std::string_view results, size_t count) {
-  const auto flows = [](int) { return tagged("0.a_bool", "false"); };
-  return text(R"({{"#":"{}","A":{},"I":{},"O":{},"OA":[{}]}})", op,
-              json_list(attributes, [](const Attribute& attribute) { return attribute.json; }),
-              json_list(inputs, [](const Operand& input) { return text(R"({{"%":{}}})", input.id); }),
-              results,
-              named("stop_gradient", tagged("0.a_array", json_list(std::vector<int>(count), flows))).json);
+                    const Operands& results, std::string_view more = "") {
+  const auto flows = [](const Operand&) { return tagged("0.a_bool", "false"); };
+  return text(
+      R"({{"#":"{}","A":{},"I":{},"O":{},"OA":[{}]{}}})", op,
+      json_list(attributes, [](const Attribute& attribute) { return attribute.json; }),
+      json_list(inputs, [](const Operand& input) { return text(R"({{"%":{}}})", input.id); }),
+      json_list(results, json_result),
+      results.empty() ? "" : named("stop_gradient", tagged("0.a_array", json_list(results, flows))).json,
+      more);
+}
+
+std::string json_region(int number, std::string_view arguments, std::string_view ops) {
+  return text(R"({{"#":"region_{0}","blocks":[{{"#":"block_{0}","args":{1},"ops":[{2}]}}]}})", number,
+              arguments, ops);
+}
+
+Operands operands_like(const Types& types) {
+  Operands values;
+  for (const Type& type : types) values.push_back({0, type.dtype, type.shape});
+  return values;
 }
 
 void append_field(std::string& out, char key, uint64_t value) {
@@ -120,6 +140,9 @@ Attribute int64s(std::string_view name, const Ints& values) { return integers(na
 Attribute float32(std::string_view name, double value) {
   return named(name, tagged_number("0.a_f32", value));
 }
+Attribute float64(std::string_view name, double value) {
+  return named(name, tagged_number("0.a_f64", value));
+}
 Attribute float32s(std::string_view name, const std::vector<double>& values) {
   return numbers(name, "0.a_f32", values);
 }
@@ -141,37 +164,76 @@ std::string Document::free_name(std::string name) const {
 }
 
 Operands Document::new_values(const Types& types) {
-  Operands values;
-  for (const Type& type : types) values.push_back({++values_, type.dtype, type.shape});
+  Operands values = operands_like(types);
+  for (Operand& value : values) value.id = ++values_;
   return values;
+}
+
+Operands Document::add_once(std::string_view op, const Operands& inputs, const Attributes& attributes,
+                            Operands results) {
+  for (Operand& value : results) value.id = ++values_;
+  const auto [twin, is_new] = written_.try_emplace(json_op(op, inputs, attributes, {}), results);
+  if (is_new) entries_.push_back({json_op(op, inputs, attributes, results), inputs, results});
+  return twin->second;
+}
+
+Operands Document::add_like(std::string_view op, const Operands& inputs, const Attributes& attributes,
+                            Operands results) {
+  return add_once(text("1.{}", op), inputs, attributes, std::move(results));
 }
 
 Operands Document::add_all(std::string_view op, const Operands& inputs, const Attributes& attributes,
                            const Types& results) {
+  return add_like(op, inputs, attributes, operands_like(results));
+}
+
+Operands Document::stand_in(std::string_view op, const std::string& reason, const Operands& inputs,
+                            const Attributes& attributes, const Types& results) {
   Operands values = new_values(results);
-  const auto [twin, is_new] = written_.try_emplace(json_op(op, inputs, attributes, "", 0), values);
-  if (!is_new) return twin->second;
   entries_.push_back(
-      {Entry::plain,
-       json_op(text("1.{}", op), inputs, attributes, json_list(values, json_result), values.size()), inputs,
-       values});
+      {json_op(text("1.sampan_{}", op), inputs, attributes, values), inputs, values, {reason}});
   return values;
 }
 
-Operands Document::refuse(const std::string& what, const Operands& inputs, const Types& results) {
-  entries_.push_back({Entry::refused, what, inputs, new_values(results)});
-  return entries_.back().results;
+Operand Document::list(const Operands& items) {
+  Operand all;
+  for (const Operand& item : items) all.items.push_back({item.dtype, item.shape});
+  return add_once("0.combine", items, {}, {all})[0];
 }
 
-Operand Document::list(const Operands& items) {
-  const auto [twin, is_new] =
-      written_.try_emplace(json_op("combine", items, {}, "", 0), Operands{{++values_}});
-  const Operand value = twin->second[0];
-  if (!is_new) return value;
-  const std::string results =
-      text(R"([{{"%":{},"TT":{}}}])", value.id, tagged("0.t_vec", json_list(items, json_type)));
-  entries_.push_back({Entry::plain, json_op("0.combine", items, {}, results, 1), items, {value}});
-  return value;
+Operands Document::items(const Operand& list) {
+  return add_once("0.split", {list}, {}, operands_like(list.items));
+}
+
+Document::Block Document::block(const Types& arguments, FunctionRef<Operands(const Operands&)> fill) {
+  // The ops around a block can be read in it, but not the other way.
+  std::vector<Entry> outer = std::exchange(entries_, {});
+  std::map<std::string, Operands> written = written_;
+  const int number = ++blocks_;
+  Operands given = new_values(arguments);
+  for (Operand& argument : given) argument.id = -argument.id;
+  const Operands yielded = fill(given);
+  entries_.push_back({.json = json_op("2.yield", yielded, {}, {}), .reads = yielded, .is_root = true});
+  Block result = needed_entries();
+  const auto json_argument = [](const Operand& value) {
+    return text(R"({{"#":{},"TT":{}}})", value.id, json_type(value));
+  };
+  result.json = json_region(number, json_list(given, json_argument), result.json);
+  entries_ = std::move(outer);
+  written_ = std::move(written);
+  return result;
+}
+
+Operands Document::add_control(std::string_view op, const Operands& inputs, const std::vector<Block>& blocks,
+                               const Types& results) {
+  Entry entry{.reads = inputs, .results = new_values(results)};
+  for (const Block& inner : blocks) {
+    entry.reads.insert(entry.reads.end(), inner.reads.begin(), inner.reads.end());
+    entry.lacking.insert(inner.lacking.begin(), inner.lacking.end());
+  }
+  entry.json = json_op(text("1.{}", op), inputs, {}, entry.results,
+                       R"(,"regions":)" + json_list(blocks, [](const Block& inner) { return inner.json; }));
+  return entries_.emplace_back(std::move(entry)).results;
 }
 
 Operand Document::input(const std::string& name, DType dtype, const Shape& shape) {
@@ -179,7 +241,7 @@ Operand Document::input(const std::string& name, DType dtype, const Shape& shape
   const Operand value =
       add("data", {}, {word("name", name), shape_attribute(shape), dtype_attribute(dtype), on_cpu()},
           {dtype, shape});
-  entries_.back().kind = Entry::port;
+  entries_.back().is_root = true;
   named_.insert(value.id);
   return value;
 }
@@ -190,7 +252,7 @@ void Document::output(const std::string& name, Operand value) {
   while (!named_.insert(value.id).second) value = add("assign", {value}, {}, type);
   const std::string free = *names_.insert(free_name(name)).first;
   add("fetch", {value}, {word("name", free), int32("col", outputs_++)}, type);
-  entries_.back().kind = Entry::port;
+  entries_.back().is_root = true;
 }
 
 Operand Document::weight(const std::string& name, const Tensor& tensor) {
@@ -218,7 +280,7 @@ Operand Document::constant(const Tensor& tensor) {
   };
   if (!std::all_of(values.begin(), values.end(), is_exact)) return stored();
   if (values.size() <= 1) {
-    const Attribute value = named("value", tagged_number("0.a_f64", values.empty() ? 0 : values[0]));
+    const Attribute value = float64("value", values.empty() ? 0 : values[0]);
     return add("full", {}, {shape_attribute(type.shape), value, dtype_attribute(dtype), on_cpu()}, type);
   }
   if (dtype == DType::u8 || dtype == DType::i16) return stored();  // Paddle has no kernel for these.
@@ -228,39 +290,43 @@ Operand Document::constant(const Tensor& tensor) {
              type);
 }
 
-Document::Files Document::files() const {
-  std::vector<bool> needed(static_cast<size_t>(values_) + 1);
-  std::vector<std::string> ops;  // Last first.
-  std::set<std::string> refused;
+Document::Block Document::needed_entries() const {
+  Block block;
+  std::set<int> needed;
+  std::vector<const Entry*> kept;  // Last first.
   for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
-    const auto is_needed = [&](const Operand& value) -> bool { return needed[value.id]; };
-    if (entry->kind != Entry::port && std::none_of(entry->results.begin(), entry->results.end(), is_needed))
-      continue;
-    for (const Operand& input : entry->inputs) needed[input.id] = true;
-    if (entry->kind == Entry::refused) refused.insert(entry->text);
-    ops.push_back(entry->text);
+    const auto is_needed = [&](const Operand& value) { return needed.contains(value.id); };
+    if (!entry->is_root && std::none_of(entry->results.begin(), entry->results.end(), is_needed)) continue;
+    for (const Operand& input : entry->reads) {
+      if (needed.insert(input.id).second) block.reads.push_back(input);
+    }
+    block.lacking.insert(entry->lacking.begin(), entry->lacking.end());
+    kept.push_back(&*entry);
   }
-  std::string problems;
-  for (const std::string& what : refused) problems += "\n  " + what;
-  require<UnsupportedError>(refused.empty(), "these ops cannot be written as Paddle's:{}", problems);
+  for (; !kept.empty(); kept.pop_back()) block.json += kept.back()->json + (kept.size() > 1 ? "," : "");
+  return block;
+}
 
-  Files files;
+Document::Files Document::files() const {
+  const Block top = needed_entries();
+  std::set<int> needed;
+  for (const Operand& value : top.reads) needed.insert(value.id);
+  Files files{.lacking = top.lacking};
+  std::string parameters;
   const auto store = [&](const std::string& name, const Weight& weight) {
     append_record(files.weights, weight.tensor);
     const int trainable = is_float(weight.value.dtype) ? 1 : 0;
-    ops.push_back(text(R"({{"#":"p","A":[0,1,1,{}],"DA":[],"O":{},"OA":[1,{},{}],"QA":[]}})", json_text(name),
-                       json_result(weight.value), 1 - trainable, trainable));
+    parameters += text(R"({{"#":"p","A":[0,1,1,{}],"DA":[],"O":{},"OA":[1,{},{}],"QA":[]}},)",
+                       json_text(name), json_result(weight.value), 1 - trainable, trainable);
   };
   for (const auto& [name, weight] : weights_) {
-    if (needed[weight.value.id]) store(name, weight);
+    if (needed.contains(weight.value.id)) store(name, weight);
   }
   // Paddle refuses an empty weights file, and its users always name one.
   if (files.weights.empty())
     store(free_name("unused"), {{values_ + 1, DType::f32, {1}}, Tensor(DType::f32, {1})});
-  std::reverse(ops.begin(), ops.end());
-  files.graph = R"({"base_code":{"magic":"pir","trainable":true,"version":3},)"
-                R"("program":{"regions":[{"#":"region_0","blocks":[{"#":"block_0","args":[],"ops":)" +
-                json_list(ops, [](const std::string& op) { return op; }) + "}]}]}}";
+  files.graph = R"({"base_code":{"magic":"pir","trainable":true,"version":3},"program":{"regions":[)" +
+                json_region(0, "[]", parameters + top.json) + "]}}";
   return files;
 }
 

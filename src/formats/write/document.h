@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "core/function_ref.h"
 #include "ops/type.h"
 
 namespace sampan::formats::writing {
@@ -13,6 +14,8 @@ struct Operand {
   int id = 0;
   DType dtype = DType::f32;
   Shape shape{};
+  /// If it is a list, the types of its tensors.
+  Types items{};
 };
 
 using Operands = std::vector<Operand>;
@@ -29,6 +32,7 @@ Attribute int64(std::string_view name, int64_t value);
 Attribute int32s(std::string_view name, const Ints& values);
 Attribute int64s(std::string_view name, const Ints& values);
 Attribute float32(std::string_view name, double value);
+Attribute float64(std::string_view name, double value);
 Attribute float32s(std::string_view name, const std::vector<double>& values);
 Attribute dtype_attribute(DType dtype);
 Attribute on_cpu();
@@ -52,36 +56,62 @@ class Document {
   /// The operand for a list of tensors.
   Operand list(const Operands& items);
 
+  /// The tensors of a list.
+  Operands items(const Operand& list);
+
+  /// `results` have yet to get their ids.
+  Operands add_like(std::string_view op, const Operands& inputs, const Attributes& attributes,
+                    Operands results);
   Operands add_all(std::string_view op, const Operands& inputs, const Attributes& attributes,
                    const Types& results);
   Operand add(std::string_view op, const Operands& inputs, const Attributes& attributes, const Type& result) {
     return add_all(op, inputs, attributes, {result})[0];
   }
-  /// Stands for an op that cannot be written. That matters only if an output needs it.
-  Operands refuse(const std::string& what, const Operands& inputs, const Types& results);
+  /// An op that Paddle lacks, as `sampan_OP`. `reason` is reported only if an output needs it.
+  Operands stand_in(std::string_view op, const std::string& reason, const Operands& inputs,
+                    const Attributes& attributes, const Types& results);
+
+  /// The ops of a branch or of a loop's body.
+  struct Block {
+    std::string json;
+    /// What they read, of their own values and of those around them.
+    Operands reads{};
+    std::set<std::string> lacking{};
+  };
+  /// `fill` takes the block's arguments, adds its ops, and returns what it yields.
+  Block block(const Types& arguments, FunctionRef<Operands(const Operands&)> fill);
+  Operands add_control(std::string_view op, const Operands& inputs, const std::vector<Block>& blocks,
+                       const Types& results);
 
   struct Files {
     std::string graph, weights;
+    /// The reasons for the stand-ins. Paddle cannot load a file that has any.
+    std::set<std::string> lacking;
   };
-  /// Leaves out what no output needs. Throws UnsupportedError if one needs something refused.
+  /// Leaves out what no output needs.
   Files files() const;
 
  private:
   struct Entry {
-    enum Kind : uint8_t { plain, port, refused };
-    Kind kind = plain;
-    /// The op's JSON, or what was refused.
-    std::string text{};
-    Operands inputs{}, results{};
+    std::string json{};
+    Operands reads{}, results{};
+    std::set<std::string> lacking{};
+    /// It stays even if nothing reads its results.
+    bool is_root = false;
   };
   struct Weight {
     Operand value;
     Tensor tensor;
   };
 
+  /// The entries that a root needs, joined by commas.
+  Block needed_entries() const;
+  Operands add_once(std::string_view op, const Operands& inputs, const Attributes& attributes,
+                    Operands results);
   std::string free_name(std::string name) const;
   Operands new_values(const Types& types);
 
+  /// Of the innermost block that is being written.
   std::vector<Entry> entries_;
   /// In the order of the weights file.
   std::map<std::string, Weight> weights_;
@@ -92,7 +122,7 @@ class Document {
   std::set<std::string> names_;
   /// The values that have one of those names.
   std::set<int> named_;
-  int values_ = 0, outputs_ = 0;
+  int values_ = 0, outputs_ = 0, blocks_ = 0;
 };
 
 }  // namespace sampan::formats::writing

@@ -3,13 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/files.h"
-#include "formats/program.h"
-#include "formats/write.h"
+#include "formats/native/op_table.h"
 #include "graph/propagate.h"
 
-namespace sampan::formats {
-namespace writing {
+namespace sampan::formats::writing {
 namespace {
 
 /// The sizes of the operand that holds a value of `shape` in `order`.
@@ -19,7 +16,26 @@ Shape held_shape(const Shape& shape, const Ints& order) {
   return held;
 }
 
+/// As a `.sampan` file has them. An op that is never stored shows none.
+Attributes own_attributes(const Op& op) try {
+  Attributes attributes;
+  for (const auto& [name, value] : native::save(op).attributes) {
+    if (const auto* ints = std::get_if<Ints>(&value)) attributes.push_back(int64s(name, *ints));
+    if (const auto* number = std::get_if<double>(&value)) attributes.push_back(float64(name, *number));
+    if (const auto* words = std::get_if<std::string>(&value)) attributes.push_back(word(name, *words));
+  }
+  return attributes;
+} catch (const UnsupportedError&) {
+  return {};
+}
+
 }  // namespace
+
+Ints first_order(int rank) {
+  Ints order = plain_order(rank);
+  std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+  return order;
+}
 
 Ints plain_order(int rank) {
   Ints order(rank);
@@ -49,6 +65,12 @@ Value Exporter::value(const Operand& operand, Ints order) {
   for (const int64_t axis : order) type.shape.push_back(operand.shape[static_cast<int>(axis)]);
   slots_.push_back({std::move(type), std::move(order), operand});
   return {this, static_cast<int>(slots_.size()) - 1};
+}
+
+Values Exporter::values(const Operands& operands) {
+  Values all;
+  for (const Operand& operand : operands) all.push_back(value(operand));
+  return all;
 }
 
 Value Exporter::transposed(Value x, const Ints& axes) {
@@ -102,18 +124,16 @@ Value Exporter::add(std::string_view op, const Operands& inputs, const Attribute
 Values Exporter::translate(const Op& op, const Values& inputs, const Types& outputs) {
   std::string refusal = op.name();
   try {
-    for (const auto family : {write_arithmetic, write_movement, write_layer}) {
-      Values values = family({*this, op, inputs, outputs});
-      if (!values.empty()) return values;
+    for (const auto family : {write_arithmetic, write_movement, write_layer, write_control, write_decoding,
+                              write_quantized, write_recurrent}) {
+      Values written = family({*this, op, inputs, outputs});
+      if (!written.empty()) return written;
     }
   } catch (const UnsupportedError& error) {
     refusal = text("{}: {}", op.name(), error.what());
   }
   if (op.can_expand()) return op.expand(inputs);
-  Values values;
-  for (const Operand& result : document_.refuse(refusal, operands(inputs), outputs))
-    values.push_back(value(result));
-  return values;
+  return values(document_.stand_in(op.name(), refusal, operands(inputs), own_attributes(op), outputs));
 }
 
 Values Exporter::apply(const Op& op, const Values& inputs) {
@@ -136,40 +156,20 @@ Values Exporter::apply(const Op& op, const Values& inputs) {
   return values;
 }
 
-}  // namespace writing
-
-void write(const Network& network, const std::filesystem::path& prefix) {
-  const Graph& graph = *network.graph;
-  writing::Exporter out;
-  writing::Document& document = out.document();
-  Values values(graph.value_count());
-  for (size_t i = 0; const Port& port : network.inputs) {
-    require<UnsupportedError>(port.lod_levels == 0, "the input \"{}\" has offsets, which Paddle 3 lacks",
-                              shown(port.name));
-    values[graph.parameters()[i++]] = out.value(document.input(port.name, port.dtype, port.shape));
-  }
-  for (const int id : network.weights)
-    values[id] = out.value(document.weight(graph.name(id), graph.type(id).value));
-  const auto value_of = [&](int id) {
-    if (graph.is_constant(id) && !values[id]) values[id] = out.constant(graph.type(id).value);
-    return id < 0 ? Value{} : values[id];
+Values Exporter::apply_graph(const Graph& graph, Values values) {
+  const auto values_of = [&](const std::vector<int>& ids) {
+    Values found;
+    for (const int id : ids) {
+      if (graph.is_constant(id) && !values[id]) values[id] = constant(graph.type(id).value);
+      found.push_back(id < 0 ? Value{} : values[id]);
+    }
+    return found;
   };
   for (const Node& node : graph.nodes()) {
-    Values inputs;
-    for (const int id : node.inputs) inputs.push_back(value_of(id));
-    const Values outputs = out.apply(node.op, inputs);
+    const Values outputs = apply(node.op, values_of(node.inputs));
     for (size_t i = 0; i < node.outputs.size(); ++i) values[node.outputs[i]] = outputs[i];
   }
-  for (size_t i = 0; const Port& port : network.outputs) {
-    writing::Operand result = out.operand(value_of(graph.results()[i++]));
-    if (!port.loose_axes.empty())
-      result =
-          document.add("squeeze", {result, document.ints(port.loose_axes)}, {}, {port.dtype, port.shape});
-    document.output(port.name, result);
-  }
-  const writing::Document::Files files = document.files();
-  write_atomically(prefix.string() + ".pdiparams", {files.weights});
-  write_atomically(prefix.string() + ".json", {files.graph});
+  return values_of(graph.results());
 }
 
-}  // namespace sampan::formats
+}  // namespace sampan::formats::writing

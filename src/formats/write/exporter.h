@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "formats/write/document.h"
-#include "ops/op.h"
+#include "graph/graph.h"
 
 namespace sampan::formats::writing {
 
@@ -18,10 +18,15 @@ class Exporter final : public Builder {
   Value constant(const Tensor& tensor) override;
   const Type& type(int id) const override;
 
+  /// Writes a graph's nodes, and returns its results. `values` has a place for each of its values, where
+  /// those of its parameters and of any constants that are to be weights are given.
+  Values apply_graph(const Graph& graph, Values values);
+
   Document& document() { return document_; }
 
   /// The value that `operand` holds in `order`, which by default is the plain one.
   Value value(const Operand& operand, Ints order = {});
+  Values values(const Operands& operands);
   const Ints& order(Value x) const { return slots_[x.id].order; }
   /// The operand that holds x in `order`. If that has more axes, x gains leading ones of size 1.
   Operand operand(Value x, const Ints& order);
@@ -30,6 +35,11 @@ class Exporter final : public Builder {
   Operands operands(const Values& values);
   /// The same elements with `axes` permuted as by Transpose. It writes nothing.
   Value transposed(Value x, const Ints& axes);
+
+  /// Paddle's quantize op gives whole numbers as floats, and its dequantize op takes them so. The casts
+  /// between the two are then never written.
+  void note_floats(Value integers, Value floats) { slots_[integers.id].floats = floats; }
+  Value as_floats(Value integers) const { return slots_[integers.id].floats; }
 
   /// One of Paddle's ops, whose result of `type` comes out in `order`.
   Value add(std::string_view op, const Operands& inputs, const Attributes& attributes, const Type& type,
@@ -41,6 +51,7 @@ class Exporter final : public Builder {
     Ints order;
     /// Absent for a constant, which is written where it is used.
     Operand held{};
+    Value floats{};
   };
 
   Values translate(const Op& op, const Values& inputs, const Types& outputs);
@@ -59,6 +70,10 @@ struct Task {
   /// Absent past the end.
   Value optional(size_t index) const { return index < in.size() ? in[index] : Value{}; }
   Document& document() const { return out.document(); }
+  /// An op whose results are the task's own.
+  Values add_all(std::string_view name, const Operands& inputs, const Attributes& attributes) const {
+    return out.values(document().add_all(name, inputs, attributes, results));
+  }
   /// An op with one result, which is the task's own.
   Value add(std::string_view name, const Operands& inputs, const Attributes& attributes = {},
             const Ints& order = {}) const {
@@ -70,7 +85,13 @@ struct Task {
 Values write_arithmetic(const Task& task);
 Values write_movement(const Task& task);
 Values write_layer(const Task& task);
+Values write_control(const Task& task);
+Values write_decoding(const Task& task);
+Values write_quantized(const Task& task);
+Values write_recurrent(const Task& task);
 
+/// The order in which [N, C, ...] holds [N, ..., C].
+Ints first_order(int rank);
 /// 0, 1, ... below `rank`.
 Ints plain_order(int rank);
 /// The elements of an integer tensor that must be known. `what` names it in the refusal.

@@ -6,22 +6,19 @@
 #include "ops/assemble.h"
 #include "ops/conv.h"
 #include "ops/elementwise.h"
+#include "ops/fused/attention.h"
+#include "ops/fused/resize_arg_max.h"
 #include "ops/grid_sample.h"
 #include "ops/group_norm.h"
+#include "ops/matmul.h"
 #include "ops/normalize.h"
 #include "ops/pool.h"
+#include "ops/reduce.h"
 #include "ops/resize.h"
 #include "ops/views.h"
 
 namespace sampan::formats::writing {
 namespace {
-
-/// The order in which [N, C, ...] holds [N, ..., C].
-Ints first_order(int rank) {
-  Ints order = plain_order(rank);
-  std::rotate(order.begin() + 1, order.begin() + 2, order.end());
-  return order;
-}
 
 /// An op on the map that is its first input. Few of Paddle's take one spatial axis, so a line becomes a plane
 /// with one row.
@@ -210,9 +207,18 @@ Value write_group_norm(const Task& task, const GroupNorm& op) {
                     first_order(x.rank()), {x.shape()[0], op.groups});
 }
 
+Value write_attention(const Task& task, float scale) {
+  Value scores = matmul(task.in[0], task.in[1], false, true) * scale;
+  if (const Value mask = task.optional(3)) scores = scores + mask;
+  return transpose(matmul(softmax(scores, -1), task.in[2]), {0, 2, 1, 3});
+}
+
 }  // namespace
 
 Values write_layer(const Task& task) {
+  if (const auto* op = task.op.as<fused::Attention>()) return {write_attention(task, op->scale)};
+  if (const auto* op = task.op.as<fused::ResizeArgMax>())
+    return {cast(apply_op(ArgExtreme{3}, {apply_op(op->resize, task.in)}), op->dtype)};
   if (const auto* op = task.op.as<Conv>()) return {write_conv(task, *op)};
   if (const auto* op = task.op.as<ConvTranspose>()) return {write_conv_transpose(task, *op)};
   if (const auto* op = task.op.as<Pool>()) return {write_pool(task, *op, false)};

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -102,15 +103,23 @@ def configurations(everywhere):
     yield {"optimize": False, "threads": 1}
     if everywhere:
         yield from ({"isa": isa, "threads": n} for isa in built_isas() for n in (1, 2, 3))
-    else:
-        yield {"threads": 1}
+    yield {"stored": True, "threads": 1}
+
+
+def load(folder, stored=False, **options):
+    """With `stored`, the same passes run, and their graph goes through a `.sampan` file on its way."""
+    import sampan
+
+    if not stored:
+        return sampan.load(folder, **options)
+    with tempfile.TemporaryDirectory() as scratch:
+        sampan.opt(folder, Path(scratch, "model.sampan"))
+        return sampan.load(scratch, **options)
 
 
 def verify(folder, compare, options):
     """Runs each stored case on one loaded model, and then the first again, on used scratch."""
-    import sampan
-
-    model = sampan.load(folder, **options)
+    model = load(folder, **options)
     runs = read_runs(folder)
     for run in [*runs, runs[0]]:
         compare(run.on(model), run.outputs)
