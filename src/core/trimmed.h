@@ -1,17 +1,17 @@
-// What a build holds. The trimmed library compiles again the few files that include this, with SAMPAN_KEPT
-// set to the names of the parts that its models need. They then mention no other part, and the linker drops
-// the rest.
+// What a build holds. The trimmed library (cmake/Trimmed.cmake) is compiled with a list of the parts that its
+// models need. Its code then mentions no other part, and so the linker drops those.
 #pragma once
 
-#include "core/error.h"
+#include <string_view>
 
 namespace sampan::trimmed {
 
-/// Whether the build has `part`, such as the op "conv". Only the compiler asks, so files may differ in the
-/// answer.
-consteval bool keeps([[maybe_unused]] std::string_view part) {
-#ifdef SAMPAN_KEPT
-  constexpr std::string_view kept[] = {SAMPAN_KEPT};
+/// Whether the build has `part`: an op by its name, or something that optimize/parts.cpp names.
+constexpr bool keeps([[maybe_unused]] std::string_view part) {
+#ifdef SAMPAN_KEPT_PARTS
+  constexpr std::string_view kept[] = {
+#include SAMPAN_KEPT_PARTS
+  };
   for (const std::string_view name : kept) {
     if (name == part) return true;
   }
@@ -21,10 +21,9 @@ consteval bool keeps([[maybe_unused]] std::string_view part) {
 #endif
 }
 
-/// `parts` has a line feed before each.
-[[noreturn]] inline void refuse(std::string_view parts) {
-  fail<UnsupportedError>("this build of Sampan was trimmed for other models (SAMPAN_TRIM_FOR), and lacks:{}",
-                         parts);
-}
+/// Throws UnsupportedError. `parts` has a line feed before each.
+[[noreturn]] void refuse(std::string_view parts);
+/// The same for one op.
+[[noreturn]] void refuse_op(std::string_view name);
 
 }  // namespace sampan::trimmed
