@@ -31,6 +31,7 @@ if(NOT SAMPAN_PYTHON)
 endif()
 add_library(sampan_core STATIC ${sampan_sources} ${sampan_kernel_objects})
 target_include_directories(sampan_core PUBLIC include src)
+target_link_libraries(sampan_dependencies INTERFACE ${CMAKE_DL_LIBS})
 target_link_libraries(sampan_core PUBLIC sampan_dependencies)
 set_source_files_properties(src/kernels/dispatch.cpp PROPERTIES COMPILE_DEFINITIONS "${sampan_kernel_definitions}")
 # GCC's -O2 does not vectorize these files' loops over pixels.

@@ -22,6 +22,8 @@ void add_flag(CLI::App& app, const Flag& flag) {
     } else if constexpr (std::is_same_v<T, Cleared>) {
       app.add_flag_callback(
           names, [target] { *target.target = false; }, flag.help);
+    } else if constexpr (std::is_same_v<T, Each>) {
+      app.add_option(names, flag.help)->type_name(flag.value)->take_all()->each(target);
     } else {
       CLI::Option* option = app.add_option(names, *target, flag.help)->type_name(flag.value);
       option->required(required);

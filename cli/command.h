@@ -14,13 +14,16 @@ struct Cleared {
   bool* target;
 };
 
+/// The target of a flag that may be repeated. It is called with each value.
+using Each = std::function<void(const std::string&)>;
+
 struct Flag {
   /// Such as "-o,--output". A name with no dash, such as "MODEL", is a required positional argument,
   /// and "[MODEL]" an optional one.
   std::string names;
   /// Where the value goes. A bool is a switch, a vector takes many values, and a size_t takes bytes with
   /// a unit such as MB.
-  std::variant<bool*, Cleared, int*, size_t*, double*, std::string*, std::vector<std::string>*> target;
+  std::variant<bool*, Cleared, int*, size_t*, double*, std::string*, std::vector<std::string>*, Each> target;
   std::string help;
   /// What the help calls the value, such as "DIR".
   std::string value{};

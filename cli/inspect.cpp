@@ -39,6 +39,36 @@ std::string json_tensors(const std::vector<TensorInfo>& tensors) {
   return json_array(items);
 }
 
+std::string json_placed_ops(const Model& model) {
+  std::vector<std::string> items;
+  for (const PlacedOp& op : model.placed_ops()) {
+    items.push_back(json_object({{"op", json_string(op.op)},
+                                 {"origin", json_string(op.origin)},
+                                 {"device", json_string(op.device)},
+                                 {"subgraph", std::to_string(op.subgraph)},
+                                 {"reason", json_string(op.reason)}}));
+  }
+  return json_array(items);
+}
+
+/// One line for each subgraph or the CPU, type of op, and reason.
+void print_placement(const Model& model) {
+  std::map<std::string, int> counts = model.placement();
+  print_line("");
+  for (const auto& [name, identity] : Engine::of(model).devices())
+    print("device   {}: {} ops ({})", name, counts[name], identity);
+  print("device   cpu: {} ops", counts["cpu"]);
+  std::map<std::tuple<int, std::string, std::string>, std::vector<PlacedOp>> lines;
+  for (const PlacedOp& op : model.placed_ops())
+    lines[{op.subgraph == 0 ? INT32_MAX : op.subgraph, op.op, op.reason}].push_back(op);
+  print("\n{:<16}{:<24}{:>6}  {}", "where", "op", "count", "why not on a better device");
+  for (const auto& [key, ops] : lines) {
+    const PlacedOp& op = ops[0];
+    print("{:<16}{:<24}{:>6}{}", op.subgraph == 0 ? op.device : text("{} #{}", op.device, op.subgraph), op.op,
+          ops.size(), op.reason.empty() ? "" : text("  {}; first at {}", op.reason, op.origin));
+  }
+}
+
 void print_json(const Report& report, const Model& model) {
   print_line(json_object({{"source", json_string(report.source)},
                           {"format", json_string(report.format)},
@@ -47,6 +77,7 @@ void print_json(const Report& report, const Model& model) {
                           {"weight_bytes", std::to_string(Engine::of(model).memory_held())},
                           {"isa", json_string(model.isa())},
                           {"placement", json_counts(model.placement())},
+                          {"placed_ops", json_placed_ops(model)},
                           {"ops_read", json_counts(report.as_read)},
                           {"ops_run", json_counts(report.as_run)}}));
 }
@@ -68,6 +99,7 @@ void print_text(Report report, const Model& model) {
     run += report.as_run[name];
   }
   print("{:<28}{:>8}{:>8}", "total", read, run);
+  if (!Engine::of(model).devices().empty()) print_placement(model);
 }
 
 int inspect(const Settings& settings, const Host& host) {

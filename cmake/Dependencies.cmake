@@ -48,7 +48,7 @@ sampan_obtain(xxhash HEADER xxhash.h DEBIAN libxxhash-dev
   URL https://github.com/Cyan4973/xxHash/archive/v0.8.2.tar.gz
   SHA256 baee0c6afd4f03165de7a4e67988d16f0f2b257b51d0e3cb91909302a26a79c4)
 # Its release has the header at the top. Every load hashes all the weights, so that is optimized in any build.
-set_source_files_properties(src/formats/native/container.cpp PROPERTIES
+set_source_files_properties(src/formats/native/container.cpp src/devices/digest.cpp PROPERTIES
   COMPILE_OPTIONS "-O2;-idirafter${xxhash_root};-idirafter${xxhash_root}/include")
 
 sampan_use(libyaml HEADER yaml.h LIBRARY libyaml.a DEBIAN libyaml-dev

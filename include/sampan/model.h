@@ -52,6 +52,17 @@ struct TensorInfo {
   Shape shape;
 };
 
+/// Where one op runs.
+struct PlacedOp {
+  /// Its type, and its place in the model's file.
+  std::string op, origin;
+  std::string device;
+  /// The devices' subgraphs count from 1. On the CPU it is 0.
+  int subgraph = 0;
+  /// Why it is not on a device that stands earlier in the list.
+  std::string reason{};
+};
+
 /// For each level of an old sequence model's input, where its sequences start, and then the end.
 using Lod = std::vector<std::vector<int64_t>>;
 
@@ -86,8 +97,10 @@ class SAMPAN_API Model {
   int threads() const;
   /// For each device, the number of ops that run on it.
   std::map<std::string, int> placement() const;
+  /// The same op by op, with the reasons.
+  std::vector<PlacedOp> placed_ops() const;
 
-  /// Frees the scratch memory and the plans that are kept between runs.
+  /// Frees the scratch memory, the plans and the devices' programs that are kept between runs.
   void release_scratch() const;
 
  private:

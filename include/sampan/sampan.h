@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sampan/device_cache.h>
 #include <sampan/error.h>
 #include <sampan/model.h>
 #include <sampan/ocr.h>

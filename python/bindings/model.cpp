@@ -1,6 +1,7 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+#include <sampan/device_cache.h>
 
 #include "bindings.h"
 
@@ -50,11 +51,33 @@ nb::list run(const Model& model, const nb::list& feed) {
   return arrays;
 }
 
-nb::dict placement(const Model& model) {
-  nb::dict counts;
-  for (const auto& [device, count] : model.placement()) counts[to_str(device)] = count;
-  return counts;
+nb::list placed_ops(const Model& model) {
+  nb::list all;
+  for (const PlacedOp& op : model.placed_ops())
+    all.append(nb::make_tuple(op.op, to_str(op.origin), to_str(op.device), op.subgraph, to_str(op.reason)));
+  return all;
 }
+
+void set_devices(Options& options, nb::handle device, const nb::dict& own_options, const nb::list& cpu_ops,
+                 nb::handle cache_dir) {
+  options.device = from_str(device);
+  for (const auto [name, value] : own_options) options.device_options[from_str(name)] = from_str(value);
+  for (const nb::handle name : cpu_ops) options.cpu_ops.push_back(from_str(name));
+  options.cache_dir = to_path(cache_dir);
+}
+
+/// Models share the cache, and may let go of it without the GIL.
+struct SharedCache {
+  explicit SharedCache(const nb::bytes& saved)
+      : cache(std::make_shared<DeviceCache>(std::as_bytes(std::span(saved.c_str(), saved.size())))) {}
+
+  nb::bytes to_bytes() const {
+    const std::vector<std::byte> bytes = cache->bytes();
+    return nb::bytes(bytes.data(), bytes.size());
+  }
+
+  std::shared_ptr<DeviceCache> cache;
+};
 
 void release_scratch(const Model& model) {
   const WithoutGil unlocked;
@@ -64,13 +87,19 @@ void release_scratch(const Model& model) {
 }  // namespace
 
 void bind_model(nb::module_& module) {
+  nb::class_<SharedCache>(module, "DeviceCache")
+      .def(nb::init<nb::bytes>())
+      .def("to_bytes", &SharedCache::to_bytes);
   nb::class_<Options>(module, "Options")
       .def(nb::init<>())
       .def_rw("threads", &Options::threads)
       .def_rw("memory_limit", &Options::memory_limit)
       .def_rw("precision", &Options::precision)
       .def_rw("isa", &Options::isa)
-      .def_rw("device", &Options::device)
+      .def_rw("cores", &Options::cores)
+      .def_rw("cpu_fallback", &Options::cpu_fallback)
+      .def("set_devices", set_devices)
+      .def("set_cache", [](Options& options, const SharedCache& shared) { options.cache = shared.cache; })
       .def_rw("optimize", &Options::optimize);
   nb::class_<Model>(module, "Model")
       .def("inputs", [](const Model& model) { return describe(model.inputs()); })
@@ -78,7 +107,7 @@ void bind_model(nb::module_& module) {
       .def("run", run)
       .def("isa", &Model::isa)
       .def("threads", &Model::threads)
-      .def("placement", placement)
+      .def("placed_ops", placed_ops)
       .def("release_scratch", release_scratch);
   module.def("load_path", load_path);
   module.def("load_bytes", load_bytes);

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from ._devices import DeviceCache
 from ._errors import Error, InputError, MemoryError, ModelError, UnsupportedError
 from ._model import Model, TensorInfo, load
 from ._native import version as __version__
@@ -9,7 +10,15 @@ from ._native import version as __version__
 if TYPE_CHECKING:
     from . import jit, nn, ops, optimizer
     from ._drawing import draw
-    from ._grad_mode import get_num_threads, is_grad_enabled, no_grad, seed, set_num_threads
+    from ._grad_mode import (
+        get_device,
+        get_num_threads,
+        is_grad_enabled,
+        no_grad,
+        seed,
+        set_device,
+        set_num_threads,
+    )
     from ._ocr import OCR, Page, Table, TableCell, TextLine
     from ._opt import opt
     from ._pages import pages
@@ -25,7 +34,15 @@ else:
         "_opt": ("opt",),
         "_pages": ("pages",),
         "_tensor": ("Tensor", "as_tensor", "tensor", "to_tensor"),
-        "_grad_mode": ("get_num_threads", "is_grad_enabled", "no_grad", "seed", "set_num_threads"),
+        "_grad_mode": (
+            "get_device",
+            "get_num_threads",
+            "is_grad_enabled",
+            "no_grad",
+            "seed",
+            "set_device",
+            "set_num_threads",
+        ),
         "jit": ("jit",),
         "nn": ("nn",),
         "ops": ("ops",),
@@ -50,6 +67,7 @@ __all__ = [
     "Classifier",
     "Detection",
     "Detector",
+    "DeviceCache",
     "Error",
     "InputError",
     "MemoryError",
@@ -67,6 +85,7 @@ __all__ = [
     "__version__",
     "as_tensor",
     "draw",
+    "get_device",
     "get_num_threads",
     "is_grad_enabled",
     "jit",
@@ -80,6 +99,7 @@ __all__ = [
     "pages",
     "save",
     "seed",
+    "set_device",
     "set_num_threads",
     "tensor",
     "to_tensor",

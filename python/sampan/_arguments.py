@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import operator
 import os
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import _native
+from ._devices import DeviceCache
 from ._errors import InputError
 
 if TYPE_CHECKING:
@@ -36,13 +38,37 @@ def _word(name: str, value: str) -> str:
     return value
 
 
+def _words(name: str, value: str | Sequence[str]) -> list[str]:
+    return [_word(name, word) for word in (value if isinstance(value, (list, tuple, set)) else [value])]
+
+
+def devices(device: str | Sequence[str]) -> str:
+    """One device, or a list of them, as the C++ options have it."""
+    return ",".join(_words("device", device))
+
+
+def _device_options(given: Mapping[str, str | int | float] | None) -> dict[str, str]:
+    if not isinstance(given, Mapping | None):
+        raise InputError(f"device_options must be a dict, not {given!r}")
+    return {
+        _word("a device option", name): _word(name, str(int(value) if isinstance(value, bool) else value))
+        for name, value in (given or {}).items()
+    }
+
+
 def options(
     threads: int | None = None,
     memory_limit: int | None = None,
     precision: str = "fp32",
     isa: str | None = None,
-    device: str = "cpu",
+    device: str | Sequence[str] = "cpu",
     optimize: bool = True,
+    cores: str = "all",
+    device_options: Mapping[str, str | int | float] | None = None,
+    cpu_ops: Sequence[str] = (),
+    cpu_fallback: bool = True,
+    cache_dir: Path | None = None,
+    cache: DeviceCache | None = None,
 ) -> _native.Options:
     """The keyword arguments of `sampan.load`."""
     result = _native.Options()
@@ -50,8 +76,17 @@ def options(
     result.memory_limit = positive("memory_limit", memory_limit, 63)
     result.precision = _word("precision", precision)
     result.isa = "" if isa is None else _word("isa", isa)
-    result.device = _word("device", device)
     result.optimize = bool(optimize)
+    result.cores = _word("cores", cores)
+    result.cpu_fallback = bool(cpu_fallback)
+    if not isinstance(cache_dir, str | bytes | os.PathLike | None):
+        raise InputError(f"cache_dir must be a path, not {cache_dir!r}")
+    pinned = _words("cpu_ops", cpu_ops)
+    result.set_devices(devices(device), _device_options(device_options), pinned, cache_dir or "")
+    if isinstance(cache, DeviceCache):
+        result.set_cache(cache._native)
+    elif cache is not None:
+        raise InputError(f"cache must be a sampan.DeviceCache, not {type(cache).__name__}")
     return result
 
 

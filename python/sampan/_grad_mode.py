@@ -2,10 +2,10 @@
 
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import ParamSpec, TypeVar
 
-from . import _native
+from . import _arguments, _native
 from ._errors import InputError
 
 _P = ParamSpec("_P")
@@ -54,3 +54,16 @@ def set_num_threads(threads: int) -> None:
     if not 1 <= operator.index(threads) <= 256:
         raise InputError(f"threads must lie between 1 and 256, not {threads}")
     _native.set_eager_threads(operator.index(threads))
+
+
+def get_device() -> str:
+    """Where this thread's eager layers run."""
+    return _native.eager_device()
+
+
+def set_device(device: str | Sequence[str]) -> None:
+    """Sends this thread's eager layers, forward and backward, to a plug-in such as "onednn"; "cpu" ends that.
+
+    Convolutions, products, pools and norms go there if the device takes them. Tensors stay in host memory.
+    """
+    _native.set_eager_device(_arguments.devices(device))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from . import _arguments, _native
+from ._devices import DeviceCache, PlacedOp, Placement
 from ._errors import InputError
 
 if TYPE_CHECKING:
@@ -65,9 +66,9 @@ class Model:
         return self._native.threads()
 
     @property
-    def placement(self) -> dict[str, int]:
-        """For each device, the number of ops that run on it."""
-        return self._native.placement()
+    def placement(self) -> Placement:
+        """For each device, the number of ops that run on it. Its `ops` say which, and why."""
+        return Placement([PlacedOp(*fields) for fields in self._native.placed_ops()])
 
     def run(
         self,
@@ -131,8 +132,14 @@ def load(
     memory_limit: int | None = None,
     precision: str = "fp32",
     isa: str | None = None,
-    device: str = "cpu",
+    device: str | Sequence[str] = "cpu",
     optimize: bool = True,
+    cores: str = "all",
+    device_options: Mapping[str, str | int | float] | None = None,
+    cpu_ops: Sequence[str] = (),
+    cpu_fallback: bool = True,
+    cache_dir: _arguments.Path | None = None,
+    cache: DeviceCache | None = None,
 ) -> Model:
     """Loads a Paddle model.
 
@@ -143,10 +150,29 @@ def load(
         memory_limit: The most bytes that weights, scratch space and a run's outputs may take together.
         precision: The arithmetic to use.
         isa: The newest instruction set to use, such as "avx2". None takes the best that the CPU has.
-        device: Where the model runs.
+        device: A plug-in's name or path, or several in order of preference. The CPU runs what they leave.
         optimize: False runs the graph op by op as the file has it: slow, but it helps to find a fault.
+        cores: The cores that the threads are bound to: "all", "big" or "little".
+        device_options: Settings for the devices. With several devices, a name is written "device.name".
+        cpu_ops: Ops that stay on the CPU, each by its type, such as "softmax", or by a tensor that it makes.
+        cpu_fallback: False makes it an error that no device takes an op, unless `cpu_ops` names it.
+        cache_dir: A folder in which devices keep what they compile.
+        cache: The same in memory.
     """
-    options = _arguments.options(threads, memory_limit, precision, isa, device, optimize)
+    options = _arguments.options(
+        threads,
+        memory_limit,
+        precision,
+        isa,
+        device,
+        optimize,
+        cores,
+        device_options,
+        cpu_ops,
+        cpu_fallback,
+        cache_dir,
+        cache,
+    )
     if _is_path(source):
         if weights is not None:
             raise InputError("weights go with a graph's bytes; given a path, they are read from beside it")

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "eager/offload.h"
 #include "ops/assemble.h"
 #include "ops/copy.h"
 #include "ops/fused/functions.h"
@@ -231,7 +232,10 @@ Types compute(Settings& settings, const Op& op, std::span<const Type* const> inp
   }
   if (is_empty || run_vectors(settings, op, in.all(), outputs[0].value)) return outputs;
   Context& context = settings.context();
-  work_on(settings, elements, [&] { op.run(Call(context, in.all(), out.all())); });
+  work_on(settings, elements, [&] {
+    const Call call(context, in.all(), out.all());
+    if (!settings.offload || !settings.offload->run(op, call)) op.run(call);
+  });
   for (Type& type : outputs) type.shape = type.value.shape();
   return outputs;
 }

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "core/memory.h"
+#include "eager/offload.h"
 #include "eager/recycler.h"
 #include "kernels/dispatch.h"
 #include "runtime/engine.h"
@@ -27,6 +28,7 @@ void Settings::set_threads(int threads) {
                          : std::make_shared<Memory>(std::make_shared<Recycler>());
   context_ = std::make_unique<Context>(std::move(memory), kernels::best(), pool.get());
   pool_ = std::move(pool);
+  if (offload) offload = Offload::open(offload->name(), pool_->threads());
 }
 
 uint64_t Settings::next_seed() {

@@ -5,6 +5,8 @@
 
 namespace sampan::eager {
 
+class Offload;
+
 /// All that eager mode remembers between calls. Each thread has its own.
 class Settings {
  public:
@@ -21,6 +23,8 @@ class Settings {
   bool records = true;
   /// If set, ops are added to this graph instead of being computed.
   std::shared_ptr<Graph> trace;
+  /// If set, layers go to its device.
+  std::shared_ptr<Offload> offload;
   /// If set, long kernels run inside this call, so that a host language can let go of its lock.
   void (*around_long_work)(FunctionRef<void()> work) = nullptr;
 

@@ -54,36 +54,6 @@ void rescale(const Context& context, const kernels::Rescaling& whole) {
   });
 }
 
-/// (gradient, x, scale, mean, variance): the gradients of x, the scale and the bias.
-struct BatchNormGradient {
-  static constexpr const char* name = "batch_norm_gradient";
-  double epsilon;
-
-  Types infer(Inputs in) const {
-    return {{in[1].dtype, in[1].shape}, {in[2].dtype, in[2].shape}, {in[2].dtype, in[2].shape}};
-  }
-
-  void run(const Call& call) const {
-    const Tensor &g = call.input(0), &x = call.input(1);
-    const int64_t channels = x.shape().back(), pixels = x.count() / channels;
-    const float *scale = call.input(2).data<float>(), *mean = call.input(3).data<float>(),
-                *variance = call.input(4).data<float>();
-    float *scale_gradient = call.output(1).data<float>(), *bias_gradient = call.output(2).data<float>();
-    std::vector<float> x_scale(channels), shift(channels), g_scale(channels);
-    const std::vector<double> means = moments(call.context(), g, shift.data(), x, mean);
-    for (int64_t c = 0; c < channels; ++c) {
-      const double inverse = 1 / std::sqrt(variance[c] + epsilon), gain = scale[c] * inverse;
-      scale_gradient[c] = static_cast<float>(means[channels + c] * inverse * static_cast<double>(pixels));
-      bias_gradient[c] = static_cast<float>(means[c] * static_cast<double>(pixels));
-      g_scale[c] = static_cast<float>(gain);
-      shift[c] = static_cast<float>(-gain * means[c]);
-      x_scale[c] = static_cast<float>(-gain * inverse * inverse * means[channels + c]);
-    }
-    rescale(call.context(), {x.data<float>(), mean, x_scale.data(), shift.data(), g.data<float>(),
-                             g_scale.data(), pixels, channels, call.output().data<float>()});
-  }
-};
-
 }  // namespace
 
 Types BatchNorm::infer(Inputs in) const {
@@ -126,6 +96,26 @@ Values BatchNorm::expand(const Values& in) const {
   const auto mean_of = [](Value v) { return reduce(Reduce::mean, flatten(v, 0, -2), {0}, false); };
   const Value mean = mean_of(in[0]), centred = in[0] - mean, variance = mean_of(centred * centred);
   return {centred * (in[1] * unary(Unary::rsqrt, variance + epsilon)) + in[2], mean, variance};
+}
+
+void BatchNormGradient::run(const Call& call) const {
+  const Tensor &g = call.input(0), &x = call.input(1);
+  const int64_t channels = x.shape().back(), pixels = x.count() / channels;
+  const float *scale = call.input(2).data<float>(), *mean = call.input(3).data<float>(),
+              *variance = call.input(4).data<float>();
+  float *scale_gradient = call.output(1).data<float>(), *bias_gradient = call.output(2).data<float>();
+  std::vector<float> x_scale(channels), shift(channels), g_scale(channels);
+  const std::vector<double> means = moments(call.context(), g, shift.data(), x, mean);
+  for (int64_t c = 0; c < channels; ++c) {
+    const double inverse = 1 / std::sqrt(variance[c] + epsilon), gain = scale[c] * inverse;
+    scale_gradient[c] = static_cast<float>(means[channels + c] * inverse * static_cast<double>(pixels));
+    bias_gradient[c] = static_cast<float>(means[c] * static_cast<double>(pixels));
+    g_scale[c] = static_cast<float>(gain);
+    shift[c] = static_cast<float>(-gain * means[c]);
+    x_scale[c] = static_cast<float>(-gain * inverse * inverse * means[channels + c]);
+  }
+  rescale(call.context(), {x.data<float>(), mean, x_scale.data(), shift.data(), g.data<float>(),
+                           g_scale.data(), pixels, channels, call.output().data<float>()});
 }
 
 Kept BatchNorm::keeps(const Backward&) const { return {3, 6}; }

@@ -18,4 +18,15 @@ struct BatchNorm {
   Kept keeps(const Backward& b) const;
 };
 
+/// (gradient, x, scale, mean, variance): the gradients of x, the scale and the bias.
+struct BatchNormGradient {
+  static constexpr const char* name = "batch_norm_gradient";
+  double epsilon;
+
+  Types infer(Inputs in) const {
+    return {{in[1].dtype, in[1].shape}, {in[2].dtype, in[2].shape}, {in[2].dtype, in[2].shape}};
+  }
+  void run(const Call& call) const;
+};
+
 }  // namespace sampan

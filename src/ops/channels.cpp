@@ -16,16 +16,6 @@ void require_shuffle(Value x, int64_t number, std::string_view what) {
 
 }  // namespace
 
-Value response_norm(Value x, const ResponseNorm& norm) {
-  const int64_t n = norm.size;
-  require(n >= 1 && n <= 1024, "a window of {} channels is out of range", n);
-  const int64_t before = (norm.leans_back ? n : n - 1) / 2;
-  const Value squares = pad_axis(unary(Unary::square, x), -1, before, n - 1 - before);
-  Value sum = slice(squares, -1, n - 1, max_size);
-  for (int64_t i = 0; i < n - 1; ++i) sum = sum + slice(squares, -1, i, i - (n - 1));
-  return x * binary(Binary::power, unary(Unary::affine, sum, norm.alpha, norm.k), -norm.beta);
-}
-
 Value pixel_shuffle(Value x, int64_t factor) {
   require_shuffle(x, factor, "the factor");
   const Value cells = transpose(reshape(x, {0, 0, 0, -1, factor, factor}), {0, 1, 4, 2, 5, 3});

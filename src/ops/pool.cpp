@@ -154,8 +154,8 @@ void claim(const T* __restrict x, const T* __restrict y, T* __restrict left, int
 
 // (gradient) for an average, or (gradient, x, y) for a maximum. Windows overlap, so threads share out images
 // and blocks of channels.
-struct PoolGradient {
-  static constexpr const char* name = "pool_gradient";
+struct Spread {
+  static constexpr const char* name = "spread";
   static constexpr int64_t block = 16;
   Coverage coverage;
   Shape map;
@@ -212,9 +212,8 @@ struct PoolGradient {
   }
 };
 
-Values pool_gradient(const Backward& b, bool largest, Coverage coverage) {
-  return {apply_op(PoolGradient{std::move(coverage), b.in[0].shape()},
-                   largest ? Values{b.gradient(), b.in[0], b.out[0]} : Values{b.gradient()})};
+Values pool_gradient(const Backward& b, bool largest, const Op& spread) {
+  return {apply_op(spread, largest ? Values{b.gradient(), b.in[0], b.out[0]} : Values{b.gradient()})};
 }
 
 void require_map(const Type& x, size_t axes) {
@@ -253,7 +252,11 @@ void Pool::run(const Call& call) const {
 Kept Pool::keeps(const Backward&) const { return kind == max ? Kept{1, 1} : Kept{}; }
 
 Values Pool::gradient(const Backward& b) const {
-  return pool_gradient(b, kind == max, coverage_of(*this, b.in[0].shape(), b.out[0].shape()));
+  return pool_gradient(b, kind == max, PoolGradient{*this, b.in[0].shape()});
+}
+
+void PoolGradient::run(const Call& call) const {
+  Spread{coverage_of(pool, map, call.input(0).shape()), map}.run(call);
 }
 
 Types AdaptivePool::infer(Inputs in) const {
@@ -273,7 +276,8 @@ void AdaptivePool::run(const Call& call) const {
 Kept AdaptivePool::keeps(const Backward&) const { return largest ? Kept{1, 1} : Kept{}; }
 
 Values AdaptivePool::gradient(const Backward& b) const {
-  return pool_gradient(b, largest, adaptive_coverage(b.in[0].shape(), b.out[0].shape()));
+  return pool_gradient(b, largest,
+                       Spread{adaptive_coverage(b.in[0].shape(), b.out[0].shape()), b.in[0].shape()});
 }
 
 Types MaxPoolPlaces::infer(Inputs in) const {

@@ -25,6 +25,16 @@ struct Pool {
   Kept keeps(const Backward& b) const;
 };
 
+/// (gradient) for an average, or (gradient, x, y) for a maximum: the gradient of a Pool's input.
+struct PoolGradient {
+  static constexpr const char* name = "pool_gradient";
+  Pool pool;
+  Shape map;
+
+  Types infer(Inputs in) const { return {{in[0].dtype, map}}; }
+  void run(const Call& call) const;
+};
+
 /// Along each axis, cell i of `sizes` covers [floor(i * in / out), ceil((i + 1) * in / out)). A pool over the
 /// whole map is a Reduce instead.
 struct AdaptivePool {

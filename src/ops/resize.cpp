@@ -249,6 +249,8 @@ Kept SmoothResize::keeps(const Backward& b) const { return resize.keeps(b); }
 Values Resize::gradient(const Backward& b) const { return resize_gradient(*this, false, b); }
 Values SmoothResize::gradient(const Backward& b) const { return resize_gradient(resize, true, b); }
 
+float Resize::step(int64_t in, int64_t out, double scale) const { return step_of(*this, in, out, scale); }
+
 std::vector<Sample> Resize::samples(int64_t in, int64_t out, double scale) const {
   const float step = step_of(*this, in, out, scale);
   std::vector<Sample> result(out);

@@ -31,7 +31,9 @@ struct Resize {
   Values gradient(const Backward& b) const;
   Kept keeps(const Backward& b) const;
 
-  /// For `nearest` (whose weights are 0) and `linear`. `scale` is 0 if `scales` is absent.
+  /// The step r between outputs, along an axis. `scale` is 0 if `scales` is absent.
+  float step(int64_t in, int64_t out, double scale) const;
+  /// For `nearest` (whose weights are 0) and `linear`.
   std::vector<Sample> samples(int64_t in, int64_t out, double scale) const;
 };
 

@@ -5,6 +5,7 @@
 #include "core/affinity.h"
 #include "core/memory.h"
 #include "core/thread_pool.h"
+#include "devices/partition.h"
 #include "formats/read.h"
 #include "graph/control.h"
 #include "kernels/dispatch.h"
@@ -32,13 +33,11 @@ Tensor without_loose_axes(const Tensor& result, const Ints& axes) {
   return result.reshaped(shape);
 }
 
-int count_ops(const Graph& graph) {
-  int count = 0;
+void list_ops(const Graph& graph, std::vector<PlacedOp>& ops) {
   for (const Node& node : graph.nodes()) {
-    ++count;
-    for (const auto& block : blocks_of(node.op)) count += count_ops(*block);
+    ops.push_back({node.op.name(), node.origin, "cpu"});
+    for (const auto& block : blocks_of(node.op)) list_ops(*block, ops);
   }
-  return count;
 }
 
 }  // namespace
@@ -74,6 +73,8 @@ struct Engine::State {
   ThreadPool pool;
   std::string source;
   std::vector<Port> ports, output_ports;
+  devices::Devices devices;
+  devices::Partition partition;
   std::unique_ptr<Program> program;
   Guarded<std::vector<std::unique_ptr<Workspace>>> idle;
 };
@@ -84,13 +85,13 @@ Engine::Engine(Network network, const Options& options)
       state_(std::make_unique<State>(options)) {
   require(options.precision == "fp32" || options.precision == "bf16" || options.precision == "fp16",
           "there is no precision \"{}\"", options.precision);
-  require<UnsupportedError>(options.precision == "fp32", "the precision \"{}\" is not available; \"fp32\" is",
-                            options.precision);
-  require<UnsupportedError>(options.device == "cpu", "the device \"{}\" is not available; \"cpu\" is",
-                            options.device);
+  require<UnsupportedError>(options.precision == "fp32" || options.device != "cpu",
+                            "the precision \"{}\" is not available; \"fp32\" is", options.precision);
   const OnCores bound(state_->cores);
   // Workers that start now stay on those cores, whoever gives them work later.
   if (!state_->cores.empty()) state_->pool.run(threads(), [](int64_t, int) {});
+  state_->devices = devices::open_devices(options, threads());
+  const devices::Pins pins(options.cpu_ops, *network.graph);
   state_->source = network.source;
   state_->ports = std::move(network.inputs);
   state_->output_ports = std::move(network.outputs);
@@ -98,6 +99,11 @@ Engine::Engine(Network network, const Options& options)
     Context context(state_->memory, state_->kernels);
     passes::GraphPointer graph = std::move(network.graph);
     if (options.optimize && !network.portable) graph = passes::portable(std::move(graph), context);
+    if (!state_->devices.empty()) {
+      state_->partition =
+          devices::partition(std::move(graph), state_->devices, pins, options.cpu_fallback, context);
+      graph = std::move(state_->partition.graph);
+    }
     graph = options.optimize ? passes::for_cpu(std::move(graph), context, {.sparse = network.sparse})
                              : passes::as_it_is(*graph, context);
     state_->program = std::make_unique<Program>(std::move(graph));
@@ -122,6 +128,19 @@ size_t Engine::memory_held() const { return state_->memory->held(); }
 void Engine::release_scratch() const {
   state_->drop_idle_workspaces();
   state_->program->forget_plans();
+  for (const auto& part : state_->partition.parts) part->forget_programs();
+}
+
+std::vector<PlacedOp> Engine::placed_ops() const {
+  std::vector<PlacedOp> ops = state_->partition.ops;
+  if (state_->devices.empty()) list_ops(graph(), ops);
+  return ops;
+}
+
+std::vector<std::pair<std::string, std::string>> Engine::devices() const {
+  std::vector<std::pair<std::string, std::string>> all;
+  for (const auto& device : state_->devices) all.emplace_back(device->name(), device->identity());
+  return all;
 }
 
 std::vector<Tensor> Engine::run(const std::vector<Input>& inputs, const RunOptions& options,
@@ -172,7 +191,13 @@ std::vector<Tensor> Model::run(const std::vector<Input>& inputs, const RunOption
 }
 std::string Model::isa() const { return engine_->isa(); }
 int Model::threads() const { return engine_->threads(); }
-std::map<std::string, int> Model::placement() const { return {{"cpu", count_ops(engine_->graph())}}; }
+std::vector<PlacedOp> Model::placed_ops() const { return engine_->placed_ops(); }
 void Model::release_scratch() const { engine_->release_scratch(); }
+
+std::map<std::string, int> Model::placement() const {
+  std::map<std::string, int> counts;
+  for (const PlacedOp& op : placed_ops()) ++counts[op.device];
+  return counts;
+}
 
 }  // namespace sampan

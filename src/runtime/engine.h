@@ -42,6 +42,9 @@ class Engine {
   int lod_levels(size_t input) const;
   /// The graph that runs: after the passes, if they were asked for.
   const Graph& graph() const;
+  std::vector<PlacedOp> placed_ops() const;
+  /// Each device's name, and what it says of itself.
+  std::vector<std::pair<std::string, std::string>> devices() const;
   std::string isa() const;
   int threads() const;
 

@@ -4,7 +4,19 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-LAYERS = ["core", "kernels", "ops", "graph", "formats", "passes", "runtime", "eager", "vision", "optimize"]
+LAYERS = [
+    "core",
+    "kernels",
+    "ops",
+    "graph",
+    "formats",
+    "passes",
+    "devices",
+    "runtime",
+    "eager",
+    "vision",
+    "optimize",
+]
 
 
 def includes(folder):

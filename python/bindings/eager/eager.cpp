@@ -1,6 +1,7 @@
 #include "eager/eager.h"
 
 #include "eager/jit.h"
+#include "eager/offload.h"
 
 namespace sampan::python {
 namespace {
@@ -53,6 +54,10 @@ void bind_eager(nb::module_& module) {
   module.def("set_recording", [](bool records) { settings().records = records; });
   module.def("eager_threads", [] { return settings().context().threads(); });
   module.def("set_eager_threads", [](int threads) { settings().set_threads(threads); });
+  module.def("eager_device", [] { return to_str(settings().offload ? settings().offload->name() : "cpu"); });
+  module.def("set_eager_device", [](nb::handle device) {
+    settings().offload = eager::Offload::open(from_str(device), settings().context().threads());
+  });
   module.def("set_seed", [](uint64_t seed) { settings().set_seed(seed); });
 }
 

@@ -12,6 +12,7 @@
 #include "ops/array.h"
 #include "ops/assemble.h"
 #include "ops/best_class.h"
+#include "ops/channels.h"
 #include "ops/conv.h"
 #include "ops/detection/deformable.h"
 #include "ops/detection/nms.h"
@@ -168,6 +169,7 @@ constexpr StoredOp table[] = {
     stored<Reduce>("reduce", 1, MEMBERS(kind, axes, keep_axes)),
     stored<Reshape>("reshape", 2),
     stored<Resize>("resize", 3, as_part),
+    stored<ResponseNorm>("response_norm", 1, MEMBERS(size, leans_back, alpha, beta, k)),
     stored<fused::ResizeArgMax>("resize_arg_max", 3, MEMBERS(resize, dtype)),
     stored<RetinaDetections>("retina_detections", any, MEMBERS(score_threshold, per_level, per_image, suppression)),
     stored<RoiAlign>("roi_align", 3, MEMBERS(bins, samples, aligned)),

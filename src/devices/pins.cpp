@@ -1,0 +1,67 @@
+#include "devices/pins.h"
+
+#include <algorithm>
+
+#include "devices/listing.h"
+#include "formats/translate.h"
+#include "graph/control.h"
+#include "ops/best_class.h"
+#include "ops/fused/attention.h"
+#include "ops/fused/resize_arg_max.h"
+
+namespace sampan::devices {
+namespace {
+
+/// An origin reads `op 41 (conv2d "stage2.tmp_0")`, and a type may have a dialect and a dot before it.
+bool names_origin(const std::string& name, std::string_view origin) {
+  const size_t open = origin.find('(');
+  if (open == std::string_view::npos) return false;
+  const std::string_view type = origin.substr(open + 1, origin.find_first_of(" )", open) - open - 1);
+  return type == name || type.substr(type.rfind('.') + 1) == name || origin.ends_with(text(" \"{}\")", name));
+}
+
+/// The passes make these ops from those that the user knows.
+bool names_part(const std::string& name, const Op& op) {
+  if (op.as<fused::Attention>()) return name == "softmax" || name == "matmul" || name == "matmul_v2";
+  if (op.as<fused::ResizeArgMax>()) return name == "resize" || name == "arg_max";
+  const auto* best = op.as<BestClass>();
+  return best && (name == "arg_max" || (best->softmax && name == "softmax"));
+}
+
+bool names_node(const std::string& name, const Graph& graph, const Node& node) {
+  return name == node.op.name() || names_origin(name, node.origin) || names_part(name, node.op) ||
+         std::ranges::any_of(node.outputs, [&](int id) { return graph.name(id) == name; }) ||
+         name == op_name(graph, node);
+}
+
+bool occurs(const std::string& name, const Graph& graph) {
+  return std::ranges::any_of(graph.nodes(), [&](const Node& node) {
+    return names_node(name, graph, node) ||
+           std::ranges::any_of(blocks_of(node.op), [&](const auto& block) { return occurs(name, *block); });
+  });
+}
+
+bool is_type_of_op(const std::string& name) {
+  using formats::Dialect;
+  constexpr std::string_view own[] = {"attention",  "best_class",     "resize_arg_max", "resize",
+                                      "conv",       "conv_transpose", "max_pool",       "average_pool",
+                                      "hard_swish", "silu",           "gelu",           "affine"};
+  return std::ranges::count(own, name) > 0 || std::ranges::count(supported_ops(Dialect::legacy), name) > 0 ||
+         std::ranges::count(supported_ops(Dialect::pir), name) > 0;
+}
+
+}  // namespace
+
+Pins::Pins(std::vector<std::string> names, const Graph& as_read) : names_(std::move(names)) {
+  for (const std::string& name : names_) {
+    require(!name.empty() && (occurs(name, as_read) || is_type_of_op(name)),
+            "\"{}\" cannot be kept on the CPU: it is neither a type of op nor a tensor that an op here makes",
+            name);
+  }
+}
+
+bool Pins::holds(const Graph& graph, const Node& node) const {
+  return std::ranges::any_of(names_, [&](const std::string& name) { return names_node(name, graph, node); });
+}
+
+}  // namespace sampan::devices
