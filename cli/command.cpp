@@ -1,6 +1,9 @@
 #include "cli/command.h"
 
+#include <cstdio>
+
 #include "core/error.h"
+#include "runtime/precision.h"
 
 namespace sampan::cli {
 
@@ -17,7 +20,7 @@ void add_option_flags(Command& command, Options& options) {
       {"--memory-limit", &options.memory_limit, "The most memory that a model may hold, such as 200MB",
        "SIZE"},
       {"--isa", &options.isa, "The newest instruction set to use, such as avx2", "NAME"},
-      {"--precision", &options.precision, "The arithmetic to use", "NAME"},
+      {"--precision", &options.precision, "fp32 (the default), bf16 or fp16", "NAME"},
       {"--cores", &options.cores, "The cores that the threads are bound to: all, big or little", "NAME"},
       {"--device", &options.device, "A plug-in device, or several in order of preference", "NAME[,NAME...]"},
       {"--device-option", set_option, "A setting for the device; with several, DEVICE.NAME=VALUE",
@@ -28,6 +31,11 @@ void add_option_flags(Command& command, Options& options) {
       {"--no-optimize", Cleared{&options.optimize}, "Run the graph op by op, as the file has it"},
   };
   command.flags.insert(command.flags.end(), flags.begin(), flags.end());
+  command.run = [run = std::move(command.run), &options](const Host& host) {
+    if (const std::string notice = precision_notice(options); !notice.empty())
+      std::fprintf(stderr, "sampan: %s\n", notice.c_str());
+    return run(host);
+  };
 }
 
 }  // namespace sampan::cli

@@ -21,6 +21,7 @@ struct Options {
   int threads = 0;
   /// The most bytes that weights, scratch space and a run's outputs may take together; 0 is no limit.
   size_t memory_limit = 0;
+  /// "fp32", "bf16" or "fp16", for convolutions and linear layers. The rest stays in float32.
   std::string precision = "fp32";
   /// The newest instruction set to use, such as "avx2"; empty takes the best that the CPU has.
   std::string isa{};
@@ -94,6 +95,8 @@ class SAMPAN_API Model {
 
   /// The instruction set of the kernels in use.
   std::string isa() const;
+  /// Of the CPU's float products: the one that was asked for, or "fp32" if the CPU lacks that arithmetic.
+  std::string precision() const;
   int threads() const;
   /// For each device, the number of ops that run on it.
   std::map<std::string, int> placement() const;

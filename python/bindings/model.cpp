@@ -4,6 +4,7 @@
 #include <sampan/device_cache.h>
 
 #include "bindings.h"
+#include "runtime/precision.h"
 
 namespace sampan::python {
 namespace {
@@ -95,6 +96,7 @@ void bind_model(nb::module_& module) {
       .def_rw("threads", &Options::threads)
       .def_rw("memory_limit", &Options::memory_limit)
       .def_rw("precision", &Options::precision)
+      .def("precision_notice", &precision_notice)
       .def_rw("isa", &Options::isa)
       .def_rw("cores", &Options::cores)
       .def_rw("cpu_fallback", &Options::cpu_fallback)
@@ -106,6 +108,7 @@ void bind_model(nb::module_& module) {
       .def("outputs", [](const Model& model) { return describe(model.outputs()); })
       .def("run", run)
       .def("isa", &Model::isa)
+      .def("precision", &Model::precision)
       .def("threads", &Model::threads)
       .def("placed_ops", placed_ops)
       .def("release_scratch", release_scratch);

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -87,6 +88,8 @@ def options(
         result.set_cache(cache._native)
     elif cache is not None:
         raise InputError(f"cache must be a sampan.DeviceCache, not {type(cache).__name__}")
+    if notice := result.precision_notice():
+        warnings.warn(notice, RuntimeWarning, stacklevel=3)
     return result
 
 

@@ -61,6 +61,11 @@ class Model:
         return self._native.isa()
 
     @property
+    def precision(self) -> str:
+        """Of the CPU's float products: what was asked for, or "fp32" if the CPU lacks that arithmetic."""
+        return self._native.precision()
+
+    @property
     def threads(self) -> int:
         """The most threads that one run uses."""
         return self._native.threads()
@@ -148,7 +153,7 @@ def load(
         weights: With a graph file's bytes, the bytes of its combined weights.
         threads: None takes the cores that affinity and cgroup limits allow.
         memory_limit: The most bytes that weights, scratch space and a run's outputs may take together.
-        precision: The arithmetic to use.
+        precision: "fp32", "bf16" or "fp16". A CPU that lacks the arithmetic uses "fp32", with a warning.
         isa: The newest instruction set to use, such as "avx2". None takes the best that the CPU has.
         device: A plug-in's name or path, or several in order of preference. The CPU runs what they leave.
         optimize: False runs the graph op by op as the file has it: slow, but it helps to find a fault.

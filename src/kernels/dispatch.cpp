@@ -22,6 +22,18 @@ extern const Kernels table;
 namespace avx512 {
 extern const Kernels table;
 }
+namespace avx2_vnni {
+extern const Dots integers;
+}
+namespace avx512_vnni {
+extern const Dots integers;
+}
+namespace avx512_bf16 {
+extern const Dots bfloats;
+}
+namespace emulated {
+extern const Dots integers, bfloats;
+}
 namespace neon {
 extern const Kernels table;
 }
@@ -32,13 +44,31 @@ extern const Kernels table;
 namespace {
 
 #ifdef __x86_64__
-/// Oldest first. Those that add only integer or 16-bit arithmetic bring nothing to float32.
+/// Oldest first.
 constexpr std::array<std::string_view, 6> names = {"sse2",   "avx2",        "avx2_vnni",
                                                    "avx512", "avx512_vnni", "avx512_bf16"};
 #elif defined(__aarch64__)
 constexpr std::array<std::string_view, 4> names = {"neon", "neon_dot", "neon_i8mm", "sve"};
 #else
 constexpr std::array<std::string_view, 1> names = {"neon"};
+#endif
+
+/// The table of an instruction set that adds only narrow products to `base`.
+[[maybe_unused]] Kernels extended(Kernels base, const char* name, const Dots& integers,
+                                  const Dots* bfloats = nullptr, const Dots* halves = nullptr) {
+  base.name = name;
+  base.integers = &integers;
+  base.bfloats = bfloats;
+  base.halves = halves;
+  return base;
+}
+
+#ifdef __x86_64__
+/// A bit of what CPUID's leaf 7 gives in EAX for its subleaf 1. Not every compiler knows these by name.
+[[maybe_unused]] bool has_recent_feature(int bit) {
+  unsigned features = 0, unused = 0;
+  return __get_cpuid_count(7, 1, &features, &unused, &unused, &unused) != 0 && (features >> bit & 1) != 0;
+}
 #endif
 
 /// Null unless the build has kernels of that name and the CPU runs them.
@@ -49,10 +79,37 @@ const Kernels* usable(std::string_view name) {
 #ifdef SAMPAN_WITH_AVX2
   if (name == "avx2" && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return &avx2::table;
 #endif
+#ifdef SAMPAN_WITH_AVX2_VNNI
+  if (name == "avx2_vnni" && usable("avx2")) {
+    static const bool is_there = has_recent_feature(4);
+    static const Kernels table = extended(avx2::table, "avx2_vnni", avx2_vnni::integers);
+    if (is_there) return &table;
+  }
+#endif
 #ifdef SAMPAN_WITH_AVX512
   if (name == "avx512" && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
       __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq")) {
     return &avx512::table;
+  }
+#endif
+#ifdef SAMPAN_WITH_AVX512_VNNI
+  if (name == "avx512_vnni" && usable("avx512") && __builtin_cpu_supports("avx512vnni")) {
+    static const Kernels table = extended(avx512::table, "avx512_vnni", avx512_vnni::integers);
+    return &table;
+  }
+#endif
+#ifdef SAMPAN_WITH_AVX512_BF16
+  if (name == "avx512_bf16" && usable("avx512_vnni")) {
+    static const bool is_there = has_recent_feature(5);
+    static const Kernels table =
+        extended(avx512::table, "avx512_bf16", avx512_vnni::integers, &avx512_bf16::bfloats);
+    if (is_there) return &table;
+  }
+#endif
+#ifdef SAMPAN_WITH_EMULATED
+  if (name == "emulated" && usable("avx2")) {
+    static const Kernels table = extended(avx2::table, "emulated", emulated::integers, &emulated::bfloats);
+    return &table;
   }
 #endif
   [[maybe_unused]] const ArmFeatures arm = arm_features();
@@ -72,6 +129,8 @@ const Kernels* usable(std::string_view name) {
 const Kernels& best() { return best(""); }
 
 const Kernels& best(std::string_view ceiling) {
+  // This also finds the one that only test builds have, which is not among `names`.
+  if (const Kernels* kernels = usable(ceiling)) return *kernels;
   auto name = ceiling.empty() ? names.rbegin() : std::find(names.rbegin(), names.rend(), ceiling);
   if (name == names.rend()) {
     std::string known;

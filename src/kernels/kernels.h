@@ -141,8 +141,9 @@ struct Tiles {
 }  // namespace crossed
 
 /// The rows of a map [height, width, channels] that a window kernel reads. Rows in the padding are null.
-struct Window {
-  const float* const* rows = nullptr;
+template <class Element>
+struct WindowOn {
+  const Element* const* rows = nullptr;
   int64_t width = 0, channels = 0;
   int taps_y = 0, taps_x = 0;
   int64_t stride_x = 1, dilation_x = 1, left = 0;
@@ -151,6 +152,7 @@ struct Window {
   float* out = nullptr;
   int64_t out_rows = 0, out_width = 0;
 };
+using Window = WindowOn<float>;
 
 /// out[y][x][c] = activation(bias[c] + sum over i, j of in(y, x; i, j)[c] * taps[i][j][c])
 struct Depthwise {
@@ -197,6 +199,22 @@ struct Rescaling {
   int64_t pixels = 0, channels = 0;
   float* out = nullptr;
 };
+
+/// Some terms of a sparse product, for `vectors` of pixels. `rows` has a row of pixels for each term, and
+/// `sums` one for each column; both are as far apart as a row of the widest tile is long.
+struct SparseTiles {
+  const float* rows = nullptr;
+  int vectors = 0, block = 1;
+  /// A list is its first column and its length, then for each term where its row starts and `block` weights.
+  /// The integers are int32.
+  const float *lists = nullptr, *end = nullptr;
+  /// If given, the sums start from this.
+  const float* bias = nullptr;
+  float* sums = nullptr;
+};
+
+struct Coding;
+struct Dots;
 
 struct Kernels {
   const char* name;
@@ -266,6 +284,21 @@ struct Kernels {
   /// out = operand * f'(in), all dense, for the functions from clamp to sigmoid, and tanh. For sigmoid and
   /// tanh, `in` is the function's result. `out` may be `operand`.
   void (*activation_gradient)(const Pass& pass);
+
+  /// Products of integers, and of 16-bit floats. The last two are null where the CPU has no such arithmetic.
+  const Dots *integers, *bfloats, *halves;
+  /// Between dense floats and dense bytes.
+  void (*encode)(const float* in, int64_t pixels, int64_t channels, const Coding& coding, uint8_t* out);
+  void (*decode)(const uint8_t* in, int64_t pixels, int64_t channels, const Coding& coding, float* out);
+  /// From up to four planes to pixels of four bytes, the spare ones 0.
+  void (*encode_planes)(const float* in, int64_t plane_step, int planes, int64_t pixels, const Coding& coding,
+                        uint8_t* out);
+  /// As QuantizeRows does, with 128 for a zero. Returns the step.
+  float (*encode_row)(const float* in, int64_t count, uint8_t* out);
+
+  /// The most vectors of pixels in a sparse tile, for blocks of one column and of two.
+  int sparse_vectors[2];
+  void (*sparse_product)(const SparseTiles& tiles);
 
   /// Does `rounds` of independent multiply-adds, and returns how many operations that was.
   double (*spin_arithmetic)(int64_t rounds);

@@ -6,32 +6,28 @@
 #include "kernels/weights.h"
 
 namespace sampan::kernels {
-namespace {
 
-/// `count` pixels from `first` on. Where there are rows, that is whole rows or a part of one.
-Pixels part_of(Pixels pixels, int64_t first, int64_t count) {
-  const int64_t row = pixels.row_pixels > 0 ? first / pixels.row_pixels : 0;
-  pixels.data += row * pixels.row_step + (first - row * pixels.row_pixels) * pixels.step;
-  pixels.count = count;
+Pixels Pixels::part(int64_t first, int64_t wanted) const {
+  Pixels pixels = *this;
+  const int64_t row = row_pixels > 0 ? first / row_pixels : 0;
+  pixels.data += row * row_step + (first - row * row_pixels) * step;
+  pixels.count = wanted;
   return pixels;
 }
 
-/// How many pixels from `first` on to take, in even parts of about `wanted`, without cutting across rows.
-int64_t next_count(const Pixels& pixels, int64_t first, int64_t wanted) {
-  int64_t left = pixels.count - first, unit = 1;
-  if (pixels.row_pixels > wanted) {
-    left = pixels.row_pixels - first % pixels.row_pixels;
-  } else if (pixels.row_pixels > 0) {
-    unit = pixels.row_pixels;
+int64_t Pixels::next_count(int64_t first, int64_t wanted) const {
+  int64_t left = count - first, unit = 1;
+  if (row_pixels > wanted) {
+    left = row_pixels - first % row_pixels;
+  } else if (row_pixels > 0) {
+    unit = row_pixels;
   }
   return ceil_div(left / unit, ceil_div(left / unit, wanted / unit)) * unit;
 }
 
-}  // namespace
-
-void Upcoming::add(const float* data, int64_t floats) {
+void Upcoming::add(const void* data, int64_t bytes) {
   if (end_ - first_ == capacity) ++first_;
-  ranges_[end_++ % capacity] = {reinterpret_cast<uintptr_t>(data), ceil_div(floats, 16)};
+  ranges_[end_++ % capacity] = {reinterpret_cast<uintptr_t>(data), ceil_div(bytes, 64)};
 }
 
 void Upcoming::hand_to(Lookahead& lookahead, int64_t tiles, int64_t most) {
@@ -47,11 +43,14 @@ void Upcoming::hand_to(Lookahead& lookahead, int64_t tiles, int64_t most) {
 // Small weights stay in the second-level cache, so a few pixels at a time can stay in the first. Large
 // weights come from further away: each panel is fetched once for as many pixels as the second-level cache
 // holds.
+int64_t pixels_at_a_time(int64_t pixel_bytes, int64_t weight_bytes, int64_t unit) {
+  if (weight_bytes > large_weights) return std::clamp<int64_t>(400000 / pixel_bytes, unit, 210);
+  return std::clamp<int64_t>((16 << 10) / pixel_bytes / 24, 1, 8) * unit;
+}
+
 int64_t Weights::pixels_at_a_time() const {
-  const int64_t pixel_bytes = int64_t{blocks_[0].terms} * 4;
   if (panels() == 1 && blocks_.size() == 1 && !crossed_) return INT32_MAX;
-  if (bytes() > 192 << 10) return std::min<int64_t>(400000 / pixel_bytes, 210);
-  return std::clamp<int64_t>((16 << 10) / pixel_bytes / 24, 1, 8) * (crossed_ ? 35 : 24);
+  return kernels::pixels_at_a_time(int64_t{blocks_[0].terms} * 4, bytes(), crossed_ ? 35 : 24);
 }
 
 int64_t Weights::scratch(int64_t pixels) const {
@@ -68,7 +67,7 @@ void Weights::prepare(const Block& block, const Pixels& pixels, float* rows) con
     job.pixels = pixels.count - first;
     if (pixels.row_pixels > 0)
       job.pixels = std::min(job.pixels, pixels.row_pixels - first % pixels.row_pixels);
-    const float* from = part_of(pixels, first, job.pixels).data;
+    const float* from = pixels.part(first, job.pixels).data;
     job.in = from + block.first;
     job.in_step = pixels.step;
     if (pixels.offsets) {
@@ -131,13 +130,13 @@ void Weights::multiply(const Pixels& pixels, const Sink& sink, float* scratch, U
                        Share share) const {
   const int64_t wanted = pixels_at_a_time();
   for (int64_t first = 0, count = 0; first < pixels.count; first += count) {
-    count = next_count(pixels, first, wanted);
+    count = pixels.next_count(first, wanted);
     Sink to = sink;
     to.c += first * sink.c_step;
     if (to.addend) to.addend += first * sink.addend_step;
-    const bool look_ahead = first == 0 || bytes() > 192 << 10;
+    const bool look_ahead = first == 0 || bytes() > large_weights;
     for (const Block& block : blocks_)
-      multiply_block(block, part_of(pixels, first, count), to, scratch, upcoming, share, look_ahead);
+      multiply_block(block, pixels.part(first, count), to, scratch, upcoming, share, look_ahead);
   }
 }
 

@@ -18,6 +18,26 @@ bool pays_to_cross(int64_t terms, int64_t columns) {
   return terms >= 48 && columns >= 96 && terms * columns >= 8192;
 }
 
+/// Cuts `columns` into panels that waste few lanes. Terms can be grouped only within a `run` of neighbours.
+std::vector<Panel> cut_into_panels(const Kernels& kernels, int64_t columns, int64_t run) {
+  const int lanes = kernels.lanes, half = lanes / 2;
+  const int rest = static_cast<int>(columns % lanes);
+  // What is left after the whole vectors goes in a grouped panel, which may take one whole vector with it.
+  Panel last;
+  if (columns == 1 && run % lanes == 0) {
+    last = {0, 1, 1, lanes};
+  } else if (rest > 0 && rest <= 2 && columns < lanes && run % half == 0) {
+    last = {0, rest, 1, half};
+  } else if (rest > 0 && rest <= half && columns < 12 * lanes && run % 2 == 0) {
+    last = columns > lanes ? Panel{0, lanes + rest, 3, 2} : Panel{0, rest, 1, 2};
+  }
+  last.first = columns - last.columns;
+
+  std::vector<Panel> panels = whole_panels(lanes, kernels.max_vectors, last.first);
+  if (last.columns > 0) panels.push_back(last);
+  return panels;
+}
+
 /// The rows of one panel's columns, in the order (channel, tap) and `step` apart, as yet unscaled or scaled.
 void gather(const Kernels& kernels, const Weights::Source& source, const Panel& panel, float* out,
             int64_t step) {
@@ -71,34 +91,18 @@ std::shared_ptr<float> Packer::take(int64_t floats) {
   return {slab_, start};
 }
 
-std::vector<Panel> cut_into_panels(const Kernels& kernels, int64_t columns, int64_t run) {
-  const int lanes = kernels.lanes, half = lanes / 2;
-  const int rest = static_cast<int>(columns % lanes);
-  // What is left after the whole vectors goes in a grouped panel, which may take one whole vector with it.
-  Panel last;
-  if (columns == 1 && run % lanes == 0) {
-    last = {0, 1, 1, lanes};
-  } else if (rest > 0 && rest <= 2 && columns < lanes && run % half == 0) {
-    last = {0, rest, 1, half};
-  } else if (rest > 0 && rest <= half && columns < 12 * lanes && run % 2 == 0) {
-    last = columns > lanes ? Panel{0, lanes + rest, 3, 2} : Panel{0, rest, 1, 2};
-  }
-  last.first = columns - last.columns;
-
+std::vector<Panel> whole_panels(int lanes, int max_vectors, int64_t columns) {
   std::vector<Panel> panels;
-  int64_t vectors = ceil_div(last.first, lanes);
+  int64_t vectors = ceil_div(columns, lanes);
   // With 16 registers the tile of two vectors is the best; three only mop up.
-  const int widest = kernels.max_vectors == 3 ? 2 : kernels.max_vectors;
-  int64_t count =
-      widest == 2 ? std::max<int64_t>(vectors / 2, std::min<int64_t>(vectors, 1)) : ceil_div(vectors, widest);
+  int64_t count = max_vectors == 3 ? std::max<int64_t>(vectors / 2, std::min<int64_t>(vectors, 1))
+                                   : ceil_div(vectors, max_vectors);
   for (int64_t first = 0; count > 0; --count) {
     const int width = static_cast<int>(ceil_div(vectors, count));
-    panels.push_back(
-        {first, static_cast<int>(std::min<int64_t>(int64_t{width} * lanes, last.first - first)), width});
+    panels.push_back({first, static_cast<int>(std::min(int64_t{width} * lanes, columns - first)), width});
     first += panels.back().columns;
     vectors -= width;
   }
-  if (last.columns > 0) panels.push_back(last);
   return panels;
 }
 

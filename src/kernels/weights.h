@@ -43,8 +43,8 @@ struct Panel {
   int columns = 0, vectors = 0, group = 1;
 };
 
-/// Cuts `columns` into panels that waste few lanes. Terms can be grouped only within a `run` of neighbours.
-std::vector<Panel> cut_into_panels(const Kernels& kernels, int64_t columns, int64_t run);
+/// Cuts `columns` into panels with no groups. Only the last can be short, and by less than a vector.
+std::vector<Panel> whole_panels(int lanes, int max_vectors, int64_t columns);
 
 /// Lays `terms` rows of a panel's columns, which are `step` apart, out as the product kernel reads them.
 void arrange_panel(const Kernels& kernels, const Panel& panel, const float* rows, int64_t step, int64_t terms,
@@ -58,13 +58,23 @@ struct Pixels {
   int64_t row_pixels = 0, row_step = 0;
   const int32_t* offsets = nullptr;
   int64_t run = 0;
+
+  /// So many from `first` on. Where there are rows, that is whole rows or a part of one.
+  Pixels part(int64_t first, int64_t wanted) const;
+  /// How many from `first` on to take, in even parts of about `wanted`, without cutting across rows.
+  int64_t next_count(int64_t first, int64_t wanted) const;
 };
+
+/// Weights of more bytes than this do not stay in the second-level cache beside their pixels.
+constexpr int64_t large_weights = 192 << 10;
+/// How many pixels to take through all the panels before the next ones. Few come in multiples of `unit`.
+int64_t pixels_at_a_time(int64_t pixel_bytes, int64_t weight_bytes, int64_t unit);
 
 /// Rows of maps that are beyond the cache and will be needed soon. Products fetch them while they compute.
 class Upcoming {
  public:
   /// If many are waiting already, the oldest is dropped.
-  void add(const float* data, int64_t floats);
+  void add(const void* data, int64_t bytes);
   /// Gives `lookahead` the next lines, at most `most` for each of `tiles`.
   void hand_to(Lookahead& lookahead, int64_t tiles, int64_t most);
 

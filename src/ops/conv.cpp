@@ -24,15 +24,6 @@ void check(const Window& window, int64_t groups, const Type& x, const Type& filt
   for (const Stepping& axis : window) axis.check();
 }
 
-void check_channels(const Type& x, int64_t wanted) {
-  if (may_equal(x.shape.back(), wanted)) return;
-  // The map is channels-last here whatever it was in the model, so a mix-up puts the channels on either side.
-  const bool elsewhere = x.shape[1] == wanted || x.shape[x.rank() - 2] == wanted;
-  fail("the filter takes {} channels, but the input has {}{}", wanted, x.shape.back(),
-       elsewhere ? "; another axis has that size, so the data format (NCHW or NHWC) may be wrong"
-                 : "; check the input's data format (NCHW or NHWC)");
-}
-
 /// Adds a spatial axis of size 1 in front of the only one.
 Tensor as_plane(const Tensor& tensor, int axis) {
   const Shape& s = tensor.shape();
@@ -63,6 +54,15 @@ Tensor merge_depth(const Tensor& f) {
 }
 
 }  // namespace
+
+void check_channels(const Type& x, int64_t wanted) {
+  if (may_equal(x.shape.back(), wanted)) return;
+  // The map is channels-last here whatever it was in the model, so a mix-up puts the channels on either side.
+  const bool elsewhere = x.shape[1] == wanted || x.shape[x.rank() - 2] == wanted;
+  fail("the filter takes {} channels, but the input has {}{}", wanted, x.shape.back(),
+       elsewhere ? "; another axis has that size, so the data format (NCHW or NHWC) may be wrong"
+                 : "; check the input's data format (NCHW or NHWC)");
+}
 
 Types Conv::infer(Inputs in) const {
   const Type &x = in[0], &filter = in[1];

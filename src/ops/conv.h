@@ -35,6 +35,9 @@ struct ConvTranspose {
   Kept keeps(const Backward& b) const;
 };
 
+/// Throws unless the map `x` may have the channels that a filter takes.
+void check_channels(const Type& x, int64_t wanted);
+
 /// (x, gradient of a Conv's result): the gradient of its filter, whose sizes are `filter`.
 struct FilterGradient {
   static constexpr const char* name = "filter_gradient";

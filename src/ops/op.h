@@ -18,9 +18,12 @@
 //   Values gradient(const Backward& b) const   See ops/gradients/backward.h. Without it, an op's expansion is
 //   Kept keeps(const Backward& b) const        differentiated. Without `keeps`, only sizes are remembered.
 //
+// An op that can stand in a portable graph also needs a line in formats/native/op_table.cpp.
+//
 // Something that is only ever its expansion needs no struct: it is a function from Values to Values.
 #pragma once
 
+#include "core/trimmed.h"
 #include "ops/call.h"
 
 namespace sampan {
@@ -76,6 +79,8 @@ class Op {
   /// The operator if it is a `T`, else null.
   template <class T>
   const T* as() const {
+    // No graph holds an op that the build lacks, and whatever depends on finding one goes with it.
+    if constexpr (!trimmed::keeps(T::name)) return nullptr;
     return table_ == &table_of<T> ? static_cast<const T*>(self_.get()) : nullptr;
   }
 
@@ -125,6 +130,8 @@ class Op {
 
   template <class T>
   static constexpr Table make_table() {
+    if constexpr (!trimmed::keeps(T::name))
+      return {.name = T::name, .infer = [](const void*, Inputs) -> Types { trimmed::refuse_op(T::name); }};
     Table table{.name = T::name, .infer = forward<T, &T::infer, Inputs>};
     if constexpr (requires { T::is_random; }) table.is_random = T::is_random;
     if constexpr (requires { T::takes_strides; }) table.takes_strides = T::takes_strides;
@@ -133,6 +140,7 @@ class Op {
     if constexpr (requires { &T::expand; }) table.expand = forward<T, &T::expand, const Values&>;
     if constexpr (requires { &T::flops; }) table.flops = forward<T, &T::flops, Inputs, const Types&>;
     if constexpr (requires { &T::describe; }) table.describe = forward<T, &T::describe>;
+    if constexpr (!trimmed::keeps("gradients")) return table;
     if constexpr (requires { &T::gradient; }) table.gradient = forward<T, &T::gradient, const Backward&>;
     if constexpr (requires { &T::keeps; }) table.keeps = forward<T, &T::keeps, const Backward&>;
     return table;

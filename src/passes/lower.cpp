@@ -10,6 +10,7 @@
 #include "ops/matmul.h"
 #include "ops/reduce.h"
 #include "ops/views.h"
+#include "passes/products.h"
 #include "passes/rewrite.h"
 #include "passes/steps.h"
 
@@ -23,28 +24,19 @@ bool is_plane(const Type& type) { return type.dtype == DType::f32 && type.rank()
 
 /// The layers that one node starts.
 struct Draft {
-  enum Kind : uint8_t {
-    none,
-    conv,
-    conv_transpose,
-    linear,
-    pool,
-    resize,
-    join,
-    spatial_mean,
-    fold,
-    steps_alone
-  };
+  enum Kind : uint8_t { none, product, pool, resize, join, spatial_mean, fold, decode, steps_alone };
   Kind kind = none;
   const Node* node = nullptr;
   Tail tail{};
+  std::optional<Product> method{};
 };
 
 class Lowering {
  public:
-  Lowering(Graph& graph, Context& context)
+  Lowering(Graph& graph, Context& context, const Liberties& liberties)
       : graph_(graph),
         context_(context),
+        liberties_(liberties),
         rewriter_(graph, nullptr),
         tails_(rewriter_),
         packer_(context.kernels(), context.memory().shared_from_this(), kernels::has_separate_adders()),
@@ -56,11 +48,12 @@ class Lowering {
       const Draft::Kind kind = rewriter_.is_live(n) && !tails_.is_taken(n) ? kind_of(node) : Draft::none;
       if (kind == Draft::none) continue;
       Tail tail = kind == Draft::steps_alone ? tails_.starting_with(n) : tails_.after(n);
-      if (kind == Draft::steps_alone && tail.steps.empty()) continue;
-      if (kind <= Draft::linear) floats += room_for(type(node.inputs[1]).shape, kind == Draft::linear);
+      if (kind == Draft::steps_alone && tail.is_empty()) continue;
       // A layer stands where its last op did, by when every operand is ready.
-      const int last = graph.producer(tail.output);
-      drafts_[last] = {kind, &node, std::move(tail)};
+      Draft& draft = drafts_[graph.producer(tail.output)];
+      draft = {kind, &node, std::move(tail)};
+      if (kind == Draft::product)
+        floats += draft.method.emplace(graph, node, context.kernels(), liberties).room();
     }
     packer_.expect(floats);
   }
@@ -69,8 +62,9 @@ class Lowering {
     return rewriter_.finish([&](size_t n, const Node& node) {
       if (drafts_[n].kind != Draft::none) return emit(drafts_[n]);
       if (tails_.is_taken(n)) return;
-      rewriter_.replace(node, rewriter_.copy(node, rewriter_(node.inputs),
-                                             [&](Graph& block) { return lower(block, context_); }));
+      rewriter_.replace(node, rewriter_.copy(node, rewriter_(node.inputs), [&](Graph& block) {
+        return lower(block, context_, liberties_);
+      }));
       for (const int id : node.inputs) let_go(id);
     });
   }
@@ -83,22 +77,19 @@ class Lowering {
     if (graph_.is_constant(id) && tails_.drop_reader(id)) graph_.drop_elements(id);
   }
 
-  /// About what a filter takes once it is packed.
-  static int64_t room_for(const Shape& filter, bool is_linear) {
-    const int64_t columns = filter[is_linear ? 1 : 0], terms = filter.count() / columns;
-    return (terms + 4 + terms / 128) * round_up(columns, 16) + terms + 64;
-  }
-
   Draft::Kind kind_of(const Node& node) const {
-    if (node.inputs.empty() || node.outputs.size() != 1 || !is_map(type(node.outputs[0]))) return Draft::none;
+    if (node.inputs.empty() || node.outputs.size() != 1) return Draft::none;
     const Op& op = node.op;
     const Type& x = type(node.inputs[0]);
+    if (!is_map(op.as<fused::Encode>() ? x : type(node.outputs[0]))) return Draft::none;
+    if (op.as<fused::IntegerProduct>()) return Draft::product;
+    if (op.as<fused::Decode>()) return Draft::decode;
     const bool has_filter = node.inputs.size() > 1 && graph_.is_constant(node.inputs[1]) &&
                             type(node.inputs[1]).shape.count() > 0;
-    if (op.as<Conv>()) return is_plane(x) && has_filter ? Draft::conv : Draft::none;
-    if (op.as<ConvTranspose>()) return is_plane(x) && has_filter ? Draft::conv_transpose : Draft::none;
+    if (op.as<Conv>() || op.as<ConvTranspose>())
+      return is_plane(x) && has_filter ? Draft::product : Draft::none;
     if (const auto* f = op.as<MatMul>())
-      return has_filter && !f->transpose_a && type(node.inputs[1]).rank() == 2 ? Draft::linear : Draft::none;
+      return has_filter && !f->transpose_a && type(node.inputs[1]).rank() == 2 ? Draft::product : Draft::none;
     if (const auto* f = op.as<Pool>()) {
       return is_plane(x) && f->window[0].dilation == 1 && f->window[1].dilation == 1 ? Draft::pool
                                                                                      : Draft::none;
@@ -128,43 +119,17 @@ class Lowering {
     return filter;
   }
 
-  fused::CorePointer make_conv(Draft& draft, std::vector<int>& inputs) {
-    const Conv& conv = *draft.node->op.as<Conv>();
-    const Shape &in = type(inputs[0]).shape, &out = type(draft.node->outputs[0]).shape;
-    fused::ConvForm form{.may_transform = true, .many_pixels = out[1] != 1 || out[2] != 1};
-    // A picture is read straight from its planes.
-    const int maker = graph_.producer(inputs[0]);
-    const auto* turn = maker < 0 ? nullptr : graph_.nodes()[maker].op.as<Transpose>();
-    if (turn && turn->order == Ints{0, 2, 3, 1} && conv.groups == 1 && in[1] != 1 &&
-        type(draft.node->inputs[1]).shape[1] <= 4) {
-      form.planar = true;
-      inputs[0] = graph_.nodes()[maker].inputs[0];
-    }
-    return fused::convolution(packer_, conv, take_filter(draft), form);
-  }
-
-  fused::CorePointer make_linear(Draft& draft) {
-    const Shape& in = type(draft.node->inputs[0]).shape;
-    fused::Filter filter = take_filter(draft);
-    const Tensor& w = filter.taps;
-    if (draft.node->op.as<MatMul>()->transpose_b)
-      filter.taps = w.strided({w.shape()[1], w.shape()[0]}, {w.strides()[1], w.strides()[0]});
-    // A matrix with one row for each item of the batch is most often a classifier's head, and meets few of
-    // them.
-    return fused::linear(packer_, filter, in.rank() > 2 || in[0] > 16);
-  }
-
   /// `inputs` starts as the first, and becomes all of the core's.
   fused::CorePointer make_core(Draft& draft, std::vector<int>& inputs) {
     const Node& node = *draft.node;
     const auto input = [&](size_t i) { return i < node.inputs.size() ? node.inputs[i] : -1; };
     switch (draft.kind) {
-      case Draft::conv: return make_conv(draft, inputs);
-      case Draft::linear: return make_linear(draft);
+      case Draft::product:
+        inputs = {draft.method->input()};
+        if (node.op.as<ConvTranspose>()) inputs.push_back(input(2));
+        return draft.method->make_core(packer_, take_filter(draft));
       case Draft::pool: return fused::pooling(*node.op.as<Pool>());
-      case Draft::conv_transpose:
-        inputs.push_back(input(2));
-        return fused::transposed_convolution(packer_, *node.op.as<ConvTranspose>(), take_filter(draft));
+      case Draft::decode: return fused::decoding(node.op.as<fused::Decode>()->code);
       case Draft::resize:
         inputs = {input(0), input(1), input(2)};
         return fused::resizing(*node.op.as<Resize>());
@@ -180,6 +145,16 @@ class Lowering {
     }
   }
 
+  /// A first step that adds a decoded map reads its bytes instead.
+  void take_byte_addend(Tail& tail, Layer& layer) const {
+    if (tail.steps.empty() || tail.steps[0].function != kernels::Function::add) return;
+    int& operand = tail.steps[0].operand;
+    if (!tails_.is_decoded(operand)) return;
+    const Node& decode = graph_.nodes()[graph_.producer(operand)];
+    layer.addend_code = decode.op.as<fused::Decode>()->code;
+    operand = decode.inputs[0];
+  }
+
   void emit(Draft& draft) {
     rewriter_.to().set_origin(draft.node->origin);
     std::vector<int> ids = {draft.node->inputs[0]};
@@ -191,9 +166,11 @@ class Lowering {
       if (!draft.node->op.as<Reduce>()->keep_axes) {
         inputs[0] = squeeze(apply_op(layer, inputs), {1, 2});
         layer.core = fused::identity();
-        if (draft.tail.steps.empty()) return rewriter_.replace(draft.tail.output, inputs[0]);
+        if (draft.tail.is_empty()) return rewriter_.replace(draft.tail.output, inputs[0]);
       }
     }
+    layer.code = draft.tail.code;
+    if (draft.method && draft.method->adds_bytes()) take_byte_addend(draft.tail, layer);
     for (fused::Step step : draft.tail.steps) {
       if (step.operand >= 0) {
         inputs.push_back(rewriter_(step.operand));
@@ -206,6 +183,7 @@ class Lowering {
 
   Graph& graph_;
   Context& context_;
+  const Liberties& liberties_;
   Rewriter rewriter_;
   Tails tails_;
   kernels::Packer packer_;
@@ -215,6 +193,8 @@ class Lowering {
 
 }  // namespace
 
-GraphPointer lower(Graph& graph, Context& context) { return Lowering(graph, context).finish(); }
+GraphPointer lower(Graph& graph, Context& context, const Liberties& liberties) {
+  return Lowering(graph, context, liberties).finish();
+}
 
 }  // namespace sampan::passes

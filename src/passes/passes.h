@@ -24,8 +24,10 @@ struct Liberties {
   bool sparse = false;
 };
 
+/// Keeps quantized maps as bytes, and finds the products that integer kernels can take.
+GraphPointer to_integers(GraphPointer graph, Context& context, const Liberties& liberties);
 /// Packs constant weights and fuses ops into layers. It lets go of `graph`'s weights as it packs them.
-GraphPointer lower(Graph& graph, Context& context);
+GraphPointer lower(Graph& graph, Context& context, const Liberties& liberties);
 /// Orders layers so that large maps are read soon after they are made, which lets a plan chain them.
 GraphPointer schedule(const Graph& graph);
 /// From a portable graph to the one that runs, whose constants are dense and in the context's memory.

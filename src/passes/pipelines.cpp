@@ -3,17 +3,6 @@
 #include "passes/rewrite.h"
 
 namespace sampan::passes {
-namespace {
-
-GraphPointer expanded(const Graph& graph, Context& context) {
-  Rewriter rewriter(graph, &context);
-  return rewriter.finish([&](size_t, const Node& node) {
-    const auto pass = [&](Graph& block) { return expanded(block, context); };
-    rewriter.replace(node, rewriter.copy(node, rewriter(node.inputs), pass));
-  });
-}
-
-}  // namespace
 
 GraphPointer portable(GraphPointer graph, Context& context) {
   graph = simplify(*graph, context);
@@ -21,9 +10,9 @@ GraphPointer portable(GraphPointer graph, Context& context) {
   return merge(*graph, context);
 }
 
-GraphPointer for_cpu(GraphPointer graph, Context& context, const Liberties&) {
-  graph = expanded(*graph, context);
-  graph = lower(*graph, context);
+GraphPointer for_cpu(GraphPointer graph, Context& context, const Liberties& liberties) {
+  graph = to_integers(std::move(graph), context, liberties);
+  graph = lower(*graph, context, liberties);
   return schedule(*graph);
 }
 

@@ -80,6 +80,9 @@ class Rewriter {
 /// Gives other values for an op's outputs, from its inputs in the new graph; or none, to pass.
 using Rule = Values (*)(const Op& op, const Values& in);
 
+/// The rule for softmax(q * k^T * scale + mask) * v, wherever the scale is applied.
+Values fuse_attention(const Op& op, const Values& in);
+
 /// Applies to each node the first rule that takes it.
 GraphPointer rewrite(const Graph& graph, std::span<const Rule> rules, Context* folder);
 

@@ -95,31 +95,6 @@ Values activations(const Op& op, const Values& in) {
   return merged ? Values{merged} : Values{};
 }
 
-/// softmax(q * k^T * scale + mask) * v, wherever the scale is applied.
-Values attention(const Op& op, const Values& in) {
-  const auto* product = op.as<MatMul>();
-  const Made<Softmax> weights(product ? in[0] : Value{});
-  if (!weights || product->transpose_a || in[0].rank() != 4 || in[1].rank() != 4) return {};
-  Value scores = weights[0], mask;
-  if (const Made<Binary> sum(scores); sum && sum->kind == Binary::add) {
-    const bool is_first = static_cast<bool>(Made<MatMul>(Scaled(sum[0]).x));
-    scores = sum[is_first ? 0 : 1];
-    mask = sum[is_first ? 1 : 0];
-  }
-  const Scaled scaled(scores);
-  const Made<MatMul> pairs(scaled.x);
-  if (!pairs || scaled.shift != 0 || pairs[0].rank() != 4 || pairs[1].rank() != 4) return {};
-  double scale = scaled.scale;
-  const auto operand = [&](Value value, bool swap) {
-    const Scaled own(value);
-    if (own.shift == 0) scale *= own.scale, value = own.x;
-    return swap ? transpose(value, {0, 1, 3, 2}) : value;
-  };
-  const Value q = operand(pairs[0], pairs->transpose_a), k = operand(pairs[1], !pairs->transpose_b);
-  const Value v = product->transpose_b ? transpose(in[1], {0, 1, 3, 2}) : in[1];
-  return {transpose(apply_op(fused::Attention{static_cast<float>(scale)}, {q, k, v, mask}), {0, 2, 1, 3})};
-}
-
 Values best_of_softmax(const Op& op, const Values& in) {
   const auto* best = op.as<BestClass>();
   const Made<Softmax> softmax(best && !best->softmax ? in[0] : Value{});
@@ -176,8 +151,32 @@ Values viewed_weights(const Op& op, const Values& in) {
 
 }  // namespace
 
+Values fuse_attention(const Op& op, const Values& in) {
+  const auto* product = op.as<MatMul>();
+  const Made<Softmax> weights(product ? in[0] : Value{});
+  if (!weights || product->transpose_a || in[0].rank() != 4 || in[1].rank() != 4) return {};
+  Value scores = weights[0], mask;
+  if (const Made<Binary> sum(scores); sum && sum->kind == Binary::add) {
+    const bool is_first = static_cast<bool>(Made<MatMul>(Scaled(sum[0]).x));
+    scores = sum[is_first ? 0 : 1];
+    mask = sum[is_first ? 1 : 0];
+  }
+  const Scaled scaled(scores);
+  const Made<MatMul> pairs(scaled.x);
+  if (!pairs || scaled.shift != 0 || pairs[0].rank() != 4 || pairs[1].rank() != 4) return {};
+  double scale = scaled.scale;
+  const auto operand = [&](Value value, bool swap) {
+    const Scaled own(value);
+    if (own.shift == 0) scale *= own.scale, value = own.x;
+    return swap ? transpose(value, {0, 1, 3, 2}) : value;
+  };
+  const Value q = operand(pairs[0], pairs->transpose_a), k = operand(pairs[1], !pairs->transpose_b);
+  const Value v = product->transpose_b ? transpose(in[1], {0, 1, 3, 2}) : in[1];
+  return {transpose(apply_op(fused::Attention{static_cast<float>(scale)}, {q, k, v, mask}), {0, 2, 1, 3})};
+}
+
 GraphPointer simplify(const Graph& graph, Context& context) {
-  constexpr Rule rules[] = {scalar_arithmetic, activations,  attention,     best_of_softmax,
+  constexpr Rule rules[] = {scalar_arithmetic, activations,  fuse_attention, best_of_softmax,
                             line_as_plane,     pad_in_place, viewed_weights};
   return rewrite(graph, rules, &context);
 }

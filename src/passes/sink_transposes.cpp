@@ -82,12 +82,14 @@ Values along_axes(const Op& op, const Values& in) {
   };
 
   if (op.as<ShapeOf>()) return {gather(shape_of(made[0]), in[0].builder->ints(order), 0)};
-  const auto scaled_axis = [&](int axis) {
-    return is_per_tensor(in[1], in.size() > 2 ? in[2] : Value{}) ? 0 : axis_of(axis);
-  };
-  if (const auto* f = op.as<Quantize>())
-    return then_turn(Quantize{scaled_axis(f->axis), f->low, f->high, f->to_even});
-  if (const auto* f = op.as<Dequantize>()) return then_turn(Dequantize{scaled_axis(f->axis)});
+  if (const auto* quantize = op.as<Quantize>(); quantize || op.as<Dequantize>()) {
+    const bool is_uniform = is_per_tensor(in[1], in.size() > 2 ? in[2] : Value{});
+    const int axis = is_uniform ? 0 : quantize ? quantize->axis : op.as<Dequantize>()->axis;
+    // Scales along the last axis are where kernels want them.
+    if (!is_uniform && axis == in[0].rank() - 1) return {};
+    if (!quantize) return then_turn(Dequantize{axis_of(axis)});
+    return then_turn(Quantize{axis_of(axis), quantize->low, quantize->high, quantize->to_even});
+  }
   if (const auto* f = op.as<Slice>()) return then_turn(Slice{renamed(f->axes, order)});
   if (const auto* f = op.as<Chunk>()) return then_turn(Chunk{axis_of(f->axis), f->count, f->index});
   if (const auto* f = op.as<Gather>(); f && in[1].rank() == 1) return then_turn(Gather{axis_of(f->axis)});

@@ -83,13 +83,29 @@ bool Tails::take_residual_gate(Tail& tail) {
   return true;
 }
 
+bool Tails::take_encoding(Tail& tail, size_t node) {
+  const auto* encode = graph_.nodes()[node].op.as<fused::Encode>();
+  if (!encode) return false;
+  taken_[node] = true;
+  tail.code = encode->code;
+  tail.output = graph_.nodes()[node].outputs[0];
+  return true;
+}
+
+bool Tails::is_decoded(int id) const {
+  return graph_.producer(id) >= 0 && graph_.nodes()[graph_.producer(id)].op.as<fused::Decode>();
+}
+
 void Tails::extend(Tail& tail) {
   while (tail.steps.size() < max_steps && reader_[tail.output] >= 0) {
     if (reads_[tail.output] == 2 && take_residual_gate(tail)) continue;
     if (reads_[tail.output] != 1) break;
     const int next = reader_[tail.output];
-    const std::optional<Step> step = taken_[next] ? std::nullopt : as_step(graph_.nodes()[next], tail.output);
+    if (taken_[next] || take_encoding(tail, next)) break;
+    const std::optional<Step> step = as_step(graph_.nodes()[next], tail.output);
     if (!step) break;
+    // Left to the other addend's layer, which may be able to read the bytes itself.
+    if (step->function == Function::add && tail.steps.empty() && is_decoded(tail.output)) break;
     Step* last = tail.steps.empty() ? nullptr : &tail.steps.back();
     if (last && can_merge(*last, *step)) {
       *last = {Function::affine, last->a * step->a, last->b * step->a + step->b};
@@ -113,6 +129,7 @@ Tail Tails::after(size_t node) {
 
 Tail Tails::starting_with(size_t n) {
   const Node& node = graph_.nodes()[n];
+  if (Tail alone{node.inputs[0]}; take_encoding(alone, n)) return alone;
   for (const int x : node.inputs) {
     if (x < 0 || graph_.is_constant(x)) continue;
     if (const std::optional<Step> step = as_step(node, x)) {

@@ -10,6 +10,10 @@ namespace sampan::passes {
 struct Tail {
   int input = -1, output = -1;
   std::vector<fused::Step> steps{};
+  /// If given, the output is the last step's result, encoded.
+  fused::CodePointer code{};
+
+  bool is_empty() const { return steps.empty() && !code; }
 };
 
 class Tails {
@@ -22,14 +26,17 @@ class Tails {
   bool is_taken(size_t node) const { return taken_[node]; }
   /// Takes `node`, and the steps that can follow it.
   Tail after(size_t node);
-  /// Takes `node` as a first step, and those that can follow it. No steps, if it cannot be one.
+  /// Takes `node` as a first step, and those that can follow it. Empty, if it cannot be one.
   Tail starting_with(size_t node);
+  /// Whether a Decode made the value.
+  bool is_decoded(int id) const;
   /// Counts one reader of a value less, and returns whether that was the last.
   bool drop_reader(int id) { return --reads_[id] == 0; }
 
  private:
   std::optional<fused::Step> as_step(const Node& node, int x) const;
 
+  bool take_encoding(Tail& tail, size_t node);
   bool take_residual_gate(Tail& tail);
   void extend(Tail& tail);
 

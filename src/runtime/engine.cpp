@@ -12,6 +12,7 @@
 #include "kernels/kernels.h"
 #include "passes/passes.h"
 #include "runtime/inputs.h"
+#include "runtime/precision.h"
 #include "runtime/program.h"
 
 namespace sampan {
@@ -53,6 +54,7 @@ int threads_for(const Options& options) {
 struct Engine::State {
   explicit State(const Options& options)
       : kernels(kernels::best(options.isa)),
+        precision(cpu_precision(options)),
         memory(std::make_shared<Memory>(options.allocator, options.memory_limit)),
         cores(chosen_cores(options.cores)),
         pool(threads_for(options)) {}
@@ -68,6 +70,7 @@ struct Engine::State {
   void drop_idle_workspaces() { idle.lock()->clear(); }
 
   const kernels::Kernels& kernels;
+  DType precision;
   std::shared_ptr<Memory> memory;
   std::vector<int> cores;
   ThreadPool pool;
@@ -83,10 +86,6 @@ Engine::Engine(Network network, const Options& options)
     : inputs_(describe(network.inputs)),
       outputs_(describe(network.outputs)),
       state_(std::make_unique<State>(options)) {
-  require(options.precision == "fp32" || options.precision == "bf16" || options.precision == "fp16",
-          "there is no precision \"{}\"", options.precision);
-  require<UnsupportedError>(options.precision == "fp32" || options.device != "cpu",
-                            "the precision \"{}\" is not available; \"fp32\" is", options.precision);
   const OnCores bound(state_->cores);
   // Workers that start now stay on those cores, whoever gives them work later.
   if (!state_->cores.empty()) state_->pool.run(threads(), [](int64_t, int) {});
@@ -104,7 +103,7 @@ Engine::Engine(Network network, const Options& options)
           devices::partition(std::move(graph), state_->devices, pins, options.cpu_fallback, context);
       graph = std::move(state_->partition.graph);
     }
-    graph = options.optimize ? passes::for_cpu(std::move(graph), context, {.sparse = network.sparse})
+    graph = options.optimize ? passes::for_cpu(std::move(graph), context, {state_->precision, network.sparse})
                              : passes::as_it_is(*graph, context);
     state_->program = std::make_unique<Program>(std::move(graph));
   } catch (...) {
@@ -121,6 +120,7 @@ Model Engine::make_model(Network network, const Options& options) {
 const Graph& Engine::graph() const { return state_->program->graph(); }
 int Engine::lod_levels(size_t input) const { return state_->ports[input].lod_levels; }
 std::string Engine::isa() const { return state_->kernels.name; }
+DType Engine::precision() const { return state_->precision; }
 int Engine::threads() const { return state_->pool.threads(); }
 ThreadPool& Engine::pool() const { return state_->pool; }
 size_t Engine::memory_held() const { return state_->memory->held(); }
@@ -190,6 +190,7 @@ std::vector<Tensor> Model::run(const std::vector<Input>& inputs, const RunOption
   return engine_->run(inputs, options);
 }
 std::string Model::isa() const { return engine_->isa(); }
+std::string Model::precision() const { return precision_name(engine_->precision()); }
 int Model::threads() const { return engine_->threads(); }
 std::vector<PlacedOp> Model::placed_ops() const { return engine_->placed_ops(); }
 void Model::release_scratch() const { engine_->release_scratch(); }

@@ -46,6 +46,7 @@ class Engine {
   /// Each device's name, and what it says of itself.
   std::vector<std::pair<std::string, std::string>> devices() const;
   std::string isa() const;
+  DType precision() const;
   int threads() const;
 
   /// With `alone`, the run keeps to the calling thread: for a caller that has spread its own work over

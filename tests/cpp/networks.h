@@ -58,11 +58,13 @@ class Sketch {
   }
 
   Model load(const Options& options) const {
-    return Engine::make_model({graph_, {{"x", DType::f32, shape_}}, outputs_, "sketch", ""}, options);
+    return Engine::make_model(
+        {graph_, {{"x", DType::f32, shape_}}, outputs_, "sketch", "", {}, false, sparse}, options);
   }
 
   Dice dice;
   Value x;
+  bool sparse = false;
 
  private:
   std::shared_ptr<Graph> graph_ = std::make_shared<Graph>();

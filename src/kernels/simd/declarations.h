@@ -58,6 +58,17 @@ void add_moments(const Moments& moments);
 void rescale(const Rescaling& rescaling);
 void activation_gradient(const Pass& pass);
 
+extern const Dots integers;
+void encode(const float* in, int64_t pixels, int64_t channels, const Coding& coding, uint8_t* out);
+void decode(const uint8_t* in, int64_t pixels, int64_t channels, const Coding& coding, float* out);
+void encode_planes(const float* in, int64_t plane_step, int planes, int64_t pixels, const Coding& coding,
+                   uint8_t* out);
+float encode_row(const float* in, int64_t count, uint8_t* out);
+
+/// Wide tiles spread the cost of each weight, but past 64 pixels too few terms fit in the first-level cache.
+constexpr int sparse_vectors(int block) { return lanes == 16 ? 4 : block == 1 || registers == 32 ? 8 : 6; }
+void sparse_product(const SparseTiles& tiles);
+
 double spin_arithmetic(int64_t rounds);
 
 }  // namespace sampan::kernels::SAMPAN_ISA

@@ -7,13 +7,6 @@
 namespace sampan::kernels::SAMPAN_ISA {
 namespace {
 
-/// Where the next tile starts.
-struct Cursor {
-  const float* pixel;
-  int64_t left_in_row;
-  Lookahead lookahead;
-};
-
 /// Adds up each column's `group` neighbouring lanes, which leaves the columns in order at the front.
 template <int vectors, int group>
 SAMPAN_INLINE void fold_groups(Vec* row) {
@@ -28,20 +21,7 @@ template <int height, int vectors, int group>
 [[gnu::noinline]] void run_tiles(const Tiles& t, Cursor& cursor, int64_t first, int64_t count) {
   for (; count > 0; --count, first += height) {
     const float* a[height];
-    if (cursor.left_in_row > height) {
-      SAMPAN_UNROLL
-      for (int p = 0; p < height; ++p) a[p] = cursor.pixel + p * t.pixel_step;
-      cursor.pixel += height * t.pixel_step;
-      cursor.left_in_row -= height;
-    } else {
-      SAMPAN_UNROLL
-      for (int p = 0; p < height; ++p) {
-        a[p] = cursor.pixel;
-        const bool wraps = --cursor.left_in_row == 0;
-        cursor.pixel += wraps ? t.row_step - (t.row_pixels - 1) * t.pixel_step : t.pixel_step;
-        cursor.left_in_row = wraps ? t.row_pixels : cursor.left_in_row;
-      }
-    }
+    cursor.take<height>(t, a);
 
     Vec sums[height * vectors];
     SAMPAN_UNROLL
@@ -110,7 +90,7 @@ template <int height, int vectors, int group>
 
 template <int vectors, int group>
 void run_panel(const Tiles& t) {
-  Cursor cursor{t.a, t.row_pixels > 0 ? t.row_pixels : t.pixels + 1, t.lookahead};
+  Cursor cursor(t);
   for_tiles<tile_pixels(vectors)>(t.pixels, [&](auto height, int64_t first, int64_t count) SAMPAN_LAMBDA {
     run_tiles<decltype(height)::value, vectors, group>(t, cursor, first, count);
   });

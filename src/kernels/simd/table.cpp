@@ -37,6 +37,13 @@ extern const Kernels table = {
     .add_moments = add_moments,
     .rescale = rescale,
     .activation_gradient = activation_gradient,
+    .integers = &integers,
+    .encode = encode,
+    .decode = decode,
+    .encode_planes = encode_planes,
+    .encode_row = encode_row,
+    .sparse_vectors = {sparse_vectors(1), sparse_vectors(2)},
+    .sparse_product = sparse_product,
     .spin_arithmetic = spin_arithmetic,
 };
 

@@ -1,4 +1,4 @@
-// What the plain and the crossed product share: cutting a run of pixels into tiles, and finishing a tile.
+// What the products share: cutting a run of pixels into tiles, and finishing a tile.
 #pragma once
 
 #include "kernels/simd/declarations.h"
@@ -45,6 +45,36 @@ SAMPAN_INLINE void prefetch_rows(Lookahead& lookahead) {
   for (int64_t i = lookahead.lines; i > 0; --i, address += 64) prefetch(address);
   lookahead.rows = address;
 }
+
+/// Where the next tile starts, in Tiles or DotTiles.
+struct Cursor {
+  const float* pixel;
+  int64_t left_in_row;
+  Lookahead lookahead;
+
+  template <class T>
+  SAMPAN_INLINE explicit Cursor(const T& t)
+      : pixel(t.a), left_in_row(t.row_pixels > 0 ? t.row_pixels : t.pixels + 1), lookahead(t.lookahead) {}
+
+  /// Moves past `height` pixels, and gives their addresses.
+  template <int height, class T>
+  SAMPAN_INLINE void take(const T& t, const float** a) {
+    if (left_in_row > height) {
+      SAMPAN_UNROLL
+      for (int p = 0; p < height; ++p) a[p] = pixel + p * t.pixel_step;
+      pixel += height * t.pixel_step;
+      left_in_row -= height;
+      return;
+    }
+    SAMPAN_UNROLL
+    for (int p = 0; p < height; ++p) {
+      a[p] = pixel;
+      const bool wraps = --left_in_row == 0;
+      pixel += wraps ? t.row_step - (t.row_pixels - 1) * t.pixel_step : t.pixel_step;
+      left_in_row = wraps ? t.row_pixels : left_in_row;
+    }
+  }
+};
 
 template <int tallest, class F>
 SAMPAN_INLINE void with_height(int64_t height, const F& f) {

@@ -1,70 +1,53 @@
 // Kernels that slide a window over each channel by itself.
-#include "kernels/simd/declarations.h"
+#include "kernels/simd/blocks.h"
 
 namespace sampan::kernels::SAMPAN_ISA {
 namespace {
 
-// `block` pixels of one vector of channels at a time, so that each loaded pixel feeds a whole row of taps.
-// The addresses come from a table in which padding points at zeros, so the borders run the same code. A last
-// block or vector that would overhang moves back and computes some outputs twice.
 template <int taps_x, int stride, int block>
 [[gnu::noinline]] void depthwise_blocks(const Depthwise& d) {
   constexpr int columns = (block - 1) * stride + taps_x;
   const Window w = d.window;
   const Activation activation = d.activation;
-  const int64_t rows = (w.out_rows - 1) * w.row_step + w.taps_y;
-  const float* table[Depthwise::max_rows][columns];
-  int64_t table_left = -1;  // If the table holds no padding, the column that it starts at.
-  for (int64_t next = 0; next < w.out_width; next += block) {
-    const int64_t x = least(next, w.out_width - block), left = x * stride - w.left;
-    const bool inside = left >= 0 && left + columns <= w.width;
-    if (!inside || table_left < 0) {
-      for (int64_t r = 0; r < rows; ++r) {
-        if (!w.rows[r]) continue;
-        SAMPAN_UNROLL
-        for (int i = 0; i < columns; ++i) {
-          const bool real = static_cast<uint64_t>(left + i) < static_cast<uint64_t>(w.width);
-          table[r][i] = real ? w.rows[r] + (left + i) * w.channels : d.zeros;
-        }
-      }
-      table_left = inside ? left : -1;
-    }
-    const int64_t moved = inside ? (left - table_left) * w.channels : 0;
-    const float* filter = d.filter;
-    for (int64_t next_c = 0; next_c < w.channels;
-         next_c += lanes, filter += (1 + w.taps_y * taps_x) * lanes) {
-      const int64_t c = least(next_c, w.channels - lanes), at = moved + c;
-      for (int64_t y = 0; y < w.out_rows; ++y) {
-        Vec sums[block];
-        SAMPAN_UNROLL
-        for (Vec& sum : sums) sum = load(filter);
-        for (int i = 0; i < w.taps_y; ++i) {
-          const int64_t r = y * w.row_step + i;
-          if (!w.rows[r]) continue;
-          Vec taps[taps_x];
-          SAMPAN_UNROLL
-          for (int j = 0; j < taps_x; ++j) {
-            taps[j] = load(filter + (1 + i * taps_x + j) * lanes);
-            pin(taps[j]);
-          }
-          SAMPAN_UNROLL
-          for (int column = 0; column < columns; ++column) {
-            Vec in = load(table[r][column] + at);
-            pin(in);
-            SAMPAN_UNROLL
-            for (int j = 0; j < taps_x; ++j) {
-              const int p = column - j;
-              if (p >= 0 && p % stride == 0 && p / stride < block) sums[p / stride] += in * taps[j];
-            }
-          }
-        }
-        activate<block>(sums, activation);
-        float* out = w.out + (y * w.out_width + x) * w.channels + c;
-        SAMPAN_UNROLL
-        for (int p = 0; p < block; ++p, out += w.channels) store(out, sums[p]);
-      }
-    }
-  }
+  for_blocks<columns, stride, block>(w, d.zeros,
+                                     [&](const auto& table, int64_t x, int64_t moved) SAMPAN_LAMBDA {
+                                       const float* filter = d.filter;
+                                       for (int64_t next_c = 0; next_c < w.channels;
+                                            next_c += lanes, filter += (1 + w.taps_y * taps_x) * lanes) {
+                                         const int64_t c = least(next_c, w.channels - lanes), at = moved + c;
+                                         for (int64_t y = 0; y < w.out_rows; ++y) {
+                                           Vec sums[block];
+                                           SAMPAN_UNROLL
+                                           for (Vec& sum : sums) sum = load(filter);
+                                           for (int i = 0; i < w.taps_y; ++i) {
+                                             const int64_t r = y * w.row_step + i;
+                                             if (!w.rows[r]) continue;
+                                             Vec taps[taps_x];
+                                             SAMPAN_UNROLL
+                                             for (int j = 0; j < taps_x; ++j) {
+                                               taps[j] = load(filter + (1 + i * taps_x + j) * lanes);
+                                               pin(taps[j]);
+                                             }
+                                             SAMPAN_UNROLL
+                                             for (int column = 0; column < columns; ++column) {
+                                               Vec in = load(table[r][column] + at);
+                                               pin(in);
+                                               SAMPAN_UNROLL
+                                               for (int j = 0; j < taps_x; ++j) {
+                                                 const int p = column - j;
+                                                 if (p >= 0 && p % stride == 0 && p / stride < block)
+                                                   sums[p / stride] += in * taps[j];
+                                               }
+                                             }
+                                           }
+                                           activate<block>(sums, activation);
+                                           float* out = w.out + (y * w.out_width + x) * w.channels + c;
+                                           SAMPAN_UNROLL
+                                           for (int p = 0; p < block; ++p, out += w.channels)
+                                             store(out, sums[p]);
+                                         }
+                                       }
+                                     });
 }
 
 /// For any window and any number of channels.
@@ -105,14 +88,8 @@ void depthwise_general(const Depthwise& d) {
 
 template <int taps_x, int stride>
 void depthwise_rows(const Depthwise& d) {
-  constexpr int wide = registers == 32 ? 10 : 8;
-  const int64_t width = d.window.out_width;
-  const auto cost = [&](int block) {
-    return width < block ? INT64_MAX : (width + block - 1) / block * (block + 2);
-  };
-  if (width < 7) return depthwise_blocks<taps_x, stride, 4>(d);
-  if (cost(7) < cost(wide)) return depthwise_blocks<taps_x, stride, 7>(d);
-  depthwise_blocks<taps_x, stride, wide>(d);
+  with_block(d.window.out_width,
+             [&](auto block) { depthwise_blocks<taps_x, stride, decltype(block)::value>(d); });
 }
 
 template <bool largest>

@@ -20,7 +20,7 @@ Types Attention::infer(Inputs in) const {
   return {{DType::f32, {shape[0], shape[2], shape[1], shape[3]}}};
 }
 
-void Attention::run(const Call& call) const {
+static void attend(const Call& call, float scale, const RoundedAttention* rounded) {
   Context& context = call.context();
   const kernels::Kernels& kernels = context.kernels();
   const Shape& shape = call.output().shape();
@@ -58,6 +58,11 @@ void Attention::run(const Call& call) const {
                     start(mask) + first * mask.strides()[2], mask.strides()[2], mask.strides()[3]});
     }
     if (keys > 0) kernels.softmax(scores, count, keys, mask.defined() ? 1 : scale, scores);
+    for (int64_t i = 0, room = 4 * kernels::multiply_scratch; rounded && i < count * keys; i += room) {
+      auto* const bytes = reinterpret_cast<uint8_t*>(scratch);
+      kernels.encode(scores + i, 1, std::min(room, count * keys - i), rounded->encoding->coding(), bytes);
+      kernels.decode(bytes, 1, std::min(room, count * keys - i), rounded->decoding->coding(), scores + i);
+    }
     float* const out =
         call.output().data<float>() + ((index / heads * queries + first) * heads + index % heads) * shape[3];
     kernels::multiply(kernels,
@@ -71,6 +76,9 @@ void Attention::run(const Call& call) const {
                       scratch);
   });
 }
+
+void Attention::run(const Call& call) const { attend(call, scale, nullptr); }
+void RoundedAttention::run(const Call& call) const { attend(call, attention.scale, this); }
 
 double Attention::flops(Inputs in, const Types& out) const {
   return 2.0 * static_cast<double>(out[0].shape.count(0, 3)) * static_cast<double>(in[2].shape[2]) *

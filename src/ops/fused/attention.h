@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/op.h"
+#include "ops/fused/code.h"
 
 namespace sampan::fused {
 
@@ -15,6 +15,19 @@ struct Attention {
   Types infer(Inputs in) const;
   void run(const Call& call) const;
   double flops(Inputs in, const Types& out) const;
+};
+
+/// The same, with the softmax's result encoded and decoded, as Paddle's quantized transformers have it.
+struct RoundedAttention {
+  static constexpr const char* name = "rounded_attention";
+  static constexpr bool takes_strides = true;
+  Attention attention;
+  /// Both are the same for all channels.
+  CodePointer encoding, decoding;
+
+  Types infer(Inputs in) const { return attention.infer(in); }
+  void run(const Call& call) const;
+  double flops(Inputs in, const Types& out) const { return attention.flops(in, out); }
 };
 
 }  // namespace sampan::fused

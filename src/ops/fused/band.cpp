@@ -9,7 +9,8 @@ namespace sampan::fused {
 namespace {
 
 Map whole(const Tensor& tensor, const Extent& extent, int64_t image) {
-  return {static_cast<float*>(tensor.raw()) + (extent.images == 1 ? 0 : image) * extent.image(), extent.row(),
+  const int64_t row = extent.row() * static_cast<int64_t>(size_of(tensor.dtype()));
+  return {static_cast<uint8_t*>(tensor.raw()) + (extent.images == 1 ? 0 : image) * extent.height * row, row,
           std::max<int64_t>(extent.height, 1)};
 }
 
@@ -124,7 +125,7 @@ Band::Band(std::vector<Station> stations, bool keeps_previous, int threads)
     // A whole number of bands, so that none wraps around.
     ring_rows_[i] = round_up(std::max<int64_t>(ring_rows_[i], 1), stations_[i].band_rows);
     ring_at_[i] = scratch_;
-    scratch_ += round_up(ring_rows_[i] * stations_[i].extent.row(), 16) + 16;
+    scratch_ += round_up(ring_rows_[i] * stations_[i].row_bytes(), 64) / 4 + 16;
   }
 }
 
@@ -140,18 +141,17 @@ Rows Band::rows_of(int64_t split) const {
 void Band::announce_next(size_t i, Rows rows, std::span<const Map> maps, const Map& out,
                          kernels::Upcoming& upcoming) const {
   // From 400 KB on, a map has left the second-level cache by the time it is read.
-  const auto is_far = [](const Extent& extent) { return extent.image() > 100000; };
+  const auto is_far = [](const Map& map) { return map.held * map.row_bytes > 400000; };
   const Station& station = stations_[i];
   const Rows next{rows.end, std::min(rows.end + station.band_rows, station.extent.height)};
   if (next.count() <= 0) return;
   for (size_t k = 0; k < station.feeds.size(); ++k) {
     const Station::Feed& feed = station.feeds[k];
-    if (sources_[i][k] >= 0 || !feed.by_rows || !is_far(feed.extent)) continue;
+    if (sources_[i][k] >= 0 || !feed.by_rows || !is_far(maps[k])) continue;
     const Rows fresh{station.needs(k, rows).end, station.needs(k, next).end};
-    if (fresh.count() > 0) upcoming.add(maps[k].row(fresh.begin), fresh.count() * feed.extent.row());
+    if (fresh.count() > 0) upcoming.add(maps[k].row(fresh.begin), fresh.count() * maps[k].row_bytes);
   }
-  if (keeps(i) && is_far(station.extent))
-    upcoming.add(out.row(next.begin), next.count() * station.extent.row());
+  if (keeps(i) && is_far(out)) upcoming.add(out.row(next.begin), next.count() * out.row_bytes);
 }
 
 void Band::run(Context& context, std::span<const Tensor* const> tensors) const {
@@ -170,7 +170,8 @@ void Band::run(Context& context, std::span<const Tensor* const> tensors) const {
     for (size_t i = 0; i < stations_.size(); ++i) {
       const Station& station = stations_[i];
       outputs[i] = keeps(i) ? whole(*tensors[station.output], station.extent, image)
-                            : Map{scratch + ring_at_[i], station.extent.row(), ring_rows_[i], walk.origin(i)};
+                            : Map{reinterpret_cast<uint8_t*>(scratch + ring_at_[i]), station.row_bytes(),
+                                  ring_rows_[i], walk.origin(i)};
     }
     std::array<Map, max_feeds> maps;
     kernels::Upcoming upcoming;

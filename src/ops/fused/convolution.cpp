@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ops/fused/cores.h"
+#include "ops/fused/stages.h"
 #include "ops/fused/winograd.h"
 #include "ops/matmul.h"
 
@@ -18,8 +19,7 @@ class ProductStage : public Stage {
   ProductStage(std::span<const Weights> groups, const Extent& to) : groups_(groups), to_(to) {
     weight_bytes = std::ssize(groups) * groups[0].bytes();
     row_work = static_cast<double>(to.row() * groups[0].terms());
-    // A band fetches all the weights again, from wherever they fit.
-    least_rows = ceil_div(weight_bytes > 400e3 ? 1024 : weight_bytes > 100e3 ? 96 : 48, to.width);
+    least_rows = ceil_div(least_pixels(weight_bytes), to.width);
     finishes = true;
     spreads = groups.size() > 1 || groups[0].panels() > 1;
   }
@@ -78,49 +78,44 @@ class WindowStage final : public ProductStage {
               int64_t taps_y, int64_t taps_x, bool planar)
       : ProductStage(groups, to),
         from_(from),
-        down_(window[0].resolved(from.height, taps_y)),
-        across_(window[1].resolved(from.width, taps_x)),
-        taps_y_(taps_y),
+        rows_(window, taps_y, taps_x, from, to),
         planar_(planar),
-        padded_width_((to.width - 1) * across_.stride + (taps_x - 1) * across_.dilation + 1),
-        padded_row_(round_up(Shape{padded_width_, from.channels}.count(), 16)),
-        row_stride_(taps_y == 1 ? 1 : down_.stride) {
+        padded_row_(round_up(Shape{rows_.width, from.channels}.count(), 16)) {
     reads_whole = planar;
-    least_rows = std::max(least_rows, ceil_div(2 * (taps_y - 1) * down_.dilation, 2 * down_.stride));
-    require<UnsupportedError>(Shape{padded_rows(1), padded_row_}.count() <= INT32_MAX,
+    least_rows = std::max(least_rows, rows_.least_rows());
+    require<UnsupportedError>(Shape{rows_.count(1), padded_row_}.count() <= INT32_MAX,
                               "the filter spans more than 2^31 elements of its input");
     const int64_t channels = from.channels / std::ssize(groups);
-    run_ = planar ? 1 : groups.size() == 1 && across_.dilation == 1 ? taps_x * channels : channels;
+    run_ = planar ? 1 : groups.size() == 1 && rows_.across.dilation == 1 ? taps_x * channels : channels;
     offsets_.reserve(taps_y * taps_x * channels);
     for (int64_t i = 0; i < taps_y; ++i) {
       for (int64_t j = 0; j < taps_x; ++j) {
-        const int64_t tap = i * down_.dilation * padded_row_ + j * across_.dilation * pixel_step();
+        const int64_t tap = i * rows_.down.dilation * padded_row_ + j * rows_.across.dilation * pixel_step();
         for (int64_t c = 0; c < channels; ++c)
           offsets_.push_back(static_cast<int32_t>(tap + c * channel_step()));
       }
     }
   }
 
-  Rows needs(Rows rows) const override { return rows_under(rows, down_, taps_y_, from_.height); }
+  Rows needs(Rows rows) const override { return rows_under(rows, rows_.down, rows_.taps_y, from_.height); }
   int64_t scratch(int64_t rows) const override {
-    return product_scratch(rows) + Shape{padded_rows(rows), padded_row_}.count();
+    return product_scratch(rows) + Shape{rows_.count(rows), padded_row_}.count();
   }
 
   void compute(const Job& job) const override {
     float* const padded = job.scratch + product_scratch(job.rows.count());
-    const int64_t rows = padded_rows(job.rows.count());
+    const int64_t rows = rows_.count(job.rows.count());
     for (int64_t r = 0; r < rows; ++r) {
-      const int64_t y = job.rows.begin * down_.stride - down_.before + r * down_.stride / row_stride_;
-      copy_row(job, y, padded + r * padded_row_);
+      copy_row(job, rows_.source(job.rows.begin, r), padded + r * padded_row_);
     }
     if (planar_ && job.upcoming) announce_planes(job);
     for (int64_t y = job.rows.begin, count = 0; y < job.rows.end; y += count) {
       count = run(job, y);
-      const Pixels pixels{padded + (y - job.rows.begin) * row_stride_ * padded_row_,
+      const Pixels pixels{padded + (y - job.rows.begin) * rows_.row_stride * padded_row_,
                           count * to_.width,
-                          across_.stride * pixel_step(),
+                          rows_.across.stride * pixel_step(),
                           to_.width,
-                          row_stride_ * padded_row_,
+                          rows_.row_stride * padded_row_,
                           offsets_.data(),
                           run_};
       multiply(job, pixels, y, from_.channels / std::ssize(groups_) * channel_step());
@@ -129,50 +124,39 @@ class WindowStage final : public ProductStage {
 
  private:
   int64_t pixel_step() const { return planar_ ? 1 : from_.channels; }
-  int64_t channel_step() const { return planar_ ? padded_width_ : 1; }
-  int64_t padded_rows(int64_t rows) const {
-    return (rows - 1) * row_stride_ + (taps_y_ - 1) * down_.dilation + 1;
-  }
+  int64_t channel_step() const { return planar_ ? rows_.width : 1; }
 
   /// The band knows nothing of planes, so the next rows' addresses come from here.
   void announce_planes(const Job& job) const {
     const Rows fresh{needs(job.rows).end, needs({job.rows.end, job.rows.end + job.rows.count()}).end};
     for (int64_t plane = 0; plane < from_.channels && fresh.count() > 0; ++plane) {
-      job.upcoming->add(job.in[0].data + (plane * from_.height + fresh.begin) * from_.width,
-                        fresh.count() * from_.width);
+      job.upcoming->add(job.in[0].row(0) + (plane * from_.height + fresh.begin) * from_.width,
+                        4 * fresh.count() * from_.width);
     }
   }
 
   void copy_row(const Job& job, int64_t y, float* to) const {
-    const int64_t before = std::min(across_.before, padded_width_);
-    const int64_t count = std::min(from_.width, padded_width_ - before), step = pixel_step();
+    const int64_t before = rows_.before, count = rows_.real, step = pixel_step();
     if (y < 0 || y >= from_.height || count == 0) {
       std::fill_n(to, padded_row_, 0.F);
       return;
     }
-    for (int64_t plane = 0; plane < (planar_ ? from_.channels : 1); ++plane, to += padded_width_) {
+    for (int64_t plane = 0; plane < (planar_ ? from_.channels : 1); ++plane, to += rows_.width) {
       const float* from =
-          planar_ ? job.in[0].data + (plane * from_.height + y) * from_.width : job.in[0].row(y);
+          planar_ ? job.in[0].row(0) + (plane * from_.height + y) * from_.width : job.in[0].row(y);
       std::fill_n(to, before * step, 0.F);
       job.kernels.copy_pixels(from, 0, 1, count * step, to + before * step, 0);
-      std::fill(to + (before + count) * step, to + padded_width_ * step, 0.F);
+      std::fill(to + (before + count) * step, to + rows_.width * step, 0.F);
     }
   }
 
   Extent from_;
-  Stepping down_, across_;
-  int64_t taps_y_;
+  PaddedRows rows_;
   bool planar_;
-  int64_t padded_width_, padded_row_;
-  /// Between the padded rows of two output rows. Rows that no tap touches are left out where that is easy.
-  int64_t row_stride_;
+  int64_t padded_row_;
   int64_t run_;
   std::vector<int32_t> offsets_;
 };
-
-const float* part_of(const std::vector<float>& list, int64_t first) {
-  return list.empty() ? nullptr : &list[first];
-}
 
 class Convolution final : public Core {
  public:
@@ -222,17 +206,9 @@ class Convolution final : public Core {
                                          planar_);
   }
 
-  Growth growth() const override {
-    if (!has_taps(1) || !has_unit_steps()) return Growth::neither;
-    const int64_t inputs = filter_.shape[1] * conv_.groups, outputs = filter_.shape[0];
-    return 2 * outputs <= inputs ? Growth::shrinks : 2 * inputs <= outputs ? Growth::grows : Growth::neither;
-  }
-
+  Growth growth() const override { return growth_of(conv_.window, filter_.shape, conv_.groups); }
   double flops() const override { return 2.0 * static_cast<double>(groups_[0].terms()); }
-  std::string describe() const override {
-    return text("conv {}x{}/{} {}>{}{}", filter_.shape[2], filter_.shape[3], conv_.window[0].stride,
-                filter_.shape[1] * conv_.groups, filter_.shape[0], conv_.groups > 1 ? " grouped" : "");
-  }
+  std::string describe() const override { return describe_conv(conv_.window, filter_.shape, conv_.groups); }
 
  private:
   bool has_taps(int64_t side) const { return filter_.shape[2] == side && filter_.shape[3] == side; }
@@ -279,12 +255,6 @@ class Linear final : public Core {
 };
 
 }  // namespace
-
-Rows rows_under(Rows rows, const Stepping& stepping, int64_t taps, int64_t height) {
-  const int64_t end = (rows.end - 1) * stepping.stride - stepping.before + (taps - 1) * stepping.dilation + 1;
-  return {std::clamp<int64_t>(rows.begin * stepping.stride - stepping.before, 0, height),
-          std::clamp<int64_t>(end, 0, height)};
-}
 
 CorePointer convolution(kernels::Packer& packer, const Conv& conv, const Filter& filter, ConvForm form) {
   const Shape& shape = filter.taps.shape();

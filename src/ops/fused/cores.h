@@ -19,6 +19,11 @@ struct Filter {
   std::vector<float> scales{}, bias{};
 };
 
+/// Null for an empty list.
+inline const float* part_of(const std::vector<float>& list, int64_t first) {
+  return list.empty() ? nullptr : &list[first];
+}
+
 struct ConvForm {
   /// The input is [N, C, H, W].
   bool planar = false;
@@ -32,6 +37,36 @@ CorePointer convolution(kernels::Packer& packer, const Conv& conv, const Filter&
 CorePointer transposed_convolution(kernels::Packer& packer, const ConvTranspose& conv, const Filter& filter);
 /// x [..., K] times a filter [K, N], at any rank.
 CorePointer linear(kernels::Packer& packer, const Filter& filter, bool many_pixels);
+
+/// The arithmetic of a narrow product: int8, bfloat16 or float16.
+struct NarrowForm {
+  DType dtype = DType::i8;
+  /// For int8, whose filter is int8 too and has all its scales and bias: the code of the input. With none,
+  /// the input is floats and each row is quantized by itself.
+  CodePointer input{};
+};
+
+/// Null if the CPU has no such arithmetic.
+const kernels::Dots* dots_for(const kernels::Kernels& kernels, DType dtype);
+/// With several groups of one input each, int8 must pass `has_byte_depthwise`.
+CorePointer narrow_convolution(kernels::Packer& packer, const NarrowForm& form, const Conv& conv,
+                               Filter filter);
+CorePointer narrow_linear(kernels::Packer& packer, const NarrowForm& form, Filter filter);
+bool has_byte_depthwise(const kernels::Kernels& kernels, const Conv& conv, const Shape& filter);
+
+/// The block of columns, 1 or 2, with which a sparse kernel would beat a dense one that has `dense_speed`
+/// times the speed of float32. 0 if it would not.
+int sparse_block(const Conv& conv, const Tensor& filter, double dense_speed);
+CorePointer sparse_convolution(kernels::Packer& packer, const Filter& filter, int block);
+
+/// From bytes to floats, at any rank.
+CorePointer decoding(CodePointer code);
+/// From floats [N, planes, H, W] to bytes [N, H, W, 4].
+CorePointer encoded_planes(CodePointer code, int planes);
+/// A join or a nearest resize of bytes, whose channels come in fours.
+CorePointer on_words(CorePointer core);
+/// A max pool of bytes, with no dilation.
+CorePointer byte_pooling(const Pool& pool);
 
 /// At any rank.
 CorePointer identity();
@@ -47,10 +82,11 @@ CorePointer mean_along(int axis);
 enum class Fold : uint8_t { largest, mean, sum };
 CorePointer fold_channels(Fold fold);
 
-/// For the cores' own use: the input rows under these output rows.
-Rows rows_under(Rows rows, const Stepping& stepping, int64_t taps, int64_t height);
+// For the cores' own use:
 /// The samples along spatial `axis`, for a result of `size`, given Resize's inputs.
 std::vector<kernels::Tap> resize_taps(const Resize& resize, Inputs in, int axis, int64_t size);
 CorePointer depthwise(kernels::Packer& packer, const Conv& conv, const Filter& filter);
+CorePointer byte_depthwise(kernels::Packer& packer, const Conv& conv, const Filter& filter,
+                           const Code& input);
 
 }  // namespace sampan::fused

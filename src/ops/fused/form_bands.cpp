@@ -18,12 +18,13 @@ const double barrier = 40e3, call = 200;
 /// Rings that overflow the cache push the weights out too, so they cost a little more than whole maps would.
 constexpr double thrashing = 1.2;
 
-double image_bytes(const Extent& extent) { return 4.0 * static_cast<double>(extent.image()); }
+/// Of a station's output, or of a feed.
+double image_bytes(const auto& map) { return static_cast<double>(map.extent.image() * map.element_bytes); }
 
 /// Writing a whole map and reading it back. A small one stays in the cache; a huge one goes to main memory,
 /// and sets how much of that a run needs.
-double cost_of_keeping(const Extent& extent, int threads) {
-  const double bytes = image_bytes(extent);
+double cost_of_keeping(const Station& station, int threads) {
+  const double bytes = image_bytes(station);
   const double spilled = std::clamp(bytes / threads / cache * 2 - 0.4, 0.0, 1.0);
   return 2 * bytes * spilled * std::clamp(bytes / 3e6, 1.0, 6.0);
 }
@@ -38,12 +39,12 @@ double cost_of_band(std::span<const Station> group, size_t end, int threads) {
   const Station& last = group.back();
   const bool keeps = keeps_previous(group, end);
   const size_t rings = group.size() - (keeps ? 2 : 1);
-  double cost = cost_of_keeping(last.extent, threads) + (threads > 1 ? barrier : 0);
+  double cost = cost_of_keeping(last, threads) + (threads > 1 ? barrier : 0);
   if (group.size() == 1) return cost;
   if (keeps) {
     const Station& previous = group[rings];
     if (last.feeds.size() != 1 || last.feeds[0].id != previous.output || !last.is_row_local) return never;
-    cost += cost_of_keeping(previous.extent, threads) * 0.9;
+    cost += cost_of_keeping(previous, threads) * 0.9;
   }
 
   // Going backwards: the rows of each station that one band of its readers spans, and that the middle of the
@@ -75,10 +76,10 @@ double cost_of_band(std::span<const Station> group, size_t end, int threads) {
     if (shares[i].count() <= 0) return never;
     const double bands = static_cast<double>(ceil_div(height, rows));
     const double ring = static_cast<double>(std::min(height, i < rings ? spans[i] + rows - 1 : rows));
-    held += 4 * ring * static_cast<double>(station.extent.row()) + static_cast<double>(station.weight_bytes);
+    held += ring * static_cast<double>(station.row_bytes()) + static_cast<double>(station.weight_bytes);
     scratch = std::max(scratch, 4.0 * static_cast<double>(station.scratch(rows)));
-    passing += (i < rings ? 2 * image_bytes(station.extent) : 0) +
-               bands * static_cast<double>(station.weight_bytes) / 4;
+    passing +=
+        (i < rings ? 2 * image_bytes(station) : 0) + bands * static_cast<double>(station.weight_bytes) / 4;
     overlap +=
         station.row_work * static_cast<double>(std::max<int64_t>(shares[i].count() * threads - height, 0));
     cost += bands * call;
@@ -95,7 +96,7 @@ bool prefers_team(const Station& station, int threads) {
   const int64_t units = ceil_div(station.extent.height, station.row_multiple);
   const auto weights = static_cast<double>(station.weight_bytes);
   const bool rows_split_unevenly = units < int64_t{4} * threads && units % threads != 0 && weights > 100e3;
-  const bool weights_outweigh_input = weights > 3.0 * image_bytes(station.feeds[0].extent) + 200e3;
+  const bool weights_outweigh_input = weights > 3.0 * image_bytes(station.feeds[0]) + 200e3;
   return station.spreads && (units < threads || rows_split_unevenly || weights_outweigh_input);
 }
 

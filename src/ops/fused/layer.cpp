@@ -23,12 +23,29 @@ void Job::spread(int64_t tasks, FunctionRef<void(int64_t, float*)> work) const {
   for (int64_t task = 0; task < tasks; ++task) work(task, scratch);
 }
 
+kernels::DotSink Job::dot_sink(const Extent& to, int64_t y, int64_t channel) const {
+  const auto coding = [&](const Code* of) {
+    kernels::Coding own = of ? of->coding() : kernels::Coding{};
+    if (own.varies) own.scales += channel, own.zeros += channel;
+    return own;
+  };
+  return {.c = bytes() + ((y - rows.begin) * to.row() + channel) * (code ? 1 : 4),
+          .c_step = to.channels,
+          .addend = addend ? addend->bytes(y) + channel * (addend_code ? 1 : 4) : nullptr,
+          .addend_step = to.channels,
+          .addend_coding = coding(addend_code),
+          .activation = activation,
+          .coding = coding(code)};
+}
+
 Types Layer::infer(Inputs in) const {
   Shape shape = core->shape(in);
   for (const Step& step : steps) {
     if (step.operand >= 0) shape = broadcast(shape, in[step.operand].shape);
   }
-  return {{DType::f32, shape}};
+  if (addend_code) addend_code->check(in[steps[0].operand].shape);
+  if (code) code->check(shape);
+  return {{dtype(), shape}};
 }
 
 void Layer::run(const Call& call) const {
@@ -52,7 +69,13 @@ void Layer::run(const Call& call) const {
     return form_bands(std::move(alone), context.threads()).front().run(context, tensors);
   }
 
-  // An operand is larger than the core's result, so the steps follow in a layer of their own.
+  // An operand is larger than the core's result, or an addend of bytes smaller, so the steps follow in a
+  // layer of their own.
+  Tensor addend;
+  if (addend_code) {
+    addend = evaluate(Decode{addend_code}, {tensors[steps[0].operand], 1}, context)[0];
+    tensors[steps[0].operand] = &addend;
+  }
   Tensor result = context.temporary(DType::f32, core->shape(in));
   Tensor* const output = &result;
   Layer{core}.run(Call(context, std::span(tensors).first(core->inputs()), {&output, 1}));
@@ -61,7 +84,7 @@ void Layer::run(const Call& call) const {
   tensors.pop_back();
   tensors.front() = &repeated;
   result = call.output();
-  Layer{identity(), steps}.run(Call(context, tensors, {&output, 1}));
+  Layer{identity(), steps, code}.run(Call(context, tensors, {&output, 1}));
 }
 
 double Layer::flops(Inputs, const Types& out) const {
@@ -78,6 +101,7 @@ std::string Layer::describe() const {
   std::string out = core->describe();
   for (const Step& step : steps)
     out += text(out.empty() ? "{}" : ", {}", names[static_cast<int>(step.function)]);
+  if (code) out += out.empty() ? "quantize" : ", quantize";
   return out;
 }
 

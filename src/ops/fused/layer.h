@@ -1,9 +1,9 @@
-// The CPU's form of most of a network. A layer computes a float32 map a few rows at a time, from a core (such
+// The CPU's form of most of a network. A layer computes a map a few rows at a time, from a core (such
 // as a convolution) and the elementwise steps that follow it. That lets a plan chain layers in bands of rows.
 #pragma once
 
 #include "kernels/weights.h"
-#include "ops/op.h"
+#include "ops/fused/code.h"
 
 namespace sampan::fused {
 
@@ -25,12 +25,13 @@ struct Rows {
 
 /// The rows of one image that are in memory: all of them, or the latest `held` in a ring.
 struct Map {
-  float* data = nullptr;
-  int64_t row_floats = 0;
+  uint8_t* data = nullptr;
+  int64_t row_bytes = 0;
   int64_t held = 1, origin = 0;
 
   int64_t slot(int64_t y) const { return y - origin < held ? y - origin : (y - origin) % held; }
-  float* row(int64_t y) const { return data + slot(y) * row_floats; }
+  uint8_t* bytes(int64_t y) const { return data + slot(y) * row_bytes; }
+  float* row(int64_t y) const { return reinterpret_cast<float*>(bytes(y)); }
   /// How many rows from `y` on follow each other in memory.
   int64_t run(int64_t y) const { return held - slot(y); }
 };
@@ -44,6 +45,8 @@ struct Job {
   /// For a stage that `finishes`: what to add, if anything, and then to apply.
   const Map* addend = nullptr;
   kernels::Activation activation{};
+  /// For a stage that `takes_bytes`: the codes of the addend and of the output, where those are bytes.
+  const Code *addend_code = nullptr, *code = nullptr;
   float* scratch = nullptr;
   /// For products to work on. Null with a team.
   kernels::Upcoming* upcoming = nullptr;
@@ -51,6 +54,10 @@ struct Job {
   /// one's.
   const Context* team = nullptr;
   int64_t scratch_step = 0;
+
+  uint8_t* bytes() const { return reinterpret_cast<uint8_t*>(out); }
+  /// For the output from row `y` and from `channel` on. It has no scales or bias yet.
+  kernels::DotSink dot_sink(const Extent& to, int64_t y, int64_t channel) const;
 
   int threads() const { return team ? team->threads() : 1; }
   /// Calls `work(task, scratch)` for each task, on the team if there is one.
@@ -75,6 +82,8 @@ class Stage {
   double row_work = 0;
   /// Whether it applies the job's activation, and whether the addend too.
   bool finishes = false, takes_addend = true;
+  /// Whether it can finish with an addend of bytes, and encode its output.
+  bool takes_bytes = false;
   /// Whether it can share a band among threads, other than by rows.
   bool spreads = false;
   /// Whether each output pixel comes from the input pixel at the same place alone.
@@ -92,6 +101,8 @@ class Core {
   /// The layer's first `inputs` inputs are the core's, and the first `maps` of those are maps.
   virtual int inputs() const { return maps(); }
   virtual int maps() const { return 1; }
+  /// Of its output: float32, or uint8 for a core that has no steps after it.
+  virtual DType dtype() const { return DType::f32; }
   virtual Shape shape(Inputs in) const = 0;
   /// Null if the output is the input. The output is not empty, but an input may be.
   virtual std::unique_ptr<Stage> stage(Inputs in, const Extent& from, const Extent& to) const = 0;
@@ -115,7 +126,12 @@ struct Layer {
   static constexpr const char* name = "layer";
   std::shared_ptr<const Core> core;
   std::vector<Step> steps{};
+  /// If given, the output is bytes in this code.
+  CodePointer code{};
+  /// If given, the first step adds an operand of bytes in this code. Only for cores of integers.
+  CodePointer addend_code{};
 
+  DType dtype() const { return code ? DType::u8 : core->dtype(); }
   Types infer(Inputs in) const;
   void run(const Call& call) const;
   double flops(Inputs in, const Types& out) const;

@@ -49,7 +49,7 @@ class Join final : public Core {
 
     void compute_row(const Job& job, int64_t y, float* out) const override {
       for (const Map& part : job.in.first(count_)) {
-        const int64_t channels = part.row_floats / to_.width;
+        const int64_t channels = part.row_bytes / 4 / to_.width;
         job.kernels.copy_pixels(part.row(y), channels, to_.width, channels, out, to_.channels);
         out += channels;
       }

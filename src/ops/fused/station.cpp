@@ -12,21 +12,32 @@ bool Station::can_take(const Layer& layer, Inputs in, const Shape& out) {
   for (int i = layer.core->maps(); i < layer.core->inputs(); ++i) {
     if (in.has(i) && !in[i].value.defined()) return false;
   }
+  if (layer.addend_code &&
+      Extent::of(in[layer.steps[0].operand].shape, out.rank()) != Extent::of(out, out.rank()))
+    return false;
   return out.count() > 0 && layer.core->shape(in) == out;
 }
 
 Station::Station(const Layer& layer, Inputs in, std::span<const int> input_ids, const Shape& out,
                  int output_id)
-    : output(output_id), extent(Extent::of(out, out.rank())), maps_(layer.core->maps()), steps_(layer.steps) {
+    : output(output_id),
+      extent(Extent::of(out, out.rank())),
+      element_bytes(static_cast<int64_t>(size_of(layer.dtype()))),
+      maps_(layer.core->maps()),
+      addend_code_(layer.addend_code.get()),
+      code_(layer.code.get()),
+      steps_(layer.steps) {
+  const auto size_of_input = [&](int index) { return static_cast<int64_t>(size_of(in[index].dtype)); };
   const auto extent_of = [&](int index) { return Extent::of(in[index].shape, out.rank()); };
   stage_ = layer.core->stage(in, extent_of(0), extent);
   for (int i = 0; i < static_cast<int>(maps_); ++i) {
-    feeds.push_back({input_ids[i], extent_of(i), !stage_ || !stage_->reads_whole});
+    feeds.push_back({input_ids[i], extent_of(i), !stage_ || !stage_->reads_whole, size_of_input(i)});
   }
   for (Step& step : steps_) {
     if (step.operand < 0) continue;
     const Extent operand = extent_of(step.operand);
-    feeds.push_back({input_ids[step.operand], operand, operand.height == extent.height});
+    feeds.push_back(
+        {input_ids[step.operand], operand, operand.height == extent.height, size_of_input(step.operand)});
     step.operand = static_cast<int>(feeds.size()) - 1;
   }
 
@@ -41,11 +52,13 @@ Station::Station(const Layer& layer, Inputs in, std::span<const int> input_ids, 
     is_local = stage_->is_local;
     is_row_local = is_local || stage_->is_row_local;
   }
+  encodes_last_ = code_ && !(stage_ && stage_->takes_bytes && steps_.empty());
   // Passing over an element takes about as long as four multiply-adds.
   row_work += 4.0 * static_cast<double>(extent.row()) * static_cast<double>(1 + steps_.size());
   // A band's input and output should share the first-level cache.
-  const int64_t floats = std::max(extent.row(), feeds[0].extent.image() / extent.height);
-  band_rows = round_up(std::max(least_rows, 4096 / floats), row_multiple);
+  const int64_t bytes = std::max(encodes_last_ ? 4 * extent.row() : row_bytes(),
+                                 feeds[0].extent.image() / extent.height * feeds[0].element_bytes);
+  band_rows = round_up(std::max(least_rows, 16384 / bytes), row_multiple);
 }
 
 void Station::take_finish() {
@@ -108,13 +121,31 @@ void Station::apply_steps(const Job& job, Rows rows, int64_t first_pixel, int64_
 
 void Station::compute(Job job) const {
   if (addend_ >= 0) job.addend = &job.in[addend_];
+  job.addend_code = addend_code_;
   job.activation = activation_;
+  if (!encodes_last_) {
+    job.code = code_;
+    return compute_floats(job);
+  }
+  uint8_t* const out = job.bytes();
+  const int64_t rows = job.rows.count();
+  job.out = job.scratch + stage_scratch(rows);
+  const bool only_encodes = !stage_ && steps_.empty();
+  if (!only_encodes) compute_floats(job);
+  const Map floats = only_encodes ? job.in[0] : Map{job.bytes(), 4 * extent.row(), rows, job.rows.begin};
+  for (int64_t y = job.rows.begin, count = 0; y < job.rows.end; y += count) {
+    count = std::min(job.rows.end - y, floats.run(y));
+    job.kernels.encode(floats.row(y), count * extent.width, extent.channels, code_->coding(),
+                       out + (y - job.rows.begin) * extent.row());
+  }
+}
+
+void Station::compute_floats(const Job& job) const {
   if (stage_) {
     stage_->compute(job);
   } else if (steps_.empty()) {
-    for (int64_t y = job.rows.begin; y < job.rows.end; ++y) {
-      std::copy_n(job.in[0].row(y), extent.row(), job.out + (y - job.rows.begin) * extent.row());
-    }
+    for (int64_t y = job.rows.begin; y < job.rows.end; ++y)
+      std::copy_n(job.in[0].bytes(y), row_bytes(), job.bytes() + (y - job.rows.begin) * row_bytes());
   }
   if (steps_.empty()) return;
   const int64_t rows = job.rows.count(), threads = rows * extent.row() > 8192 ? job.threads() : 1;

@@ -3,55 +3,26 @@
 #include <cstring>
 
 #include "ops/fused/cores.h"
+#include "ops/fused/stages.h"
 
 namespace sampan::fused {
 namespace {
 
-class SlidingStage : public Stage {
+class FloatWindows : public SlidingStage {
  public:
-  Rows needs(Rows rows) const override { return rows_under(rows, down_, taps_y_, from_.height); }
-  /// A row's address takes the room of two floats.
-  int64_t scratch(int64_t) const override {
-    return 2 * std::max<int64_t>(taps_y_, kernels::Depthwise::max_rows);
-  }
+  using SlidingStage::SlidingStage;
+
+  int64_t scratch(int64_t) const override { return table_floats(); }
 
   void compute(const Job& job) const override {
-    // Neighbouring output rows share entries of the table, if no dilation or stride leaves gaps.
-    const int64_t row_step = down_.dilation == 1 && down_.stride <= taps_y_ ? down_.stride : taps_y_;
-    const int64_t most = std::max<int64_t>((kernels::Depthwise::max_rows - taps_y_) / row_step, 0) + 1;
-    const auto** table = reinterpret_cast<const float**>(job.scratch);
-    for (int64_t y = job.rows.begin, count = 0; y < job.rows.end; y += count) {
-      count = std::min(most, job.rows.end - y);
-      for (int64_t r = 0; r < count; ++r) {
-        for (int64_t i = r == 0 ? 0 : taps_y_ - row_step; i < taps_y_; ++i) {
-          const int64_t source = (y + r) * down_.stride - down_.before + i * down_.dilation;
-          const bool is_real = source >= 0 && source < from_.height && from_.width > 0;
-          table[r * row_step + i] = is_real ? job.in[0].row(source) : nullptr;
-        }
-      }
-      slide(job, y,
-            {table, from_.width, from_.channels, static_cast<int>(taps_y_), static_cast<int>(taps_x_),
-             across_.stride, across_.dilation, across_.before, row_step,
-             job.out + (y - job.rows.begin) * to_.row(), count, to_.width});
-    }
+    slide<float>(job, nullptr, [&](int64_t y, kernels::Window window) {
+      window.out = job.out + (y - job.rows.begin) * to_.row();
+      compute_rows(job, y, window);
+    });
   }
 
- protected:
-  SlidingStage(const Window& window, int64_t taps_y, int64_t taps_x, const Extent& from, const Extent& to)
-      : from_(from),
-        to_(to),
-        down_(window[0].resolved(from.height, taps_y)),
-        across_(window[1].resolved(from.width, taps_x)),
-        taps_y_(taps_y),
-        taps_x_(taps_x) {
-    row_work = 1.5 * static_cast<double>(to.row()) * static_cast<double>(taps_y * taps_x);
-  }
-
-  virtual void slide(const Job& job, int64_t y, const kernels::Window& window) const = 0;
-
-  Extent from_, to_;
-  Stepping down_, across_;
-  int64_t taps_y_, taps_x_;
+ private:
+  virtual void compute_rows(const Job& job, int64_t y, const kernels::Window& window) const = 0;
 };
 
 class Depthwise final : public Core {
@@ -83,16 +54,13 @@ class Depthwise final : public Core {
   }
 
   double flops() const override { return 2.0 * static_cast<double>(filter_.shape.count(2, 4)); }
-  std::string describe() const override {
-    return text("depthwise {}x{}/{} {}", filter_.shape[2], filter_.shape[3], conv_.window[0].stride,
-                conv_.groups);
-  }
+  std::string describe() const override { return describe_conv(conv_.window, filter_.shape, conv_.groups); }
 
  private:
-  class Ready final : public SlidingStage {
+  class Ready final : public FloatWindows {
    public:
     Ready(const Depthwise& core, const Extent& from, const Extent& to)
-        : SlidingStage(core.conv_.window, core.filter_.shape[2], core.filter_.shape[3], from, to),
+        : FloatWindows(core.conv_.window, core.filter_.shape[2], core.filter_.shape[3], from, to),
           core_(core) {
       weight_bytes = 4 * core.filter_.shape.count();
       least_rows = 4;
@@ -100,7 +68,7 @@ class Depthwise final : public Core {
       takes_addend = false;
     }
 
-    void slide(const Job& job, int64_t, const kernels::Window& window) const override {
+    void compute_rows(const Job& job, int64_t, const kernels::Window& window) const override {
       job.kernels.depthwise({window, core_.packed_.get(), core_.zeros_.data(), job.activation});
     }
 
@@ -114,10 +82,10 @@ class Depthwise final : public Core {
   std::vector<float> zeros_;
 };
 
-class PoolStage final : public SlidingStage {
+class PoolStage final : public FloatWindows {
  public:
   PoolStage(const Pool& pool, const Extent& from, const Extent& to)
-      : SlidingStage(pool.window, pool.taps[0], pool.taps[1], from, to) {
+      : FloatWindows(pool.window, pool.taps[0], pool.taps[1], from, to) {
     if (pool.kind == Pool::max) return;
     // As in Pool::run, where a window beyond the map has no cells, or fewer than none.
     const auto factors = [&](const Stepping& axis, int64_t taps, int64_t size, int64_t outputs) {
@@ -135,7 +103,7 @@ class PoolStage final : public SlidingStage {
     column_factors_ = factors(across_, taps_x_, from.width, to.width);
   }
 
-  void slide(const Job& job, int64_t y, const kernels::Window& window) const override {
+  void compute_rows(const Job& job, int64_t y, const kernels::Window& window) const override {
     job.kernels.pool(window, row_factors_.empty() ? nullptr : &row_factors_[y], column_factors_.data());
   }
 

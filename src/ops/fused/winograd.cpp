@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/fused/cores.h"
+#include "ops/fused/stages.h"
 
 namespace sampan::fused {
 namespace {

@@ -2,27 +2,29 @@
 
 #include <numeric>
 
-#include "kernels/kernels.h"
+#include "kernels/dot_weights.h"
 #include "kernels/matmul.h"
 #include "ops/require_type.h"
 
 namespace sampan {
 namespace {
 
-enum Input : uint8_t { x_input, weights_input, extents_input, h_input, c_input, extra_input };
+enum Input : uint8_t { x_input, weights_input, extents_input, h_input, c_input, extra_input, steps_input };
+using Packed = std::vector<kernels::DotWeights>;
 
 // Takes some of the sequences through all their steps together. They come longest first, so that those still
 // going at any step are the first few.
 class Batch {
  public:
-  /// Each member needs gates, a second product, h and c.
+  /// Each member needs gates, a second product, h and c, and room to quantize one of those.
   static int64_t room(const Recurrent& op, int64_t members, int64_t size) {
-    return kernels::multiply_scratch + round_up(members * (op.gates() + 3) * size, 16);
+    return kernels::multiply_scratch + round_up(members * ((op.gates() + 4) * size + 1) + size, 16);
   }
 
-  Batch(const Recurrent& op, const Call& call, const Sequences& sequences, std::span<const int64_t> members,
-        float* scratch)
+  Batch(const Recurrent& op, const Packed* packed, const Call& call, const Sequences& sequences,
+        std::span<const int64_t> members, float* scratch)
       : op_(op),
+        packed_(packed),
         call_(call),
         sequences_(sequences),
         members_(members),
@@ -70,9 +72,23 @@ class Batch {
 
   // to += states · the columns of U for `count` gates from `first`.
   void add_product(const float* states, int64_t first, int64_t count, float* to, int64_t to_row) const {
+    if (packed_) return add_integer_product(states, (*packed_)[first == 0 ? 0 : 1], to, to_row);
     const kernels::Matrix weights{call_.input(weights_input).data<float>() + first * size_, width_};
     kernels::multiply(call_.context().kernels(),
                       {active_, size_, count * size_, {states, size_}, weights, to, to_row, true}, scratch_);
+  }
+
+  void add_integer_product(const float* states, const kernels::DotWeights& weights, float* to,
+                           int64_t to_row) const {
+    float *const words = c_ + std::ssize(members_) * size_, *const steps = words + active_ * size_;
+    auto* const bytes = reinterpret_cast<uint8_t*>(steps + active_);
+    for (int64_t i = 0; i < active_; ++i) {
+      steps[i] = call_.context().kernels().encode_row(states + i * size_, size_, bytes);
+      weights.dots().prepare(bytes, 0, 1, size_, words + i * size_, 0);
+    }
+    weights.multiply({words, active_, size_},
+                     {.c = to, .c_step = to_row, .pixel_scales = steps, .addend = to, .addend_step = to_row},
+                     nullptr);
   }
 
   void activate(Recurrent::Activation kind, float* x, int64_t count) const {
@@ -137,6 +153,7 @@ class Batch {
   }
 
   const Recurrent& op_;
+  const Packed* packed_;
   const Call& call_;
   const Sequences& sequences_;
   std::span<const int64_t> members_;
@@ -146,12 +163,42 @@ class Batch {
   int64_t active_;
 };
 
+void run_batches(const Recurrent& op, const Packed* packed, const Call& call) {
+  const Shape& shape = call.input(x_input).shape();
+  const Tensor* extents = call.has(extents_input) ? &call.input(extents_input) : nullptr;
+  const Sequences sequences = shape.rank() == 2 ? Sequences::packed(call.input(extents_input), shape[0])
+                                                : Sequences::time_major(shape[1], shape[0], extents);
+  const int64_t count = sequences.count(), size = call.output().shape().back();
+  for (int output = 0; output < call.output_count() && shape.rank() == 3 && extents; output += 2) {
+    std::fill_n(call.output(output).data<float>(), call.output(output).count(), 0.f);
+  }
+  Ints order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](int64_t a, int64_t b) { return sequences.length(a) > sequences.length(b); });
+
+  Context& context = call.context();
+  const int64_t share = ceil_div(count, context.threads()), batches = ceil_div(count, share);
+  const int64_t room = Batch::room(op, share, size);
+  float* scratch = context.scratch(batches * room);
+  context.parallel(batches, [&](int64_t batch, int) {
+    const auto members = std::span(order).subspan(batch * share, std::min(share, count - batch * share));
+    Batch(op, packed, call, sequences, members, scratch + batch * room).run();
+  });
+}
+
 }  // namespace
 
 Types Recurrent::infer(Inputs in) const {
   require_rank(in[weights_input], 2, "the recurrent weights");
   const int64_t size = in[weights_input].shape[0], width = Shape{gates(), size}.count();
-  require_type(in[weights_input], DType::f32, {size, width}, "the recurrent weights");
+  require_type(in[weights_input], in.has(steps_input) ? DType::i8 : DType::f32, {size, width},
+               "the recurrent weights");
+  if (in.has(steps_input)) {
+    require_type(in[steps_input], DType::f32, {width}, "the weights' steps");
+    require(size <= kernels::DotWeights::max_terms, "an int8 state has at most {} elements",
+            kernels::DotWeights::max_terms);
+  }
   Shape shape = in[x_input].shape;
   const bool packed = shape.rank() == 2;
   require_type(in[x_input], DType::f32, packed ? Shape{any_size, width} : Shape{any_size, any_size, width},
@@ -172,28 +219,33 @@ Types Recurrent::infer(Inputs in) const {
 }
 
 void Recurrent::run(const Call& call) const {
-  const Shape& shape = call.input(x_input).shape();
-  const Tensor* extents = call.has(extents_input) ? &call.input(extents_input) : nullptr;
-  const Sequences sequences = shape.rank() == 2 ? Sequences::packed(call.input(extents_input), shape[0])
-                                                : Sequences::time_major(shape[1], shape[0], extents);
-  const int64_t count = sequences.count(), size = call.output().shape().back();
-  for (int output = 0; output < call.output_count() && shape.rank() == 3 && extents; output += 2) {
-    std::fill_n(call.output(output).data<float>(), call.output(output).count(), 0.f);
-  }
-  Ints order(count);
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](int64_t a, int64_t b) { return sequences.length(a) > sequences.length(b); });
-
-  Context& context = call.context();
-  const int64_t share = ceil_div(count, context.threads()), batches = ceil_div(count, share);
-  const int64_t room = Batch::room(*this, share, size);
-  float* scratch = context.scratch(batches * room);
-  context.parallel(batches, [&](int64_t batch, int) {
-    const auto members = std::span(order).subspan(batch * share, std::min(share, count - batch * share));
-    Batch(*this, call, sequences, members, scratch + batch * room).run();
-  });
+  if (!call.has(steps_input)) return run_batches(*this, nullptr, call);
+  PackedRecurrent(*this, call.input(weights_input), call.input(steps_input), call.context()).run(call);
 }
+
+PackedRecurrent::PackedRecurrent(const Recurrent& op, const Tensor& integers, const Tensor& steps,
+                                 const Context& context)
+    : recurrent(op) {
+  const int64_t size = integers.shape()[0], width = integers.shape()[1];
+  const std::vector<float> scales = to_floats(steps), zeros(size, 128);
+  kernels::Packer packer(context.kernels(), context.memory().shared_from_this(), false);
+  Packed parts;
+  for (int64_t first = 0, count = op.cell == Recurrent::gru ? 2 * size : width; first < width;
+       first += count) {
+    parts.emplace_back(
+        packer, *context.kernels().integers,
+        kernels::DotWeights::Source{{.data = integers.strided({}, {}, first * integers.strides()[1]).raw(),
+                                     .channels = size,
+                                     .columns = std::min(count, width - first),
+                                     .channel_step = integers.strides()[0],
+                                     .column_step = integers.strides()[1],
+                                     .scales = &scales[first]},
+                                    zeros.data()});
+  }
+  weights = std::make_shared<const Packed>(std::move(parts));
+}
+
+void PackedRecurrent::run(const Call& call) const { run_batches(recurrent, weights.get(), call); }
 
 double Recurrent::flops(Inputs in, const Types& out) const {
   return 2. * static_cast<double>(out[0].shape.count()) * static_cast<double>(in[weights_input].shape[1]);

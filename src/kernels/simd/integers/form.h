@@ -1,0 +1,75 @@
+// How the instruction set that is being compiled multiplies bytes by int8 weights, with exact sums. The
+// instructions are spelled out, since with every register taken the compilers' own choices spill.
+#pragma once
+
+#include "kernels/simd/dot_tiles.h"
+
+namespace sampan::kernels::SAMPAN_ISA {
+
+#if defined(__AVX512VNNI__) || defined(__AVXVNNI__) || defined(SAMPAN_EMULATED)
+
+/// Four unsigned bytes times four signed ones.
+struct Terms : TileSizes<0> {
+  static constexpr int terms = 4, offset = 0;
+
+  SAMPAN_INLINE static void add(IntVec& sum, Vec word, Vec weights) {
+#if defined(__AVX512VNNI__)
+    asm("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(word), "v"(weights));
+#elif defined(__AVXVNNI__)
+    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum) : "x"(word), "x"(weights));
+#else
+    const auto a = __m256i(word), b = __m256i(weights);
+    sum += IntVec(_mm256_madd_epi16(_mm256_srli_epi16(a, 8), _mm256_srai_epi16(b, 8))) +
+           IntVec(_mm256_madd_epi16(__m256i(IntVec(a) & 0xFF00FF),
+                                    _mm256_srai_epi16(_mm256_slli_epi16(b, 8), 8)));
+#endif
+  }
+};
+
+#else
+
+/// Two 16-bit integers times two. The older instruction for bytes would saturate.
+struct Terms : TileSizes<1> {
+  static constexpr int terms = 2, offset = 0;
+
+  SAMPAN_INLINE static void add(IntVec& sum, Vec word, Vec weights) {
+#if defined(__AVX2__)
+    IntVec products;
+    asm("vpmaddwd %3, %2, %1; vpaddd %1, %0, %0" : "+v"(sum), "=&v"(products) : "v"(word), "v"(weights));
+#elif defined(__x86_64__)
+    IntVec products;
+    asm("movdqa %2, %1; pmaddwd %3, %1; paddd %1, %0" : "+x"(sum), "=&x"(products) : "x"(word), "x"(weights));
+#else
+    const auto a = IntVec(word), b = IntVec(weights);
+    sum += (a >> 16) * (b >> 16) + (a << 16 >> 16) * (b << 16 >> 16);
+#endif
+  }
+};
+
+#endif
+
+struct Integers : Terms {
+  using Sum = IntVec;
+  static constexpr bool bytes = true;
+  SAMPAN_INLINE static Vec total(IntVec sum) { return to_floats(sum); }
+};
+
+/// Puts a byte for each lane in place `index` of its word. The places before it are kept, and those after it
+/// are zero.
+template <int index>
+SAMPAN_INLINE IntVec stack_bytes(IntVec words, const uint8_t* from) {
+  if constexpr (index == 0) return load_bytes(from);
+#if defined(__AVX512F__)
+  // Loading the bytes into all four quarters is free, and then one shuffle both spreads and merges them.
+  const __m512i quarters =
+      _mm512_maskz_broadcast_i32x4(0xFFFF, _mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
+  return IntVec(_mm512_mask_shuffle_epi8(__m512i(words), 0x1111111111111111ULL << index, quarters,
+                                         __m512i(lane_numbers() * 0x01010101)));
+#else
+  return words | load_bytes(from) << 8 * index;
+#endif
+}
+
+void byte_depthwise(const ByteDepthwise& depthwise);
+
+}  // namespace sampan::kernels::SAMPAN_ISA

@@ -1,0 +1,55 @@
+#include "kernels/simd/integers/form.h"
+
+namespace sampan::kernels::SAMPAN_ISA {
+namespace {
+
+/// A vector's worth of bytes to words.
+SAMPAN_INLINE void prepare_vector(const uint8_t* from, void* to) {
+  if constexpr (Integers::terms == 4) {
+    store(to, Vec(load_ints(from) ^ static_cast<int32_t>(Integers::offset * 0x01010101U)));
+  } else {
+#if defined(__AVX512F__)
+    store(to,
+          Vec(_mm512_maskz_cvtepu8_epi16(~0U, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)))));
+#elif defined(__AVX2__)
+    store(to, Vec(_mm256_cvtepu8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)))));
+#else
+    using Bytes = uint8_t __attribute__((vector_size(lanes * 2)));
+    using Shorts = int16_t __attribute__((vector_size(lanes * 4)));
+    Bytes bytes;
+    __builtin_memcpy(&bytes, from, sizeof bytes);
+    store(to, Vec(__builtin_convertvector(bytes, Shorts)));
+#endif
+  }
+}
+
+void prepare(const void* in, int64_t in_step, int64_t pixels, int64_t count, float* out, int64_t out_step) {
+  constexpr int terms = Integers::terms, size = 4 / terms, chunk = terms * lanes;
+  if (in_step == count && out_step * terms == count) count *= pixels, pixels = 1;
+  for (const auto* from = static_cast<const uint8_t*>(in); pixels > 0;
+       --pixels, from += in_step, out += out_step) {
+    auto* const to = reinterpret_cast<uint8_t*>(out);
+    if (count % terms != 0) __builtin_memset(out + count / terms, 0, 4);
+    if (count >= chunk) {
+      for (int64_t i = 0; i + chunk < count; i += chunk) prepare_vector(from + i, to + i * size);
+      prepare_vector(from + count - chunk, to + (count - chunk) * size);
+      continue;
+    }
+    for (int64_t i = 0; i < count; ++i) {
+      const auto term = static_cast<int16_t>(from[i] - Integers::offset);
+      __builtin_memcpy(to + i * size, &term, size);
+    }
+  }
+}
+
+}  // namespace
+
+extern const Dots integers = [] {
+  Dots dots = dots_of<Integers>(Integers::terms, prepare);
+  dots.offset = Integers::offset;
+  dots.stacked_rows = Integers::terms == 4 ? 4 : 1;
+  dots.depthwise = byte_depthwise;
+  return dots;
+}();
+
+}  // namespace sampan::kernels::SAMPAN_ISA

@@ -1,0 +1,93 @@
+#include "passes/products.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "ops/matmul.h"
+#include "ops/views.h"
+
+namespace sampan::passes {
+
+/// The Conv or the MatMul in an IntegerProduct; any other op is itself.
+static const Op& product_of(const Op& op) {
+  const auto* integers = op.as<fused::IntegerProduct>();
+  return integers ? integers->product : op;
+}
+
+Product::Product(const Graph& graph, const Node& node, const kernels::Kernels& kernels,
+                 const Liberties& liberties)
+    : node_(&node), input_(node.inputs[0]) {
+  const Op& op = product_of(node.op);
+  const Shape &in = graph.type(input_).shape, &filter = graph.type(node.inputs[1]).shape;
+  const int64_t columns = graph.type(node.outputs[0]).shape.back(), terms = filter.count() / columns;
+  if (node.op.as<fused::IntegerProduct>()) {
+    dtype_ = DType::i8;
+  } else if (fused::dots_for(kernels, liberties.precision) && !op.as<ConvTranspose>() && terms >= 16 &&
+             columns >= 16) {
+    dtype_ = liberties.precision;
+  }
+  if (const auto* conv = op.as<Conv>()) {
+    choose_for_conv(graph, *conv, liberties);
+  } else {
+    // A matrix with one row for each item of the batch is most often a classifier's head, and meets few of
+    // them.
+    form_.many_pixels = in.rank() > 2 || in[0] > 16;
+  }
+  const int64_t rows =
+      dtype_ == DType::f32 || is_depthwise_ ? terms : terms / fused::dots_for(kernels, dtype_)->terms;
+  room_ = (rows + 4 + rows / 128) * round_up(columns, 16) + rows + 64;
+  if (sparse_block_ > 0) room_ = room_ * 2 / 3;
+}
+
+void Product::choose_for_conv(const Graph& graph, const Conv& conv, const Liberties& liberties) {
+  const Type& filter = graph.type(node_->inputs[1]);
+  is_depthwise_ = conv.groups > 1 && filter.shape[1] == 1;
+  form_.many_pixels = has_many_pixels(graph.type(node_->outputs[0]).shape);
+  if (dtype_ == DType::i8) return;
+
+  // A picture is read straight from its planes.
+  const int maker = graph.producer(input_);
+  const auto* turn = maker < 0 ? nullptr : graph.nodes()[maker].op.as<Transpose>();
+  if (turn && turn->order == Ints{0, 2, 3, 1} && conv.groups == 1 && graph.type(input_).shape[1] != 1 &&
+      filter.shape[1] <= 4) {
+    form_.planar = true;
+    input_ = graph.nodes()[maker].inputs[0];
+  }
+
+  // Pictures, depthwise filters and squeeze-excite gates are sensitive, and would gain little from 16 bits. A
+  // 3x3 filter of this size meets large maps, where Winograd's transform in float32 is the faster.
+  const bool transforms =
+      conv.groups == 1 && filter.shape[2] == 3 && filter.shape[3] == 3 &&
+      conv.window[0].stride * conv.window[1].stride * conv.window[0].dilation * conv.window[1].dilation ==
+          1 &&
+      filter.shape.count(0, 2) <= 128 * 256;
+  const bool is_gate = !form_.many_pixels && filter.shape.count() < 1 << 18;
+  if (filter.shape[1] < 8 || is_gate || transforms) dtype_ = DType::f32;
+
+  if (liberties.sparse && form_.many_pixels && !form_.planar)
+    sparse_block_ = fused::sparse_block(conv, filter.value, dtype_ == DType::f32 ? 1 : 1.8);
+  if (sparse_block_ > 0) dtype_ = DType::f32;
+}
+
+fused::CorePointer Product::make_core(kernels::Packer& packer, fused::Filter filter) const {
+  fused::NarrowForm narrow{dtype_};
+  if (const auto* integers = node_->op.as<fused::IntegerProduct>()) {
+    narrow.input = integers->input;
+    filter.scales.resize(integers->steps.size(), 1);
+    std::ranges::transform(filter.scales, integers->steps, filter.scales.begin(), std::multiplies());
+  }
+  const Op& op = product_of(node_->op);
+  if (const auto* conv = op.as<ConvTranspose>()) return fused::transposed_convolution(packer, *conv, filter);
+  if (const auto* conv = op.as<Conv>()) {
+    if (sparse_block_ > 0) return fused::sparse_convolution(packer, filter, sparse_block_);
+    return dtype_ == DType::f32 ? fused::convolution(packer, *conv, filter, form_)
+                                : fused::narrow_convolution(packer, narrow, *conv, filter);
+  }
+  const Tensor w = filter.taps;
+  if (op.as<MatMul>()->transpose_b)
+    filter.taps = w.strided({w.shape()[1], w.shape()[0]}, {w.strides()[1], w.strides()[0]});
+  return dtype_ == DType::f32 ? fused::linear(packer, filter, form_.many_pixels)
+                              : fused::narrow_linear(packer, narrow, filter);
+}
+
+}  // namespace sampan::passes
