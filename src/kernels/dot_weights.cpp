@@ -11,7 +11,32 @@ namespace {
 /// The widest panel of any instruction set.
 constexpr int max_width = 64;
 
+/// A bound on the magnitudes of weights 2k and 2k + 1, and of their sum: 128 or 256.
+int pair_bound(const Weights::Source& source) {
+  const auto* const data = static_cast<const int8_t*>(source.data);
+  // Along whichever axis lies side by side.
+  const bool by_rows = source.column_step == 1;
+  const int64_t pairs = source.channels / 2, step = source.channel_step;
+  const int64_t count = by_rows ? source.columns : pairs, inner = by_rows ? 1 : 2 * step;
+  int largest = 128;
+  for (int64_t i = 0; i < source.taps * (by_rows ? pairs : source.columns) && largest == 128; ++i) {
+    const int8_t* const first = data + i % source.taps * source.tap_step +
+                                i / source.taps * (by_rows ? 2 * step : source.column_step);
+    for (int64_t j = 0; j < count; ++j)
+      largest = std::max(largest, std::abs(first[j * inner] + first[j * inner + step]));
+  }
+  return largest == 128 ? 128 : 256;
+}
+
 }  // namespace
+
+const Dots& DotWeights::quickest(const Dots& dots, const Weights::Source& source, int low, int high) {
+  const int pair = dots.shortcut ? pair_bound(source) : 0;
+  for (const Dots* form = dots.shortcut; form; form = form->shortcut) {
+    if (low >= form->offset && (high - form->offset) * pair <= INT16_MAX) return *form;
+  }
+  return dots;
+}
 
 DotWeights::DotWeights(Packer& packer, const Dots& dots, const Source& source)
     : dots_(&dots),

@@ -82,6 +82,9 @@ struct Dots {
   /// floats, which hold such integers exactly.
   int stacked_rows;
   void (*depthwise)(const ByteDepthwise& depthwise);
+  /// A quicker form, or null, which may have a shortcut of its own to try next. It takes no byte below its
+  /// offset, and adds terms 2k and 2k + 1 in 16 bits, so it is exact only where those cannot overflow.
+  const Dots* shortcut;
 };
 
 }  // namespace sampan::kernels

@@ -51,6 +51,9 @@ void gather(const Kernels& kernels, const Weights::Source& source, const Panel& 
     const char* row = data + (k / source.taps * source.channel_step + k % source.taps * source.tap_step) * 4;
     float* to = out + k * step;
     if (source.column_step == 1) {
+      // Rows of a wide matrix lie pages apart, where the processor does not look ahead by itself.
+      for (int n = 0; source.taps == 1 && k + 16 < terms && n < panel.columns + 15; n += 16)
+        __builtin_prefetch(row + (16 * source.channel_step + std::min(n, panel.columns - 1)) * 4);
       std::memcpy(to, row, panel.columns * sizeof(float));
     } else {
       for (int n = 0; n < panel.columns; ++n) std::memcpy(to + n, row + n * source.column_step * 4, 4);
@@ -173,6 +176,12 @@ void Weights::fill(const Source& source) {
   float* const rows = source.taps > 1 ? gathered + terms_ * step : gathered;
   for (int64_t p = 0; p < panels(); ++p) {
     const Panel& panel = panels_[p];
+    // Most panels are just what is gathered.
+    const int64_t whole = int64_t{panel.vectors} * kernels_->lanes;
+    if (source.taps == 1 && !crossed_ && blocks_.size() == 1 && panel.group == 1 && panel.columns == whole) {
+      gather(*kernels_, source, panel, panel_at(blocks_[0], p), whole);
+      continue;
+    }
     gather(*kernels_, source, panel, gathered, step);
     for (int64_t tap = 0; source.taps > 1 && tap < source.taps; ++tap) {
       kernels_->copy_pixels(gathered + tap * step, source.taps * step, source.channels, panel.columns,

@@ -112,6 +112,20 @@ std::optional<std::pair<Op, Values>> maker_of(Value x) {
   return std::pair(node.op, in);
 }
 
+/// Knowing this saves a clamp, and can open a quicker product.
+bool is_never_negative(Value x, int depth) {
+  const auto maker = depth > 0 ? maker_of(x) : std::nullopt;
+  if (!maker) return false;
+  const Op& op = maker->first;
+  if (const auto* f = op.as<Unary>())
+    return f->kind == Unary::relu || (f->kind == Unary::clamp && f->a >= 0 && f->b >= 0);
+  if (const auto* f = op.as<fused::Decode>())
+    return f->code->channels() == 0 && f->code->coding().low >= f->code->zero(0);
+  const fused::CorePointer core = byte_core(op, maker->second);
+  return core && std::all_of(maker->second.begin(), maker->second.begin() + core->maps(),
+                             [&](Value part) { return is_never_negative(part, depth / core->maps() - 1); });
+}
+
 }  // namespace
 
 Bytes Bytes::of(Value x, int depth) {
@@ -134,7 +148,9 @@ Bytes Bytes::of(Value x, int depth) {
 Value ByteMoves::apply(const Op& op, const Values& in) {
   if (const auto* f = op.as<Quantize>()) {
     if (f->low < INT8_MIN || f->high > INT8_MAX) return {};
-    const kernels::Coding bounds{.low = f->low + 128.F, .high = f->high + 128.F, .to_even = f->to_even};
+    kernels::Coding bounds{.low = f->low + 128.F, .high = f->high + 128.F, .to_even = f->to_even};
+    if ((in.size() < 3 || !in[2]) && f->high >= 0 && is_never_negative(in[0], 8))
+      bounds.low = std::max(bounds.low, 128.F);
     const CodePointer code = code_from(in, f->axis, bounds);
     // The int8 that the op promises are made only if something other than a Dequantize reads them.
     return code ? cast(Bytes{encode(in[0], code, 8), make_code({1}, {128}, bounds)}.decoded(), DType::i8)

@@ -88,6 +88,9 @@ bool Tails::take_encoding(Tail& tail, size_t node) {
   if (!encode) return false;
   taken_[node] = true;
   tail.code = encode->code;
+  const Step* last = tail.steps.empty() ? nullptr : &tail.steps.back();
+  if (last && last->function == Function::clamp && tail.code->implies_clamp(last->a, last->b))
+    tail.steps.pop_back();
   tail.output = graph_.nodes()[node].outputs[0];
   return true;
 }

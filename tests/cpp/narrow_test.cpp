@@ -30,7 +30,8 @@ class Quantized : public Sketch {
 
   Value weights(const Shape& shape, int axis, float step) {
     Tensor steps = whole({shape[axis]}, 1, 2, step);
-    const Tensor floats = whole(shape, -128, 127);
+    // Small weights take a shortcut on some CPUs.
+    const Tensor floats = dice.between(0, 1) ? whole(shape, -128, 127) : whole(shape, -64, 64);
     Tensor integers(DType::i8, shape);
     std::copy_n(floats.data<float>(), floats.count(), integers.data<int8_t>());
     return apply_op(Dequantize{axis}, {constant(integers), constant(steps)});
@@ -108,18 +109,29 @@ TEST_P(Narrow, ConvolutionsOfBytesAreExact) {
 }
 
 TEST_P(Narrow, TheLargestSumsDoNotSaturate) {
-  for (const float weight : {-128.F, 127.F}) {
-    Quantized sketch(2);
-    const Tensor w(DType::f32, {4096, 40}), x(DType::f32, {3, 4096});
-    std::fill_n(w.data<float>(), w.count(), weight);
-    std::fill_n(x.data<float>(), 4096, 127);
-    std::fill_n(x.data<float>() + 4096, 4096, -128);
-    const Value integers = apply_op(Quantize{}, {sketch.x, sketch.number(1)});
-    sketch.output(matmul(apply_op(Dequantize{}, {integers, sketch.number(1)}), sketch.constant(w)));
-    const Model model = sketch.load({.isa = GetParam()});
-    EXPECT_NE(graph_of(model).find("linear 4096>40 int8"), std::string::npos);
-    const std::vector<float> y = to_floats(model.run({{"x", x}})[0]);
-    for (size_t i = 0; i < y.size(); ++i) ASSERT_EQ(y[i], 4096 * weight * (i < 40 ? 127 : i < 80 ? -128 : 0));
+  // Around the limits of the instruction that adds pairs in 16 bits.
+  for (const auto& [even, odd] :
+       {std::pair(-128, -128), {127, 127}, {64, 64}, {64, 65}, {-128, 0}, {-128, -1}}) {
+    for (const bool after_relu : {false, true}) {
+      Quantized sketch(2);
+      const Tensor w(DType::f32, {4096, 40}), x(DType::f32, {3, 4096});
+      for (int64_t i = 0; i < w.count(); ++i)
+        w.data<float>()[i] = static_cast<float>(i / 40 % 2 ? odd : even);
+      std::fill_n(x.data<float>(), 4096, 127);
+      std::fill_n(x.data<float>() + 4096, 4096, -128);
+      const Value integers =
+          apply_op(Quantize{}, {after_relu ? unary(Unary::relu, sketch.x) : sketch.x, sketch.number(1)});
+      sketch.output(matmul(apply_op(Dequantize{}, {integers, sketch.number(1)}), sketch.constant(w)));
+      const Model model = sketch.load({.isa = GetParam()});
+      EXPECT_TRUE(multiplies_integers(graph_of(model)));
+      const std::vector<float> y = to_floats(model.run({{"x", x}})[0]);
+      for (size_t i = 0; i < y.size(); ++i)
+        ASSERT_EQ(y[i], 2048 * (even + odd) *
+                            (i < 40                  ? 127
+                             : i < 80 && !after_relu ? -128
+                                                     : 0))
+            << even << ' ' << odd;
+    }
   }
 }
 

@@ -38,6 +38,20 @@ std::vector<float> Code::zeros(int64_t first, int64_t count) const {
 
 bool Code::has_one_scale() const { return is_uniform(scales_); }
 
+std::pair<int, int> Code::bounds() const {
+  const auto [least, largest] = std::ranges::minmax(zeros_);
+  return {std::min(coding_.low, least), std::max(coding_.high, largest)};
+}
+
+bool Code::implies_clamp(float low, float high) const {
+  for (size_t c = 0; c < scales_.size(); ++c) {
+    if (!(low * scales_[c] + zeros_[c] < coding_.low + 0.49F &&
+          high * scales_[c] + zeros_[c] > coding_.high - 0.49F))
+      return false;
+  }
+  return true;
+}
+
 void Code::check(const Shape& shape) const {
   require(channels_ == 0 || (shape.rank() > 0 && may_equal(shape.back(), channels_)),
           "{} scales do not fit the last axis of {}", channels_, shape);

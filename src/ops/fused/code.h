@@ -22,6 +22,10 @@ class Code {
   std::vector<float> scales(int64_t first, int64_t count) const;
   std::vector<float> zeros(int64_t first, int64_t count) const;
   bool has_one_scale() const;
+  /// The least and the largest of its bytes and its zeros.
+  std::pair<int, int> bounds() const;
+  /// Whether, as an encoding, it clamps at least as tightly as this in every channel.
+  bool implies_clamp(float low, float high) const;
 
   /// Throws unless the last axis may have its channels.
   void check(const Shape& shape) const;

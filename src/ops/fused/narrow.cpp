@@ -145,26 +145,31 @@ class Narrow final : public Core {
   /// The filter is [outputs, inputs, 1, 1] for a linear layer.
   Narrow(kernels::Packer& packer, const NarrowForm& form, std::optional<Conv> conv, const Filter& filter)
       : conv_(std::move(conv)), dtype_(form.dtype) {
-    const kernels::Dots& dots = *dots_for(packer.kernels(), form.dtype);
     const Shape &shape = packed_.filter = filter.taps.shape(), &strides = filter.taps.strides();
     packed_.feed = form.dtype != DType::i8 ? Feed::floats : form.input ? Feed::bytes : Feed::rows_to_quantize;
     if (conv_) packed_.window = conv_->window;
     const int64_t groups = conv_ ? conv_->groups : 1, columns = shape[0] / groups, channels = shape[1];
+    const auto source_of = [&](int64_t first, int64_t count) {
+      return kernels::Weights::Source{.data = filter.taps.strided({}, {}, first * strides[0]).raw(),
+                                      .taps = shape.count(2, 4),
+                                      .channels = channels,
+                                      .columns = count,
+                                      .tap_step = 1,
+                                      .channel_step = strides[1],
+                                      .column_step = strides[0],
+                                      .scales = part_of(filter.scales, first),
+                                      .bias = part_of(filter.bias, first)};
+    };
+    const auto [low, high] = form.input ? form.input->bounds() : std::pair(0, 255);
+    const kernels::Dots& dots =
+        DotWeights::quickest(*dots_for(packer.kernels(), form.dtype), source_of(0, shape[0]), low, high);
     const int64_t words = ceil_div(channels, dots.terms);
     packed_.padding.resize(groups * words);
     packed_.groups.reserve(groups);
     for (int64_t g = 0; g < groups; ++g) {
       const std::vector<float> zeros =
           form.input ? form.input->zeros(g * channels, channels) : std::vector(channels, 128.F);
-      DotWeights::Source source{{.data = filter.taps.strided({}, {}, g * columns * strides[0]).raw(),
-                                 .taps = shape.count(2, 4),
-                                 .channels = channels,
-                                 .columns = columns,
-                                 .tap_step = 1,
-                                 .channel_step = strides[1],
-                                 .column_step = strides[0],
-                                 .scales = part_of(filter.scales, g * columns),
-                                 .bias = part_of(filter.bias, g * columns)}};
+      DotWeights::Source source{source_of(g * columns, columns)};
       if (form.dtype == DType::i8) {
         source.zeros = zeros.data();
         dots.prepare(std::vector<uint8_t>(zeros.begin(), zeros.end()).data(), 0, 1, channels,

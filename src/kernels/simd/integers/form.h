@@ -7,6 +7,7 @@
 namespace sampan::kernels::SAMPAN_ISA {
 
 #if defined(__AVX512VNNI__) || defined(__AVXVNNI__) || defined(SAMPAN_EMULATED)
+#define SAMPAN_FOUR_BYTES
 
 /// Four unsigned bytes times four signed ones.
 struct Terms : TileSizes<0> {
@@ -28,7 +29,7 @@ struct Terms : TileSizes<0> {
 
 #else
 
-/// Two 16-bit integers times two. The older instruction for bytes would saturate.
+/// Two 16-bit integers times two. The older instruction for bytes can saturate, so it is only a shortcut.
 struct Terms : TileSizes<1> {
   static constexpr int terms = 2, offset = 0;
 
