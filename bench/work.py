@@ -66,7 +66,7 @@ def paddle_files(folder: Path) -> tuple[Path, Path] | None:
     return None
 
 
-def _converted(source: Path, target: Path, command: Callable[[Path], list[str | Path]]) -> Path:
+def converted(source: Path, target: Path, command: Callable[[Path], list[str | Path]]) -> Path:
     """Runs `command(output)` unless `target` is newer than `source`. If it fails there is no such file."""
     if not source.exists() or (target.exists() and target.stat().st_mtime >= source.stat().st_mtime):
         return target
@@ -89,7 +89,7 @@ def as_onnx(work: Path, graph: Path, weights: Path) -> Path:
         flags = files | {"save_file": output, "opset_version": 17}
         return [converter, *(f"--{flag}={value}" for flag, value in flags.items())]
 
-    return _converted(weights, work / "onnx" / f"{graph.parent.name}.onnx", command)
+    return converted(weights, work / "onnx" / f"{graph.parent.name}.onnx", command)
 
 
 def as_mnn(work: Path, onnx: Path) -> Path:
@@ -98,4 +98,4 @@ def as_mnn(work: Path, onnx: Path) -> Path:
         script = "import _tools, sys; _tools.mnnconvert(sys.argv)"
         return [python(work, "peers"), "-c", script, "-f", "ONNX", "--modelFile", onnx, "--MNNModel", output]
 
-    return _converted(onnx, work / "mnn" / f"{onnx.stem}.mnn", command)
+    return converted(onnx, work / "mnn" / f"{onnx.stem}.mnn", command)

@@ -9,6 +9,8 @@
 #include <variant>
 #include <vector>
 
+#include "optimize/samples.h"
+
 namespace sampan::cli {
 
 /// A command that takes pictures, with its flags by name, such as "det". One that was left out is empty.
@@ -25,6 +27,11 @@ struct Host {
   std::function<std::string(const std::string& name)> locate = [](const std::string& name) { return name; };
   /// Does the command's work and returns its status. The stand-alone program decodes no pictures.
   std::function<int(const PictureRequest&)> pictures;
+  /// What a folder holds to try a model on. `settings`, unless empty, is the file that says how to prepare
+  /// pictures. The stand-alone program finds arrays only.
+  std::function<optimize::Samples(const std::string& model, const std::string& folder,
+                                  const std::string& settings)>
+      samples;
 };
 
 /// Runs a command line, given without the program's name. Returns 0, 1 after an error or 2 after misuse.

@@ -33,15 +33,25 @@ std::string take(std::FILE* file, size_t count, std::string_view what) {
   return bytes;
 }
 
+std::unique_ptr<std::FILE, int (*)(std::FILE*)> opened(const std::filesystem::path& path) {
+  std::FILE* const file = open_file(path, "rb");
+  if (file == nullptr) fail("{}", std::generic_category().message(errno));
+  return {file, std::fclose};
+}
+
+size_t little_endian(std::string_view bytes) {
+  size_t number = 0;
+  for (size_t i = 0; i < bytes.size(); ++i) number |= size_t{static_cast<uint8_t>(bytes[i])} << (8 * i);
+  return number;
+}
+
 std::string read_header(std::FILE* file) {
   const std::string start = take(file, magic.size() + 2, "a .npy file's signature");
   require(!start.starts_with("PK"), "this is a .npz archive; save each array with numpy.save");
   require(start.starts_with(magic), "this is not a .npy file");
   const int version = static_cast<uint8_t>(start[magic.size()]);
   require<UnsupportedError>(version >= 1 && version <= 3, "version {} of .npy is not supported", version);
-  size_t length = 0;
-  const std::string field = take(file, version == 1 ? 2 : 4, "the header's length");
-  for (size_t i = 0; i < field.size(); ++i) length |= size_t{static_cast<uint8_t>(field[i])} << (8 * i);
+  const size_t length = little_endian(take(file, version == 1 ? 2 : 4, "the header's length"));
   require(length <= longest_header, "the header has {} bytes, and the limit is {}", length, longest_header);
   std::string header = take(file, length, "the header");
   std::erase(header, ' ');
@@ -86,9 +96,29 @@ Tensor read_array(std::FILE* file) {
 }  // namespace
 
 Tensor read_npy(const std::filesystem::path& path) try {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(open_file(path, "rb"), std::fclose);
-  if (!file) fail("{}", std::generic_category().message(errno));
-  return read_array(file.get());
+  return read_array(opened(path).get());
+} catch (...) {
+  rethrow_at(path.string(), Phase::run);
+}
+
+std::vector<Input> read_npz(const std::filesystem::path& path) try {
+  const auto file = opened(path);
+  std::vector<Input> arrays;
+  // In a ZIP file, each member's bytes follow a header of 30 bytes, its name and some extra fields.
+  while (take(file.get(), 4, "a member's signature") == "PK\3\4") {
+    const std::string header = take(file.get(), 26, "a member's header");
+    const auto field = [&](size_t at) { return little_endian(header.substr(at, 2)); };
+    require<UnsupportedError>(
+        field(4) == 0 && (field(2) & 9) == 0,
+        "it is compressed, or was written to a stream: save it with numpy.savez, or use "
+        "the sampan command of the Python package");
+    const std::string name = take(file.get(), field(22), "a member's name");
+    require(name.ends_with(".npy"), "its member \"{}\" is not an array", name);
+    take(file.get(), field(24), "a member's extra fields");
+    arrays.push_back({name.substr(0, name.size() - 4), read_array(file.get())});
+  }
+  require(!arrays.empty(), "this is not a .npz file, or an empty one");
+  return arrays;
 } catch (...) {
   rethrow_at(path.string(), Phase::run);
 }

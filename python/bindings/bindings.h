@@ -5,6 +5,10 @@
 #include <nanobind/nanobind.h>
 #include <sampan/model.h>
 
+namespace sampan::optimize {
+struct Samples;
+}
+
 namespace sampan::python {
 
 namespace nb = nanobind;
@@ -30,6 +34,9 @@ nb::str to_str(std::string_view bytes);
 std::string from_str(nb::handle str);
 /// Takes a str, bytes or a path object.
 std::filesystem::path to_path(nb::handle path);
+
+/// Samples that a `sampan._calibration.Sources` reads.
+optimize::Samples to_samples(nb::handle sources);
 
 /// Lets other Python threads run for as long as it lives.
 class WithoutGil {

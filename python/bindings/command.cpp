@@ -29,6 +29,16 @@ int run_on_pictures(const cli::PictureRequest& request) {
   }
 }
 
+optimize::Samples find_samples(const std::string& model, const std::string& folder,
+                               const std::string& settings) {
+  try {
+    const nb::object find = nb::module_::import_("sampan._calibration").attr("sources");
+    return to_samples(find(as_typed(model), as_typed(folder), as_typed(settings)));
+  } catch (const nb::python_error& error) {
+    throw Error(from_str(nb::str(error.value())));
+  }
+}
+
 /// `locate` takes what the user typed for a model and returns its path.
 int run_command(const nb::list& typed, const nb::callable& locate) {
   std::vector<std::string> arguments;
@@ -42,6 +52,7 @@ int run_command(const nb::list& typed, const nb::callable& locate) {
     }
   };
   host.pictures = run_on_pictures;
+  host.samples = find_samples;
   return cli::main(arguments, host);
 }
 

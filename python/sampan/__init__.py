@@ -20,7 +20,7 @@ if TYPE_CHECKING:
         set_num_threads,
     )
     from ._ocr import OCR, Page, Table, TableCell, TextLine
-    from ._opt import opt
+    from ._opt import LayerReport, QuantizationReport, opt
     from ._pages import pages
     from ._state import load_state, save
     from ._tasks import Classification, Classifier, Detection, Detector, Segmentation, Segmenter
@@ -31,7 +31,7 @@ else:
         "_drawing": ("draw",),
         "_ocr": ("OCR", "Page", "Table", "TableCell", "TextLine"),
         "_tasks": ("Classification", "Classifier", "Detection", "Detector", "Segmentation", "Segmenter"),
-        "_opt": ("opt",),
+        "_opt": ("LayerReport", "QuantizationReport", "opt"),
         "_pages": ("pages",),
         "_tensor": ("Tensor", "as_tensor", "tensor", "to_tensor"),
         "_grad_mode": (
@@ -70,10 +70,12 @@ __all__ = [
     "DeviceCache",
     "Error",
     "InputError",
+    "LayerReport",
     "MemoryError",
     "Model",
     "ModelError",
     "Page",
+    "QuantizationReport",
     "Segmentation",
     "Segmenter",
     "Table",

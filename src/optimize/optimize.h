@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "graph/network.h"
+#include "optimize/int8.h"
 
 namespace sampan::optimize {
 
@@ -11,16 +11,20 @@ namespace sampan::optimize {
 struct Recipe {
   /// See Network::sparse.
   bool sparse = false;
+  std::optional<Int8> int8{};
+  /// "int8", "int16" or "fp16": how the weights that are still float32 are stored. Empty leaves them so.
+  std::string weights{};
+  /// For the runs that quantizing takes; see Options::threads.
+  int threads = 0;
 };
 
 /// What the user is told afterwards.
 struct Outcome {
   /// Empty if there is none.
   std::string warning{};
+  /// Present if the model was quantized.
+  std::optional<Report> report{};
 };
-
-/// The portable form of `network`, changed as `recipe` asks.
-Network optimized(Network network, const Recipe& recipe);
 
 /// Reads `model` and writes its optimized form, as the extension of `output` says: `.sampan` for one file
 /// with the model's settings in it, or `.json` for Paddle's graph file with a `.pdiparams` beside it.

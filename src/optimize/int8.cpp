@@ -1,0 +1,214 @@
+#include "optimize/int8.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "ops/quantize.h"
+#include "optimize/study.h"
+
+namespace sampan::optimize {
+namespace {
+
+/// Errors add up as squares. Sites stay float in the order of their error for their gain, until the rest are
+/// within the tolerance. With none given, each must also stand out, and the more so the more speed is gone
+/// already: where all err alike, float would cost much for little.
+std::vector<size_t> those_that_hurt(const std::vector<double>& effects, const std::vector<double>& gains,
+                                    std::optional<double> tolerance) {
+  constexpr double good_enough = 0.015, ruinous = 0.1;
+  std::vector<size_t> order(effects.size()), hurting;
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](size_t s) { return effects[s] / gains[s]; });
+  const double all_gains = std::accumulate(gains.begin(), gains.end(), 0.0);
+  double left = std::accumulate(effects.begin(), effects.end(), 0.0), lost = 0;
+  for (const size_t s : order) {
+    if (effects[s] == 0 || std::sqrt(left) <= tolerance.value_or(good_enough)) break;
+    const double share = gains[s] / all_gains;
+    if (!tolerance && effects[s] / left < (3 + 30 * lost) * share && std::sqrt(effects[s]) < ruinous)
+      continue;
+    hurting.push_back(s);
+    left -= effects[s];
+    lost += share;
+  }
+  return hurting;
+}
+
+/// Why a layer is left in float whatever its errors, or nothing.
+std::string objection(const Graph& graph, const Layer& layer, bool calibrated) {
+  if (layer.conv && !calibrated) return "needs calibration";
+  const Shape& filter = layer.filter.shape();
+  if (layer.is_depthwise()) {
+    const Window& window = layer.conv->window;
+    return filter[2] == filter[3] && window[0].dilation == 1 && window[1].dilation == 1 ? ""
+                                                                                        : "no int8 kernel";
+  }
+  // On one pixel, as in squeeze-excite, all that int8 can save is reading weights that miss the cache.
+  const bool has_one_pixel = layer.conv && graph.type(layer.input).shape.count(1, 3) == 1;
+  return filter.count() < (has_one_pixel ? 1 << 18 : 128) ? "too small to gain" : "";
+}
+
+class Quantizer {
+ public:
+  Quantizer(Network& network, const Int8& int8, Context& context)
+      : network_(network), int8_(int8), context_(context), is_calibrated_(int8.samples.has_value()) {
+    network.graph = fold_into_weights(*network.graph, context);
+    for (const Layer& layer : find_layers(*network.graph)) {
+      const std::string why_float = objection(*network.graph, layer, is_calibrated_);
+      if (why_float.empty()) layers_.push_back(layer), rows_.push_back(report_.layers.size());
+      nodes_.push_back(layer.node);
+      report_.layers.push_back({network.graph->nodes()[layer.node].origin, layer.kind(), why_float});
+    }
+    require<UnsupportedError>(
+        !layers_.empty() || is_calibrated_,
+        "nothing in it can be quantized at run time, which takes matrix products with "
+        "constant weights, as transformers have; convolutions need samples to calibrate on");
+    require<UnsupportedError>(!layers_.empty(),
+                              "it has no convolution or matrix product with constant weights that int8 would "
+                              "make faster");
+    sites_ = find_sites(*network.graph, layers_, is_calibrated_);
+  }
+
+  Report finish() && {
+    if (is_calibrated_) {
+      Study study(network_, layers_, sites_, *int8_.samples, int8_.progress, context_);
+      study.survey(true);
+      study.choose_grids();
+      decide(study);
+    } else {
+      decide_without_samples();
+    }
+    network_.graph = with_int8(*network_.graph, layers_, sites_, weights_);
+    return std::move(report_);
+  }
+
+ private:
+  void decide_without_samples() {
+    report_.is_made_up = true;
+    std::string failure;
+    // A small model may have no place for as many tokens.
+    for (const int64_t length : {64, 8}) {
+      const Samples samples = made_up_samples(network_, length);
+      Study study(network_, layers_, sites_, samples, int8_.progress, context_);
+      try {
+        study.survey(false);
+      } catch (const InputError& error) {
+        failure = error.what();
+        continue;
+      }
+      decide(study);
+      if (std::ranges::count(report_.layers, "needs calibration", &LayerReport::why_float) > 0)
+        report_.notes.emplace_back("Its convolutions stay float: they need samples to calibrate on.");
+      return;
+    }
+    for (size_t i = 0; i < layers_.size(); ++i) {
+      const Rounded& rounded = weights_.emplace_back(round_weights(layers_[i], {}, nullptr));
+      const Tensor& filter = layers_[i].filter;
+      report_.layers[rows_[i]].weight_error =
+          Ratio{dot(rounded.error, rounded.error), dot(filter, filter)}.value();
+    }
+    report_.notes.push_back(text(
+        "No layer's effect could be measured, so none was kept in float. The model refused {}", failure));
+  }
+
+  void decide(Study& study) {
+    weights_.resize(layers_.size());
+    for (const Site& site : sites_) {
+      for (const int i : site.layers) {
+        const std::span<const float> steps = site.grid.steps;
+        weights_[i] =
+            round_weights(layers_[i], layers_[i].is_depthwise() ? steps.first(0) : steps, study.moments(i));
+        if (site.stays_float) report_.layers[rows_[i]].why_float = "too few samples";
+      }
+    }
+    study.weigh(weights_);
+    for (Rounded& rounded : weights_) rounded.error = {};
+    spare_those_that_hurt(study);
+    report_.error =
+        study.compare([&](const Graph& graph) { return with_int8(graph, layers_, sites_, weights_); });
+    describe(study);
+    if (report_.error > int8_.tolerance.value_or(0.05)) {
+      report_.notes.push_back(text("A {}tolerance would keep more layers in float, for less error.",
+                                   int8_.tolerance ? "lower " : ""));
+    }
+  }
+
+  double effect_of(const Study& study, size_t site) const {
+    double effect = study.harm_of_site(site).effect;
+    for (const int i : sites_[site].layers) effect += study.harm_of_weights(i).effect;
+    return effect;
+  }
+
+  /// What int8 saves at a site, in flops. Moving a number to or from memory takes about as long as 16 of
+  /// them.
+  double gain_of(const Study& study, const Site& site) const {
+    double gain = 16 * study.elements(site.value);
+    for (const int i : site.layers)
+      gain += study.flops(layers_[i].node) + 16 * static_cast<double>(layers_[i].filter.count());
+    return gain;
+  }
+
+  void spare_those_that_hurt(const Study& study) {
+    std::vector<double> effects, gains;
+    for (size_t s = 0; s < sites_.size(); ++s) {
+      const double effect = effect_of(study, s);
+      if (!std::isfinite(effect)) keep_float(sites_[s], "overflows");
+      effects.push_back(sites_[s].stays_float ? 0 : effect);
+      gains.push_back(std::max(gain_of(study, sites_[s]), 1.0));
+    }
+    for (const size_t s : those_that_hurt(effects, gains, int8_.tolerance)) keep_float(sites_[s], "it hurts");
+  }
+
+  void keep_float(Site& site, const char* why) {
+    site.stays_float = true;
+    for (const int i : site.layers) report_.layers[rows_[i]].why_float = why;
+  }
+
+  void describe(const Study& study) {
+    double all = std::numeric_limits<double>::min();
+    for (int n = 0; n < std::ssize(network_.graph->nodes()); ++n) all += study.flops(n);
+    report_.samples = study.surveyed();
+    report_.int8_work = 0;
+    for (size_t row = 0; row < nodes_.size(); ++row) {
+      LayerReport& layer = report_.layers[row];
+      layer.work = study.flops(nodes_[row]) / all;
+      if (layer.why_float.empty()) report_.int8_work += layer.work;
+    }
+    for (size_t s = 0; s < sites_.size(); ++s) {
+      const Harm& input = study.harm_of_site(s);
+      for (const int i : sites_[s].layers) {
+        LayerReport& layer = report_.layers[rows_[i]];
+        layer.input_error = input.local.value();
+        layer.weight_error = study.harm_of_weights(i).local.value();
+        layer.effect = std::sqrt(input.effect / static_cast<double>(sites_[s].layers.size()) +
+                                 study.harm_of_weights(i).effect);
+      }
+    }
+  }
+
+  Network& network_;
+  const Int8& int8_;
+  Context& context_;
+  bool is_calibrated_;
+  Report report_;
+  /// The node of each row of the report.
+  std::vector<int> nodes_;
+  /// The layers that may become int8, with the row and the weights of each.
+  std::vector<Layer> layers_;
+  std::vector<size_t> rows_;
+  std::vector<Rounded> weights_;
+  std::vector<Site> sites_;
+};
+
+}  // namespace
+
+Report quantize(Network& network, const Int8& int8, Context& context) {
+  const Graph& graph = *network.graph;
+  const auto quantizes = [&](const Node& node) {
+    return (node.op.as<Quantize>() || node.op.as<QuantizeRows>()) && !graph.is_constant(node.inputs[0]);
+  };
+  require<UnsupportedError>(std::ranges::none_of(graph.nodes(), quantizes),
+                            "it is quantized already, and runs in int8 as it is");
+  return Quantizer(network, int8, context).finish();
+}
+
+}  // namespace sampan::optimize

@@ -1,0 +1,80 @@
+#include "optimize/shrink.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ops/assemble.h"
+#include "ops/conv.h"
+#include "ops/elementwise.h"
+#include "ops/matmul.h"
+#include "ops/quantize.h"
+#include "ops/reduce.h"
+#include "ops/sequence/recurrent.h"
+#include "ops/views.h"
+#include "optimize/immediate.h"
+#include "passes/rewrite.h"
+
+namespace sampan::optimize {
+namespace {
+
+/// Smaller tensors take little room, and are more likely exact numbers than learned ones.
+constexpr int64_t least_count = 1024;
+
+/// If input `index` of `op` holds weights, the axis along which their steps may differ; else -1.
+int axis_of_steps(const Op& op, size_t index, int rank) {
+  if (rank < 2) return -1;
+  if (const auto* gather = op.as<Gather>()) return index == 0 ? gather->axis : -1;
+  if (const auto* product = op.as<MatMul>()) {
+    return rank - ((index == 0 ? !product->transpose_a : product->transpose_b) ? 2 : 1);
+  }
+  if (index != 1) return -1;
+  return op.as<Conv>() ? 0 : op.as<ConvTranspose>() || op.as<Recurrent>() ? 1 : -1;
+}
+
+/// Absent if a number is not finite, or too large for the dtype.
+Value narrowed(Graph& graph, const Tensor& weights, int axis, DType dtype, Context& context) {
+  Immediate builder(context);
+  const Value w = builder.constant(weights);
+  Ints others;
+  for (int i = 0; i < w.rank(); ++i) {
+    if (i != axis) others.push_back(i);
+  }
+  std::vector<float> steps = to_floats(elements_of(reduce(Reduce::max, unary(Unary::abs, w), others, false)));
+  const float limit = dtype == DType::f16 ? 65504 : std::numeric_limits<float>::max();
+  if (!std::ranges::all_of(steps, [&](float largest) { return largest <= limit; })) return {};
+  if (dtype == DType::f16)
+    return apply_op(Dequantize{}, {graph.constant(elements_of(cast(w, dtype))), graph.scalar(DType::f32, 1)});
+
+  const int32_t top = dtype == DType::i8 ? INT8_MAX : INT16_MAX;
+  for (float& step : steps) step = std::max(step / static_cast<float>(top), 1e-30f);
+  const Value factors = unary(Unary::reciprocal, builder.constant(floats_tensor(steps)));
+  const Tensor integers = elements_of(apply_op(Quantize{axis, -top, top}, {w, factors}));
+  return apply_op(Dequantize{axis}, {graph.constant(integers), graph.constant(floats_tensor(steps))});
+}
+
+}  // namespace
+
+passes::GraphPointer with_narrow_weights(const Graph& graph, DType dtype, Context& context) {
+  passes::Rewriter rewriter(graph, nullptr);
+  std::vector<bool> is_done(graph.value_count());
+  return rewriter.finish([&](size_t, const Node& node) {
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      const int id = node.inputs[i];
+      const Type& type = graph.type(id);
+      if (!graph.is_constant(id) || is_done[id] || type.dtype != DType::f32 ||
+          type.shape.count() < least_count)
+        continue;
+      const int axis = axis_of_steps(node.op, i, type.rank());
+      // A step for every few numbers would take as much room as it saves.
+      if (axis < 0 || (dtype != DType::f16 && type.shape.count() < 4 * type.shape[axis])) continue;
+      is_done[id] = true;
+      if (const Value narrow = narrowed(rewriter.to(), type.value, axis, dtype, context))
+        rewriter.replace(id, narrow);
+    }
+    rewriter.replace(node, rewriter.copy(node, rewriter(node.inputs), [&](Graph& block) {
+      return with_narrow_weights(block, dtype, context);
+    }));
+  });
+}
+
+}  // namespace sampan::optimize

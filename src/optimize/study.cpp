@@ -1,0 +1,197 @@
+#include "optimize/study.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ops/elementwise.h"
+#include "runtime/engine.h"
+#include "runtime/inputs.h"
+
+namespace sampan::optimize {
+namespace {
+
+// Ranges gain from every sample, since they hang on rare values. Sums of squares settle much sooner.
+constexpr size_t most_for_ranges = 512, most_for_importance = 16, most_for_errors = 32;
+
+std::vector<int> values_of(const std::vector<Site>& sites) {
+  std::vector<int> values;
+  for (const Site& site : sites) values.push_back(site.value);
+  return values;
+}
+
+double square(double x) { return x * x; }
+
+double energy_of(Value value) {
+  const Tensor elements = elements_of(value);
+  return dot(elements, elements);
+}
+
+}  // namespace
+
+double Ratio::value() const { return error == 0 ? 0 : std::sqrt(error / whole); }
+
+Study::Study(const Network& network, const std::vector<Layer>& layers, std::vector<Site>& sites,
+             const Samples& samples, const Progress& progress, Context& context)
+    : network_(network),
+      layers_(layers),
+      sites_(sites),
+      samples_(samples),
+      progress_(progress),
+      context_(context),
+      tracer_(*network.graph, values_of(sites), context),
+      site_of_(network.graph->value_count(), -1),
+      layer_at_(network.graph->nodes().size(), -1),
+      flops_(layer_at_.size()),
+      elements_(site_of_.size()),
+      extremes_(sites.size()),
+      site_harms_(sites.size()),
+      weight_harms_(layers.size()) {
+  for (int s = 0; s < std::ssize(sites); ++s) site_of_[sites[s].value] = s;
+  for (int i = 0; i < std::ssize(layers); ++i) layer_at_[layers[i].node] = i;
+}
+
+size_t Study::pass(std::string_view stage, size_t most, FunctionRef<void(const Sample&)> use) const {
+  const auto advance = [&](size_t done, size_t total) {
+    if (progress_) progress_(stage, done, total);
+  };
+  return for_each_sample(samples_, network_.inputs, most, advance, use);
+}
+
+std::vector<Tensor> Study::arguments(const Sample& sample) const {
+  return bind_inputs(network_.inputs, sample, context_);
+}
+
+bool Study::reads_int8(int node, int site) const {
+  return site >= 0 && (sites_[site].is_shared || layer_at_[node] >= 0);
+}
+
+void Study::survey(bool calibrating) {
+  const Graph& graph = *network_.graph;
+  for (size_t i = 0; i < layers_.size() && calibrating; ++i) moments_.emplace_back(layers_[i]);
+  const int64_t rows = std::clamp<int64_t>(4096 / std::ssize(samples_.names), 64, 512);
+  const auto see_value = [&](int id, Value value) {
+    elements_[id] += static_cast<double>(value.shape().count());
+    const int site = site_of_[id];
+    if (calibrating && site >= 0 && sites_[site].sources.empty()) extremes_[site].add(elements_of(value));
+    for (Judged& judged : tracer_.judged()) {
+      if (judged.id == id) judged.energy += energy_of(judged.compared(value));
+    }
+  };
+  const auto see_node = [&](int n, const Values& inputs, const Values& outputs) {
+    std::vector<const Type*> in;
+    Types out;
+    for (const Value& input : inputs) in.push_back(input ? &input.type() : &graph.type(-1));
+    for (const Value& output : outputs) out.push_back(output.type());
+    flops_[n] += graph.nodes()[n].op.flops(Inputs(in), out);
+    if (calibrating && layer_at_[n] >= 0 && out[0].shape.count() > 0)
+      moments_[layer_at_[n]].add(elements_of(inputs[0]), rows, context_);
+    // A layer's result is that of the next node, which adds its bias.
+    if (n > 0 && layer_at_[n - 1] >= 0) weight_harms_[layer_at_[n - 1]].local.whole += energy_of(outputs[0]);
+  };
+  surveyed_ = pass("finding ranges", most_for_ranges, [&](const Sample& sample) {
+    const std::vector<Tensor> bound = arguments(sample);
+    try {
+      tracer_.forward(bound, see_value, see_node);
+    } catch (const InputError& error) {
+      fail("{}{}", error.what(), undeclared_sizes(network_.inputs, sample));
+    }
+  });
+  require(surveyed_ > 0, "there is no sample to calibrate on");
+  for (Judged& judged : tracer_.judged()) judged.energy /= static_cast<double>(surveyed_);
+  for (Harm& harm : weight_harms_) harm.local.whole /= static_cast<double>(surveyed_);
+}
+
+void Study::choose_grids() {
+  pass("weighing channels", most_for_importance, [&](const Sample& sample) {
+    tracer_.backward(arguments(sample), [&](const Tracer::Back& back) {
+      for (size_t i = 0; i < back.inputs.size(); ++i) {
+        if (!back.input_gradients[i]) continue;
+        const int site = site_of_[network_.graph->nodes()[back.node].inputs[i]];
+        if (reads_int8(back.node, site)) extremes_[site].add_gradient(elements_of(back.input_gradients[i]));
+      }
+    });
+  });
+  for (size_t s = 0; s < sites_.size(); ++s) {
+    Site& site = sites_[s];
+    site.stays_float = site.sources.empty() && !extremes_[s].is_enough();
+    if (site.sources.empty() && !site.stays_float) site.grid = extremes_[s].grid(site.needs_zero);
+    for (const int source : site.sources) {
+      const Grid& part = sites_[source].grid;
+      site.stays_float |= sites_[source].stays_float;
+      site.grid.steps.insert(site.grid.steps.end(), part.steps.begin(), part.steps.end());
+      site.grid.zeros.insert(site.grid.zeros.end(), part.zeros.begin(), part.zeros.end());
+    }
+    if (site.stays_float) site.grid = {};
+  }
+}
+
+void Study::weigh(const std::vector<Rounded>& weights) {
+  std::vector<double> moves(sites_.size());
+  const auto see = [&](const Tracer::Back& back) {
+    const Node& node = network_.graph->nodes()[back.node];
+    // The error in a source counts where its numbers arrive.
+    const int made = site_of_[node.outputs[0]];
+    if (made >= 0 && !sites_[made].sources.empty()) return;
+    for (size_t i = 0; i < back.inputs.size(); ++i) {
+      const int site = back.input_gradients[i] ? site_of_[node.inputs[i]] : -1;
+      if (!reads_int8(back.node, site) || sites_[site].stays_float) continue;
+      const Value x = back.inputs[i], error = sites_[site].restored(x) - x;
+      moves[site] += dot(elements_of(back.input_gradients[i]), elements_of(error));
+      site_harms_[site].local.error += energy_of(error);
+      site_harms_[site].local.whole += energy_of(x);
+    }
+    if (const int i = layer_at_[back.node]; i >= 0) {
+      const Value x = back.inputs[0];
+      const Value error = apply_op(node.op, {x, x.builder->constant(weights[i].error)}) +
+                          x.builder->constant(floats_tensor(weights[i].correction));
+      weight_harms_[i].effect += square(dot(elements_of(back.output_gradient), elements_of(error)));
+      weight_harms_[i].local.error += energy_of(error);
+    }
+  };
+  const size_t count = pass("measuring errors", most_for_errors, [&](const Sample& sample) {
+    tracer_.backward(arguments(sample), see);
+    for (size_t s = 0; s < sites_.size(); ++s) site_harms_[s].effect += square(std::exchange(moves[s], 0));
+  });
+  const auto samples = static_cast<double>(std::max<size_t>(count, 1));
+  for (Harm& harm : site_harms_) harm.effect /= samples;
+  for (Harm& harm : weight_harms_) harm.effect /= samples, harm.local.error /= samples;
+}
+
+double Study::compare(FunctionRef<passes::GraphPointer(const Graph&)> quantized) {
+  const std::vector<Judged>& judged = tracer_.judged();
+  Graph& graph = *network_.graph;
+  const std::vector<int> results = graph.results();
+  graph.clear_results();
+  Network exact = network_;
+  exact.outputs.clear();
+  for (const Judged& each : judged) {
+    graph.add_result(graph.value(each.id));
+    exact.outputs.emplace_back();
+  }
+  Network rough = exact;
+  exact.graph = passes::rewrite(graph, {}, nullptr);
+  rough.graph = quantized(graph);
+  graph.clear_results();
+  for (const int id : results) graph.add_result(graph.value(id));
+
+  const Options options{.threads = context_.threads()};
+  const Model before = Engine::make_model(std::move(exact), options),
+              after = Engine::make_model(std::move(rough), options);
+  std::vector<Ratio> errors(judged.size());
+  pass("checking the result", most_for_errors, [&](const Sample& sample) {
+    const std::vector<Tensor> wanted = before.run(sample), got = after.run(sample);
+    for (size_t i = 0; i < judged.size(); ++i) {
+      // Boxes may have been picked differently on the way.
+      if (wanted[i].shape() != got[i].shape()) continue;
+      Immediate builder(context_);
+      const Value reference = judged[i].compared(builder.constant(wanted[i]));
+      errors[i].error += energy_of(judged[i].compared(builder.constant(got[i])) - reference);
+      errors[i].whole += energy_of(reference);
+    }
+  });
+  double mean = 0;
+  for (const Ratio& error : errors) mean += square(error.value()) / static_cast<double>(errors.size());
+  return std::sqrt(mean);
+}
+
+}  // namespace sampan::optimize

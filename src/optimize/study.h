@@ -1,0 +1,71 @@
+// What running samples through a float model tells about quantizing it.
+#pragma once
+
+#include "optimize/samples.h"
+#include "optimize/sites.h"
+#include "optimize/tracer.h"
+
+namespace sampan::optimize {
+
+/// The squares of an error and of what it is an error in, summed.
+struct Ratio {
+  double error = 0, whole = 0;
+
+  /// The relative error.
+  double value() const;
+};
+
+/// What quantizing a site's value, or a layer's weights, does.
+struct Harm {
+  Ratio local;
+  /// The square of the relative error that it gives the judged values.
+  double effect = 0;
+};
+
+/// Each step is one pass over the samples, and needs the steps before it.
+class Study {
+ public:
+  /// All arguments must outlive it.
+  Study(const Network& network, const std::vector<Layer>& layers, std::vector<Site>& sites,
+        const Samples& samples, const Progress& progress, Context& context);
+
+  /// Counts the work. With `calibrating`, it also gathers the sites' extremes and the layers' moments.
+  void survey(bool calibrating);
+  /// Gives each site its grid, or has it stay float if too little was seen of it.
+  void choose_grids();
+  void weigh(const std::vector<Rounded>& weights);
+  /// The relative error in the judged values of the graph that `quantized` makes from the network's.
+  double compare(FunctionRef<passes::GraphPointer(const Graph&)> quantized);
+
+  size_t surveyed() const { return surveyed_; }
+  /// By node and by value, for one sample on average.
+  double flops(int node) const { return flops_[node] / static_cast<double>(surveyed_); }
+  double elements(int value) const { return elements_[value] / static_cast<double>(surveyed_); }
+  /// Null unless the survey was calibrating.
+  const Moments* moments(size_t layer) const { return moments_.empty() ? nullptr : &moments_[layer]; }
+  const Harm& harm_of_site(size_t site) const { return site_harms_[site]; }
+  const Harm& harm_of_weights(size_t layer) const { return weight_harms_[layer]; }
+
+ private:
+  size_t pass(std::string_view stage, size_t most, FunctionRef<void(const Sample&)> use) const;
+  std::vector<Tensor> arguments(const Sample& sample) const;
+  bool reads_int8(int node, int site) const;
+
+  const Network& network_;
+  const std::vector<Layer>& layers_;
+  std::vector<Site>& sites_;
+  const Samples& samples_;
+  const Progress& progress_;
+  Context& context_;
+  Tracer tracer_;
+  /// By value and by node; -1 for none.
+  std::vector<int> site_of_, layer_at_;
+
+  size_t surveyed_ = 0;
+  std::vector<double> flops_, elements_;
+  std::vector<Extremes> extremes_;
+  std::vector<Moments> moments_;
+  std::vector<Harm> site_harms_, weight_harms_;
+};
+
+}  // namespace sampan::optimize
