@@ -61,7 +61,7 @@ install_group() {
 
 need_compiler() {
   need_packages g++ cmake ninja-build python3-dev ca-certificates \
-    libfmt-dev libprotozero-dev rapidjson-dev libcli11-dev libyaml-dev libxxhash-dev libgtest-dev
+    libfmt-dev libprotozero-dev rapidjson-dev libcli11-dev libyaml-dev libxxhash-dev libgtest-dev opencl-c-headers
 }
 
 # configure FOLDER [CMAKE OPTION...]: everything, for this machine.
