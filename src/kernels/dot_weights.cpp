@@ -81,7 +81,7 @@ void DotWeights::pack_integers(const Source& source, const Panel& panel, float* 
   for (int i = 0; i < width; ++i)
     columns[i] = static_cast<const int8_t*>(source.data) + column_of(panel, i) * source.column_step;
   // Starting from minus the sum for a pixel of zeros takes the zeros out of every sum.
-  int32_t starts[max_width] = {};
+  uint32_t starts[max_width] = {};
   Term row[max_width * terms];
   for (int64_t r = 0; r < rows_; ++r) {
     const int64_t first = r % words_ * terms, count = std::min<int64_t>(terms, source.channels - first);

@@ -8,6 +8,7 @@
 #include "ops/fused/band.h"
 #include "ops/fused/cores.h"
 #include "ops/quantize.h"
+#include "ops/reduce.h"
 
 namespace sampan::passes {
 namespace {
@@ -20,7 +21,7 @@ CodePointer make_code(std::vector<float> scales, std::vector<float> zeros, const
 }
 
 /// From the inputs of a Quantize or a Dequantize. Null unless its numbers are constant, along the last axis,
-/// and such that larger bytes are larger floats and a byte can stand for zero.
+/// and such that larger bytes are larger floats.
 CodePointer code_from(const Values& in, int axis, const kernels::Coding& like) {
   const Value zero = in.size() > 2 ? in[2] : Value{};
   if (!is_constant(in[1]) || (zero && !is_constant(zero))) return nullptr;
@@ -33,7 +34,7 @@ CodePointer code_from(const Values& in, int axis, const kernels::Coding& like) {
   for (float& each : zeros) each += 128;
   const bool is_usable =
       std::ranges::all_of(scales, [](float s) { return std::isnormal(s) && s > 0; }) &&
-      std::ranges::all_of(zeros, [](float z) { return z >= 0 && z <= 255 && z == std::floor(z); });
+      std::ranges::all_of(zeros, [](float z) { return std::abs(z) <= Code::max_zero && z == std::floor(z); });
   return is_usable ? make_code(std::move(scales), std::move(zeros), like) : nullptr;
 }
 
@@ -162,6 +163,11 @@ Value ByteMoves::apply(const Op& op, const Values& in) {
         bytes && is_plain(*bytes.code) ? code_from(in, f->axis, bytes.code->coding()) : nullptr;
     return code ? Bytes{bytes.value, code}.decoded() : Value{};
   }
+  // The means of the rows can be taken while their bytes are fresh.
+  const auto* mean = op.as<Reduce>();
+  if (const Made<fused::Decode> map(in[0]);
+      map && mean && mean->kind == Reduce::mean && mean->axes == Ints{1, 2} && in[0].rank() == 4)
+    return apply_op(op, {apply_op(fused::Layer{fused::row_means(map->code)}, {map[0]})});
   return moved(op, in);
 }
 

@@ -23,8 +23,8 @@ struct Bytes {
 /// Applies to bytes the ops that only move or choose elements, and encodes no value twice.
 class ByteMoves {
  public:
-  /// For a Quantize, a Dequantize, a concat, a max pool or a nearest resize, its output by way of bytes.
-  /// Absent if it cannot be had so.
+  /// For a Quantize, a Dequantize, a concat, a max pool, a nearest resize or a spatial mean, its output by
+  /// way of bytes. Absent if it cannot be had so.
   Value apply(const Op& op, const Values& in);
 
  private:

@@ -173,6 +173,10 @@ class Integers {
     if (is_depthwise ? !fused::has_byte_depthwise(context_.kernels(), conv, filter)
                      : !x.code->has_one_scale())
       return {};
+    // Padding needs a byte that stands for zero.
+    const auto [least, largest] = x.code->zero_range();
+    const auto pads = [](const Stepping& axis) { return axis.same || axis.before + axis.after > 0; };
+    if ((least < 0 || largest > 255) && (is_depthwise || std::ranges::any_of(conv.window, pads))) return {};
     // A sparse kernel takes the integers as floats, so it must beat all the terms of a dot product.
     if (liberties_.sparse && has_many_pixels(in[0].shape()) &&
         fused::sparse_block(conv, weights.integers, 0.9 * context_.kernels().integers->terms) > 0)
@@ -182,9 +186,13 @@ class Integers {
     return multiplied(conv, x, std::move(weights));
   }
 
+  /// Whether the code is for so many channels, and a sum of so many terms has room in 32 bits.
   static bool fits(const Bytes& x, int64_t channels, int64_t terms) {
-    return terms <= kernels::DotWeights::max_terms &&
-           (!x.code || x.code->channels() == 0 || x.code->channels() == channels);
+    if (!x.code) return terms <= kernels::DotWeights::max_terms;
+    const auto [least, largest] = x.code->zero_range();
+    return static_cast<float>(terms) * std::max(255 - least, largest) <=
+               255 * kernels::DotWeights::max_terms &&
+           (x.code->channels() == 0 || x.code->channels() == channels);
   }
 
   Value multiplied(const Op& op, const Bytes& x, IntegerWeights weights) {

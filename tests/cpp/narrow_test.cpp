@@ -7,6 +7,7 @@
 #include "ops/normalize.h"
 #include "ops/pool.h"
 #include "ops/quantize.h"
+#include "ops/reduce.h"
 #include "ops/resize.h"
 #include "ops/sequence/recurrent.h"
 #include "ops/views.h"
@@ -154,6 +155,19 @@ TEST_P(Narrow, MapsStayBytesThroughPoolsResizesAndJoins) {
   for (const int threads : {1, 2}) {
     const std::string graph = expect_same(sketch, sketch.whole({2, 96, 130, 8}, -99, 99), 0, threads);
     EXPECT_EQ(graph.find("dequantize"), std::string::npos) << graph;
+  }
+}
+
+TEST_P(Narrow, AZeroMayLieOutsideTheIntegers) {
+  for (const int64_t padding : {0, 1}) {
+    Quantized sketch(4);
+    const Value zero = sketch.constant(sketch.whole({16}, -200, 200, 2)), one = sketch.number(1);
+    const Value x = apply_op(Dequantize{3}, {apply_op(Quantize{3}, {sketch.x, one, zero}), one, zero});
+    const Stepping axis{.before = padding};
+    sketch.output(apply_op(Conv{{axis, axis}}, {x, sketch.weights({24, 16, 2, 2}, 0, 1)}));
+    sketch.output(reduce(Reduce::mean, x, {1, 2}, false));
+    EXPECT_EQ(multiplies_integers(expect_same(sketch, sketch.whole({2, 4, 8, 16}, -500, 500), 0)),
+              padding == 0);
   }
 }
 

@@ -26,6 +26,7 @@ class Decoding final : public Core {
   std::unique_ptr<Stage> stage(Inputs, const Extent&, const Extent& to) const override {
     return std::make_unique<Ready>(*op_.code, to);
   }
+  Growth growth() const override { return Growth::grows; }
   std::string describe() const override { return "dequantize"; }
 
  private:
@@ -44,6 +45,47 @@ class Decoding final : public Core {
    private:
     const Code& code_;
     Extent to_;
+  };
+
+  Decode op_;
+};
+
+class RowMeans final : public Core {
+ public:
+  explicit RowMeans(CodePointer code) : op_{std::move(code)} {}
+
+  Shape shape(Inputs in) const override {
+    Shape shape = op_.infer(in)[0].shape;
+    shape[2] = 1;
+    return shape;
+  }
+  std::unique_ptr<Stage> stage(Inputs, const Extent& from, const Extent&) const override {
+    return std::make_unique<Ready>(*op_.code, from);
+  }
+  Growth growth() const override { return Growth::shrinks; }
+  std::string describe() const override { return "row means of bytes"; }
+
+ private:
+  class Ready final : public Stage {
+   public:
+    Ready(const Code& code, const Extent& from) : code_(code), from_(from) {
+      is_row_local = true;
+      row_work = 4.0 * static_cast<double>(from.row());
+    }
+
+    int64_t scratch(int64_t) const override { return from_.row(); }
+
+    void compute(const Job& job) const override {
+      for (int64_t y = job.rows.begin; y < job.rows.end; ++y) {
+        job.kernels.decode(job.in[0].bytes(y), from_.width, from_.channels, code_.coding(), job.scratch);
+        job.kernels.sum_pixels(job.scratch, from_.width, from_.channels, 1 / static_cast<float>(from_.width),
+                               job.out + (y - job.rows.begin) * from_.channels);
+      }
+    }
+
+   private:
+    const Code& code_;
+    Extent from_;
   };
 
   Decode op_;
@@ -165,6 +207,7 @@ class BytePooling final : public Core {
 }  // namespace
 
 CorePointer decoding(CodePointer code) { return std::make_shared<Decoding>(std::move(code)); }
+CorePointer row_means(CodePointer code) { return std::make_shared<RowMeans>(std::move(code)); }
 CorePointer encoded_planes(CodePointer code, int planes) {
   return std::make_shared<EncodedPlanes>(std::move(code), planes);
 }

@@ -38,9 +38,9 @@ std::vector<float> Code::zeros(int64_t first, int64_t count) const {
 
 bool Code::has_one_scale() const { return is_uniform(scales_); }
 
-std::pair<int, int> Code::bounds() const {
+std::pair<float, float> Code::zero_range() const {
   const auto [least, largest] = std::ranges::minmax(zeros_);
-  return {std::min(coding_.low, least), std::max(coding_.high, largest)};
+  return {least, largest};
 }
 
 bool Code::implies_clamp(float low, float high) const {

@@ -9,6 +9,9 @@ namespace sampan::fused {
 /// Holds the numbers of a kernels::Coding, for the last axis of a tensor.
 class Code {
  public:
+  /// A zero may lie outside the bytes, for a channel whose values are far from 0.
+  static constexpr float max_zero = 4224;
+
   /// A list has one entry for all channels, or one for each.
   Code(std::vector<float> scales, std::vector<float> zeros, float low = 0, float high = 255,
        bool to_even = true);
@@ -22,8 +25,8 @@ class Code {
   std::vector<float> scales(int64_t first, int64_t count) const;
   std::vector<float> zeros(int64_t first, int64_t count) const;
   bool has_one_scale() const;
-  /// The least and the largest of its bytes and its zeros.
-  std::pair<int, int> bounds() const;
+  /// The least and the largest zero.
+  std::pair<float, float> zero_range() const;
   /// Whether, as an encoding, it clamps at least as tightly as this in every channel.
   bool implies_clamp(float low, float high) const;
 

@@ -61,6 +61,8 @@ CorePointer sparse_convolution(kernels::Packer& packer, const Filter& filter, in
 
 /// From bytes to floats, at any rank.
 CorePointer decoding(CodePointer code);
+/// From bytes to the mean of each row, as floats [N, H, 1, C].
+CorePointer row_means(CodePointer code);
 /// From floats [N, planes, H, W] to bytes [N, H, W, 4].
 CorePointer encoded_planes(CodePointer code, int planes);
 /// A join or a nearest resize of bytes, whose channels come in fours.

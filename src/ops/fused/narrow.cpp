@@ -140,6 +140,15 @@ class NarrowStage final : public Stage {
   std::vector<int32_t> offsets_;
 };
 
+int as_byte(float zero) { return std::clamp(static_cast<int>(zero), 0, 255); }
+
+/// The least and the largest byte in a map and its padding.
+std::pair<int, int> bytes_read(const Code* code) {
+  if (!code) return {0, 255};
+  const auto [least, largest] = code->zero_range();
+  return {as_byte(std::min(code->coding().low, least)), as_byte(std::max(code->coding().high, largest))};
+}
+
 class Narrow final : public Core {
  public:
   /// The filter is [outputs, inputs, 1, 1] for a linear layer.
@@ -160,7 +169,7 @@ class Narrow final : public Core {
                                       .scales = part_of(filter.scales, first),
                                       .bias = part_of(filter.bias, first)};
     };
-    const auto [low, high] = form.input ? form.input->bounds() : std::pair(0, 255);
+    const auto [low, high] = bytes_read(form.input.get());
     const kernels::Dots& dots =
         DotWeights::quickest(*dots_for(packer.kernels(), form.dtype), source_of(0, shape[0]), low, high);
     const int64_t words = ceil_div(channels, dots.terms);
@@ -172,8 +181,9 @@ class Narrow final : public Core {
       DotWeights::Source source{source_of(g * columns, columns)};
       if (form.dtype == DType::i8) {
         source.zeros = zeros.data();
-        dots.prepare(std::vector<uint8_t>(zeros.begin(), zeros.end()).data(), 0, 1, channels,
-                     &packed_.padding[g * words], 0);
+        std::vector<uint8_t> padding(channels);
+        std::ranges::transform(zeros, padding.begin(), as_byte);
+        dots.prepare(padding.data(), 0, 1, channels, &packed_.padding[g * words], 0);
       }
       packed_.groups.emplace_back(packer, dots, source);
     }
