@@ -9,6 +9,7 @@
 #include "vision/ocr/detector.h"
 #include "vision/ocr/orientation.h"
 #include "vision/ocr/recognizer.h"
+#include "vision/ocr/strip.h"
 #include "vision/ocr/table_reader.h"
 #include "vision/shared_scratch.h"
 #include "vision/warp.h"
@@ -114,7 +115,15 @@ std::vector<TextLine> Ocr::Stages::read_lines(const Image& page, const RunOption
 
 Page Ocr::Stages::read(const Picture& picture, const RunOptions& options) const {
   const auto [image, rotation] = correction.apply(Image(picture), options);
-  return {image.bitmap(), rotation, read_lines(image, options)};
+  const int margin = vision::strip_margin(image.size());
+  std::vector<TextLine> lines = read_lines(margin > 0 ? framed(image, margin) : image, options);
+  for (TextLine& line : lines) {
+    for (Point& corner : line.box) {
+      corner = {std::clamp(corner.x - margin, 0, image.width()),
+                std::clamp(corner.y - margin, 0, image.height())};
+    }
+  }
+  return {image.bitmap(), rotation, std::move(lines)};
 }
 
 std::vector<TextLine> Ocr::read(const Picture& picture, const RunOptions& options) const {

@@ -4,6 +4,7 @@
 
 #include "graph/network.h"
 #include "vision/ocr/line.h"
+#include "vision/ocr/strip.h"
 #include "vision/settings.h"
 #include "vision/unicode.h"
 
@@ -17,6 +18,18 @@ constexpr size_t group_size = 6;
 int slot_width(Size line, Size least) {
   return static_cast<int>(
       std::min<double>(max_width, std::max<double>(least.width, least.height * aspect_ratio(line))));
+}
+
+/// The halves of a line that was cut at a gap. That is a space, but for Chinese and Japanese.
+TextLine joined(TextLine left, const TextLine& right) {
+  if (left.text.empty() || right.text.empty()) return left.text.empty() ? right : left;
+  const auto lead = static_cast<uint8_t>(right.text.front());
+  const bool is_unspaced =
+      (lead >= 0xE3 && lead <= 0xE9) || lead == 0xEF;  // U+3000 to U+9FFF, and wide forms.
+  if (!is_unspaced && left.text.back() != ' ' && lead != ' ') left.text += ' ';
+  left.text += right.text;
+  left.score = (left.score + right.score) / 2;
+  return left;
 }
 
 }  // namespace
@@ -91,14 +104,27 @@ TextRecognizer TextRecognizer::load(const std::filesystem::path& path,
 }
 
 TextLine TextRecognizer::read(const Image& line, int padded_width, const Turn& turn) const {
+  TextLine result = read_as_shown(line, padded_width, turn);
+  if (recipe_.is_right_to_left) result.text = in_writing_order(result.text);
+  return result;
+}
+
+TextLine TextRecognizer::read_as_shown(const Image& line, int padded_width, const Turn& turn) const {
+  // A line that would be squeezed by over a fifth is read in halves, unless it is too thin to be text.
+  const double squeeze = recipe_.least.height * aspect_ratio(line.size()) / max_width;
+  if (squeeze > 1.25 && squeeze < 16 && line.height() >= 8) {
+    const auto half = [&](int left, int right) {
+      const Image part = line.part({left, 0}, {right - left, line.height()});
+      return read_as_shown(part, slot_width(part.size(), recipe_.least), turn);
+    };
+    const int cut = widest_gap(line);
+    return joined(half(0, cut), half(cut, line.width()));
+  }
   const Size slot{slot_width(line.size(), recipe_.least), recipe_.least.height};
   const std::vector<Tensor> best =
       model_.run(line_planes(line, slot, padded_width, recipe_.normalization), turn);
   const auto steps = static_cast<size_t>(best[0].count());
-  TextLine result =
-      decode({best[0].data<int64_t>(), steps}, {best[1].data<float>(), steps}, recipe_.characters);
-  if (recipe_.is_right_to_left) result.text = in_writing_order(result.text);
-  return result;
+  return decode({best[0].data<int64_t>(), steps}, {best[1].data<float>(), steps}, recipe_.characters);
 }
 
 }  // namespace sampan::vision

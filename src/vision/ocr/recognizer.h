@@ -41,6 +41,9 @@ class TextRecognizer {
 
   TextRecognizer(PictureModel model, Recipe recipe) : model_(std::move(model)), recipe_(std::move(recipe)) {}
 
+  /// From left to right, whatever the script.
+  TextLine read_as_shown(const Image& line, int padded_width, const Turn& turn) const;
+
   PictureModel model_;
   Recipe recipe_;
 };

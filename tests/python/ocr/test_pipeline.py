@@ -60,6 +60,23 @@ def test_reads_a_thin_strip(ocr, page, page_lines):
     assert texts(ocr(page.crop((0, top, page.width, bottom)))) == [page_lines[1]]
 
 
+@pytest.mark.parametrize(("index", "scale", "is_dark"), [(0, 3, False), (2, 1, False), (2, 1, True)])
+def test_reads_a_strip_that_is_cut_to_its_ink(ocr, page, page_lines, index, scale, is_dark):
+    box = ocr(page)[index].box
+    line = page.crop((*box[0], *box[2])).convert("L")
+    line = line.crop(line.point(lambda level: level < 128).getbbox())
+    line = np.array(line.resize((line.width * scale, line.height * scale)))
+    (found,) = ocr(255 - line if is_dark else line)
+    assert found.text == page_lines[index]
+    assert found.box[0] == (0, 0) and found.box[2] == line.shape[::-1]
+
+
+def test_a_line_too_long_for_the_recognizer_is_read_in_parts(ocr, page, page_lines):
+    box = ocr(page)[2].box
+    strip = np.tile(np.array(page.crop((*box[0], *box[2]))), (1, 9, 1))
+    assert " ".join(texts(ocr(strip))) == " ".join([page_lines[2]] * 9)
+
+
 def test_memory_limit_leaves_it_usable(page, page_lines):
     ocr = sampan.OCR(det="builtin", rec="builtin", memory_limit=40 << 20)
     with pytest.raises(sampan.MemoryError):
