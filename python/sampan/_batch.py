@@ -100,13 +100,12 @@ class Batch:
     def _process_page(
         self, file: _finding.Found, document: _pages.Document, number: int, work: Callable[[Page], None]
     ) -> None:
-        place = ""  # The decoder names the page itself.
         try:
             pixels = document.pixels(number)
-            place = f"{document.page_name(number)}: "
-            work(Page(file, document, number, pixels))
+            with document.blamed(number):
+                work(Page(file, document, number, pixels))
         except (InputError, MemoryError) as error:
-            self._complain(f"{place}{error}")
+            self._complain(str(error))
 
     def _advance(self, done: int, more: int = 0) -> None:
         """A file counts as one page until it is opened."""

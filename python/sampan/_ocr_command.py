@@ -51,7 +51,7 @@ def run(
 
             batch.write(draw, page, "_ocr", ".png", _drawing.png(_drawing.draw(found.pixels, found)))
         if searchable is not None:
-            searchable.add(page, found.lines)
+            searchable.add(page, found, is_redrawn=models["unwarp"] is not None)
 
     if searchable is None:
         return batch.process(read)

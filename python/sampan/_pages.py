@@ -16,7 +16,7 @@ import numpy as np
 from PIL import Image
 
 from . import _native, _picture
-from ._errors import InputError
+from ._errors import InputError, MemoryError
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -45,6 +45,14 @@ class Document:
     def pixels(self, number: int) -> NDArray[np.uint8]:
         with _picture.decoding(self.page_name(number)):
             return self._decode(number - 1)
+
+    @contextmanager
+    def blamed(self, number: int) -> Iterator[None]:
+        """Errors that the page causes begin with its name."""
+        try:
+            yield
+        except (InputError, MemoryError) as error:
+            raise type(error)(f"{self.page_name(number)}: {error}") from None
 
     def contents(self) -> bytes:
         self._file.seek(0)
@@ -77,16 +85,13 @@ class Pictures(Document):
 
     def _decode(self, index: int) -> NDArray[np.uint8]:
         if self.image.format == "TIFF":
-            try:
-                self.image.seek(self._frames[index])
-            except (EOFError, KeyError, SyntaxError, TypeError) as error:
-                raise InputError(f"the file is truncated or damaged from here on ({error})") from None
+            self.image.seek(self._frames[index])
         return _picture.from_image(self.image)
 
 
 def _tiff_frames(image: Any) -> list[int]:
     """The frames that are pages. One whose header is damaged ends the list, to be reported in its turn."""
-    frames = []
+    frames: list[int] = []
     for frame in itertools.count():
         if frame > MOST_PAGES:
             raise InputError(f"too many pages; the limit is {MOST_PAGES}")

@@ -26,6 +26,7 @@ _ASCENT, _DESCENT = 800, -200
 _MARGIN = 0.12
 # For each EXIF orientation, the matrix that puts the stored picture upright in the unit square.
 _UPRIGHTING = {
+    1: "1 0 0 1 0 0",
     2: "-1 0 0 1 1 0",
     3: "-1 0 0 -1 1 1",
     4: "1 0 0 -1 0 1",
@@ -34,13 +35,15 @@ _UPRIGHTING = {
     7: "0 1 1 0 0 0",
     8: "0 1 -1 0 1 0",
 }
+_ORIENTATION_OF_TURN = {0: 1, 90: 8, 180: 3, 270: 6}
 
 
 class Backdrop(NamedTuple):
-    """An image object, and the EXIF orientation in which it is stored."""
+    """An image object, the EXIF orientation in which it is stored, and a further turn anticlockwise."""
 
     stream: bytes
     orientation: int = 1
+    rotation: int = 0
 
 
 def _stream(entries: str, data: bytes) -> bytes:
@@ -203,8 +206,11 @@ def page(
     if backdrop is not None:
         resources += f"/XObject<</Picture {5 + len(extras)} 0 R>>"
         extras.append(backdrop.stream)
-        upright = _UPRIGHTING.get(backdrop.orientation, "1 0 0 1 0 0")
-        content = f"q {width} 0 0 {height} 0 0 cm {upright} cm /Picture Do Q\n{content}"
+        turn, upright = (
+            _UPRIGHTING[_ORIENTATION_OF_TURN[backdrop.rotation]],
+            _UPRIGHTING[backdrop.orientation],
+        )
+        content = f"q {width} 0 0 {height} 0 0 cm {turn} cm {upright} cm /Picture Do Q\n{content}"
     entries = f"/MediaBox[0 0 {width} {height}]/Contents 4 0 R/Resources<<{resources}>>"
     tree = [
         "<</Type/Catalog/Pages 2 0 R>>",

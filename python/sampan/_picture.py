@@ -81,7 +81,9 @@ def decoding(place: str) -> Iterator[None]:
     except builtins.MemoryError:
         raise MemoryError(f"{place}: there is not enough memory to decode it") from None
     except Exception as error:  # Pillow's decoders raise all kinds.
-        raise InputError(f"{place}: {getattr(error, 'strerror', None) or error}") from None
+        is_clear = isinstance(error, InputError) or "truncated" in str(error)
+        reason = error if is_clear else f"the file is truncated or damaged ({error})"
+        raise InputError(f"{place}: {getattr(error, 'strerror', None) or reason}") from None
 
 
 def _check_size(width: int, height: int) -> None:

@@ -19,6 +19,7 @@ from ._errors import Error, InputError
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    from . import _ocr
     from ._batch import Batch, Page
     from ._finding import Found
     from ._ocr import TextLine
@@ -38,13 +39,21 @@ class SearchablePdfs:
         self._pdf: Any = None
         self._first: int | None = None  # Where the pages of the PDF that is being read begin.
 
-    def add(self, page: Page, lines: Sequence[TextLine]) -> None:
+    def add(self, page: Page, found: _ocr.Page, is_redrawn: bool) -> None:
+        """`is_redrawn` says that `found.pixels` is more than the page turned, and takes its place."""
         try:
-            if isinstance(page.document, _pages.Pdf):
-                with closing(self._original(page)) as original:
-                    self._overlay(original, page.pixels, lines)
-            else:
-                self._append(_picture_page(page, lines))
+            if not isinstance(page.document, _pages.Pdf):
+                self._append(_picture_page(page, found, is_redrawn))
+                return
+            index = self._index(page)
+            if is_redrawn:
+                self._append(_picture_page(page, found, is_redrawn), index)
+                self._pdf.del_page(index + 1)
+                return
+            with closing(self._pdf[index]) as original:
+                if found.rotation:
+                    original.set_rotation((original.get_rotation() - found.rotation) % 360)
+                self._overlay(original, found.pixels, found.lines)
         except pypdfium2.PdfiumError as error:
             raise InputError(f"it cannot be copied into a PDF: {error}") from None
 
@@ -57,21 +66,22 @@ class SearchablePdfs:
         if self._pdf is not None:
             self._save(Path(self._target))
 
-    def _append(self, contents: bytes) -> int:
-        """Returns where the new pages begin. The first PDF is kept whole, with its outline and forms."""
+    def _append(self, contents: bytes, index: int | None = None) -> int:
+        """Returns the number of pages before. The first PDF is kept whole, with its outline and forms."""
         pdf = pypdfium2.PdfDocument(contents)
         if self._pdf is None:
             self._pdf = pdf
             return 0
         with closing(pdf):
-            first = len(self._pdf)
-            self._pdf.import_pages(pdf)
-            return first
+            count = len(self._pdf)
+            self._pdf.import_pages(pdf, index=index)
+            return count
 
-    def _original(self, page: Page) -> Any:
+    def _index(self, page: Page) -> int:
+        """Where a page of a PDF is in the output."""
         if self._first is None:
             self._first = self._append(page.document.contents())
-        return self._pdf[self._first + page.number - 1]
+        return self._first + page.number - 1
 
     def _overlay(self, original: Any, pixels: NDArray[np.uint8], lines: Sequence[TextLine]) -> None:
         size = pixels.shape[1], pixels.shape[0]
@@ -115,15 +125,16 @@ def _is_there(text_page: Any, text: str, corners: NDArray[np.float64]) -> bool:
     return 2 * sum(character in present for character in text) >= len(text)
 
 
-def _picture_page(page: Page, lines: Sequence[TextLine]) -> bytes:
+def _picture_page(page: Page, found: _ocr.Page, is_redrawn: bool) -> bytes:
     document = page.document
-    assert isinstance(document, _pages.Pictures)
-    image = document.image
-    if image.format in ("JPEG", "MPO") and image.mode in ("RGB", "L"):
+    image = document.image if isinstance(document, _pages.Pictures) and not is_redrawn else None
+    if image is not None and image.format in ("JPEG", "MPO") and image.mode in ("RGB", "L"):
         backdrop = _pdf_page.jpeg_backdrop(image, document.contents(), _picture.orientation(image))
+        backdrop = backdrop._replace(rotation=found.rotation)
     else:
-        backdrop = _pdf_page.lossless_backdrop(page.pixels)
-    size = page.pixels.shape[1], page.pixels.shape[0]
-    points = np.divide(size, document.dpi()) * _pages.POINTS_PER_INCH
+        backdrop = _pdf_page.lossless_backdrop(found.pixels)
+    size = found.pixels.shape[1], found.pixels.shape[0]
+    dpi = document.dpi()[:: -1 if found.rotation % 180 else 1]
+    points = np.divide(size, dpi) * _pages.POINTS_PER_INCH
     points *= min(1, _LONGEST_SIDE / points.max())
-    return _pdf_page.page(lines, size, (points[0], points[1]), backdrop)
+    return _pdf_page.page(found.lines, size, (points[0], points[1]), backdrop)

@@ -11,7 +11,7 @@ import pypdfium2
 import pytest
 import sampan
 from PIL import Image
-from sampan import _pdf_page
+from sampan import _batch, _pdf_page, _searchable
 
 
 def save_all(pictures, path, **options):
@@ -163,6 +163,24 @@ def test_a_searchable_pdf_looks_the_same_and_has_its_text_in_place(sampan_ocr, s
     ended = sampan_ocr(tmp_path / "out", "--pdf", tmp_path / "out" / "all.pdf")
     assert ended.returncode == 1 and "is one of the inputs" in ended.stderr
     assert (tmp_path / "out" / "all.pdf").read_bytes() == made
+
+
+@pytest.mark.parametrize(("rotation", "is_redrawn"), [(90, False), (180, False), (270, False), (90, True)])
+def test_a_corrected_page_is_shown_as_it_was_read(ocr, strips, tmp_path, rotation, is_redrawn):
+    pictures, texts = strips
+    turned = pictures[0].rotate(-rotation, expand=True)
+    turned.save(tmp_path / "1.jpg", dpi=(144, 144), quality=95)
+    save_all([turned, turned], tmp_path / "2.pdf")
+    batch = _batch.Batch([str(tmp_path)], [], 144, shows_progress=False)
+    pdfs = _searchable.SearchablePdfs(batch, str(tmp_path / "all.pdf"))
+    found = ocr.page(pictures[0])._replace(rotation=rotation)
+    assert batch.process(lambda page: pdfs.add(page, found, is_redrawn), pdfs.end_file) == 0
+    pdfs.end()
+    made = (tmp_path / "all.pdf").read_bytes()
+    assert texts_of(made) == [texts[0]] * 3
+    for pixels, page in zip(sampan.pages(made), pypdfium2.PdfDocument(made), strict=True):
+        assert np.abs(pixels.astype(int) - found.pixels).max() < 40
+        assert np.abs(text_box(page) - ink_box(pixels)).max() <= 8
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))

@@ -86,6 +86,7 @@ def claiming(png, width, height):
 BAD = {
     "truncated PNG": (lambda page: saved(page)[:3000], "truncated"),
     "truncated JPEG": (lambda page: saved(page, "JPEG")[:3000], "truncated"),
+    "truncated WebP": (lambda page: saved(page, "WEBP")[:3000], "truncated"),
     "empty": (lambda page: b"", "not a picture"),
     "PDF": (lambda page: b"%PDF-1.7", "sampan.pages"),
     "PostScript": (lambda page: saved(page, "EPS"), "is not run"),
