@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "bindings.h"
+#include "core/thread_pool.h"
 #include "formats/translate.h"
 
 namespace sampan::python {
@@ -51,6 +52,7 @@ NB_MODULE(_native, module) {
     using sampan::formats::Dialect;
     return nb::make_tuple(supported_ops(Dialect::legacy), supported_ops(Dialect::pir));
   });
+  module.def("available_cores", sampan::available_cores);
   bind_model(module);
   bind_opt(module);
   bind_ocr(module);

@@ -8,7 +8,7 @@ from ._model import Model, TensorInfo, load
 from ._native import version as __version__
 
 if TYPE_CHECKING:
-    from . import jit, nn, ops, optimizer
+    from . import compat, jit, nn, ops, optimizer
     from ._drawing import draw
     from ._grad_mode import (
         get_device,
@@ -43,6 +43,7 @@ else:
             "set_device",
             "set_num_threads",
         ),
+        "compat": ("compat",),
         "jit": ("jit",),
         "nn": ("nn",),
         "ops": ("ops",),
@@ -86,6 +87,7 @@ __all__ = [
     "UnsupportedError",
     "__version__",
     "as_tensor",
+    "compat",
     "draw",
     "get_device",
     "get_num_threads",

@@ -1,0 +1,87 @@
+"""sampan.compat.inference, beside paddle.inference."""
+
+import gc
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sampan
+from sampan.compat import inference
+from sketch import Sketch
+
+
+def test_a_script_sees_what_it_sees_under_paddle(paddle_script, on_sampan, users, tmp_path):
+    folder = Path(sampan.__file__).parent.resolve() / "builtin" / "rec"
+    request = f"{folder}\n{(folder / 'inference.pdiparams').stat().st_mtime}".encode()
+    on_sampan("inference", "inference_script.py", tmp_path / "seen.npz", input=request)
+    ours, theirs = (
+        np.load(tmp_path / "seen.npz"),
+        np.load(paddle_script(users / "inference_script.py", request)),
+    )
+    assert str(ours["facts"]) == str(theirs["facts"])
+    for name in set(theirs) - {"facts"}:
+        np.testing.assert_allclose(ours[name], theirs[name], atol=1e-4, strict=True)
+
+
+def test_weights_come_from_the_file_or_buffer_that_is_named(affine):
+    graph, weights, z, a, y = affine
+    graph.with_name("params").write_bytes(b"not these")
+    by_setters, by_buffers = inference.Config(), inference.Config()
+    by_setters.set_prog_file(graph)
+    by_setters.set_params_file(weights)
+    by_buffers.set_model_buffer(
+        graph.read_bytes() + b"..", graph.stat().st_size, weights.read_bytes(), weights.stat().st_size
+    )
+    for config in (inference.Config(graph, weights), by_setters, by_buffers):
+        (output,) = inference.create_predictor(config).run([sampan.tensor(z), a.astype(np.float64)])
+        np.testing.assert_allclose(output.numpy(), y, rtol=1e-5)
+
+
+def test_shared_data_is_read_at_each_run(affine):
+    graph, weights, z, a, y = affine
+    predictor = inference.create_predictor(inference.Config(graph, weights))
+    predictor.get_input_handle("z").copy_from_cpu(z)
+    predictor.get_input_handle("a").share_external_data(a)
+    a += 1
+    predictor.run()
+    np.testing.assert_allclose(predictor.get_output_handle("y").copy_to_cpu(), y + 1, rtol=1e-5)
+
+
+def test_sequences_keep_their_offsets(tmp_path):
+    model = Sketch()
+    model.op("sequence_softmax", {"X": model.input("x", [-1, 1], lod_levels=1)}, "y")
+    model.output("y")
+    model.save(tmp_path)
+    predictor = inference.create_predictor(inference.Config(tmp_path))
+    x, y = predictor.get_input_handle("x"), predictor.get_output_handle("y")
+    x.copy_from_cpu(np.zeros((3, 1), np.float32))
+    x.set_lod([[0, 1, 3]])
+    predictor.run()
+    assert (y.copy_to_cpu().ravel().tolist(), y.lod()) == ([1, 0.5, 0.5], [[0, 1, 3]])
+
+
+def test_a_profile_is_printed_at_the_end(affine, capfd):
+    graph, weights, z, a, _ = affine
+    config = inference.Config(graph, weights)
+    config.enable_profile()
+    inference.create_predictor(config).run([z, a])
+    gc.collect()
+    assert "GFLOP/s" in capfd.readouterr().out
+
+
+def test_errors_name_the_cause(affine):
+    graph, weights, *_ = affine
+    with pytest.raises(sampan.UnsupportedError, match="enable_use_gpu"):
+        inference.Config().enable_use_gpu(100, 0)
+    assert not hasattr(inference.Config(), "enable_warp_drive")
+    with pytest.raises(sampan.InputError, match="names no model"):
+        inference.create_predictor(inference.Config())
+    with pytest.raises(sampan.ModelError, match="absent: No such file"):
+        inference.create_predictor(inference.Config(graph, "absent"))
+    with pytest.raises(sampan.ModelError, match=r"owner/name: there is no such file or folder$"):
+        inference.create_predictor(inference.Config("owner/name"))
+    predictor = inference.create_predictor(inference.Config(graph, weights))
+    with pytest.raises(sampan.InputError, match=r"no tensor 'b' among \['z', 'a'\]"):
+        predictor.get_input_handle("b")
+    with pytest.raises(sampan.InputError, match='"z" holds no data'):
+        predictor.run()
