@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from ._arguments import Path
 
-_BUILTIN = "builtin"
+BUILTIN = "builtin"
 _DEFAULTS = {"det": "PaddlePaddle/PP-OCRv5_mobile_det", "rec": "PaddlePaddle/PP-OCRv5_mobile_rec"}
 
 
@@ -63,7 +63,7 @@ class Page(NamedTuple):
 
 
 def _builtin(stage: str) -> str:
-    return os.path.join(os.path.dirname(__file__), _BUILTIN, stage)
+    return os.path.join(os.path.dirname(__file__), BUILTIN, stage)
 
 
 def _defaults(stages: list[str]) -> dict[str, Path]:
@@ -87,6 +87,12 @@ def _defaults(stages: list[str]) -> dict[str, Path]:
     return folders
 
 
+def default_names(stages: list[str]) -> dict[str, str]:
+    """What `_defaults` chooses, by names that mean the same on another machine."""
+    chosen = _defaults(stages)
+    return {stage: BUILTIN if chosen[stage] == _builtin(stage) else _DEFAULTS[stage] for stage in stages}
+
+
 def load(options: _native.Options, **named: Path | None) -> _native.Ocr:
     """Loads from the arguments of `OCR` as the user gave them."""
     paths: dict[str, Path] = {}
@@ -95,7 +101,7 @@ def load(options: _native.Options, **named: Path | None) -> _native.Ocr:
             continue
         if not isinstance(path, (str, bytes, os.PathLike)) or not os.fspath(path):
             raise InputError(f"{what} must be a path or a name, not {path!r:.80}")
-        if path == _BUILTIN and what in _DEFAULTS:
+        if path == BUILTIN and what in _DEFAULTS:
             paths[what] = _builtin(what)
             continue
         paths[what] = path if what.endswith("dictionary") else _arguments.locate(path)
