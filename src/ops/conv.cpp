@@ -97,7 +97,9 @@ void Conv::run(const Call& call) const {
     x = merge_front(stacked), out = merge_front(out), filter = merge_depth(filter);
   }
   kernels::Packer packer = packer_for(context);
-  fused::run_core(fused::convolution(packer, {plane_of(window), groups}, {filter}), x, out, context);
+  // Transforming the filter for Winograd's method takes as long as about this many pixels do.
+  const fused::ConvForm form{.may_transform = out.shape().count(0, 3) >= 1024};
+  fused::run_core(fused::convolution(packer, {plane_of(window), groups}, {filter}, form), x, out, context);
 }
 
 double Conv::flops(Inputs in, const Types& out) const {

@@ -1,10 +1,10 @@
 // A filter's gradient is a sum over all output pixels of the pixel's gradient times the window under it. Each
-// thread sums a share of the pixels into a filter of its own, laid out as [outputs][taps][inputs].
+// thread sums a share of the pixels into a filter of its own, laid out as [taps][inputs][outputs] for each
+// group.
 #include <algorithm>
 #include <array>
 
 #include "kernels/kernels.h"
-#include "kernels/matmul.h"
 #include "ops/conv.h"
 
 namespace sampan {
@@ -31,19 +31,29 @@ class FilterSums {
         outputs_(op.filter[0] / groups_),
         taps_(op.filter.count(2, op.filter.rank())) {
     const int count = op.filter.rank() - 2;
+    bool is_pointwise = true;
     for (int i = 0; i < count; ++i) {
       Axis& axis = axes_[3 - count + i];
       axis = {call.input(0).shape()[i + 1], call.input(1).shape()[i + 1], op.filter[i + 2],
               op.conv.window[i]};
-      is_pointwise_ &= axis.taps == 1 && axis.step == Stepping{} && axis.in == axis.out;
+      is_pointwise &= axis.taps == 1 && axis.step == Stepping{} && axis.in == axis.out;
     }
+    // With no window, all pixels can be one row.
+    const int64_t pixels = call.input(1).count() / op.filter[0];
+    if (is_pointwise && !is_depthwise()) axes_ = {Axis{}, Axis{}, Axis{pixels, pixels}};
+    // Pixels that are a power of two apart would crowd into a few of the cache's sets.
+    pixel_step_ = inputs_ % 64 == 0 ? inputs_ + 16 : inputs_;
+    const int64_t run = std::clamp<int64_t>(axes_[2].out, 1, block);
+    line_ = Shape{cells_under(run), pixel_step_}.count();
+    // A block may begin and end with a part of a row.
+    lines_ = Shape{block / run + 2, taps_ / axes_[2].taps, line_}.count();
+    require<UnsupportedError>(is_depthwise() || lines_ <= INT32_MAX,
+                              "the filter spans more than 2^31 elements of its input");
   }
 
   bool is_depthwise() const { return inputs_ == 1 && outputs_ == 1; }
   int64_t row_pixels() const { return axes_[2].out; }
-  int64_t scratch() const {
-    return kernels::multiply_scratch + block * (outputs_ + (is_pointwise_ ? 0 : taps_ * inputs_));
-  }
+  int64_t scratch() const { return is_depthwise() ? 0 : block * panel_width() + lines_; }
 
   /// For a depthwise filter, whose sums are [taps][channels].
   void add_rows(int64_t begin, int64_t end, float* sums) const {
@@ -62,31 +72,57 @@ class FilterSums {
     }
   }
 
+  /// The product's rows are the filter's terms, its columns the outputs, and its steps the pixels.
   void add_pixels(int64_t begin, int64_t end, float* sums, float* scratch) const {
-    float* const turned = scratch + kernels::multiply_scratch;
-    float* const windows = turned + block * outputs_;
-    const int64_t terms = taps_ * inputs_;
+    float *const panel = scratch, *const lines = scratch + block * panel_width();
+    std::fill_n(panel, block * panel_width(), 0.F);
+    std::array<int32_t, block> offsets{};
     for (int64_t first = begin; first < end; first += block) {
       const int64_t count = std::min(block, end - first);
-      for (int64_t g = 0; g < groups_; ++g) {
-        kernels_.transpose(g_ + (first * groups_ + g) * outputs_, groups_ * outputs_, count, outputs_,
-                           nullptr, turned, block);
-        if (!is_pointwise_) gather_windows(first, count, g, windows);
-        const kernels::Matrix under =
-            is_pointwise_ ? kernels::Matrix{x_ + (first * groups_ + g) * inputs_, groups_ * inputs_}
-                          : kernels::Matrix{windows, terms};
-        kernels::multiply(
-            kernels_,
-            {outputs_, count, terms, {turned, block}, under, sums + g * outputs_ * terms, terms, true},
-            scratch);
+      for (int64_t group = 0; group < groups_; ++group) {
+        copy_lines(first, count, group, lines, offsets.data());
+        for (int64_t column = 0; column < outputs_; column += panel_width()) {
+          const int64_t columns = std::min(panel_width(), outputs_ - column);
+          const int64_t vectors = ceil_div(columns, kernels_.lanes), width = vectors * kernels_.lanes;
+          kernels_.copy_pixels(g_ + (first * groups_ + group) * outputs_ + column, groups_ * outputs_, count,
+                               columns, panel, width);
+          float* const to = sums + group * taps_ * inputs_ * outputs_ + column;
+          add_panel({.a = lines,
+                     .pixel_step = 1,
+                     .offsets = offsets.data(),
+                     .steps = static_cast<int>(count),
+                     .b = panel,
+                     .b_step = width,
+                     .vectors = static_cast<int>(vectors),
+                     .sink = {to, outputs_, static_cast<int>(columns), nullptr, to, outputs_}});
+        }
       }
     }
   }
 
  private:
-  /// Pixels at a time. It is no power of two, so that the turned gradient's rows fall in different cache
-  /// sets.
-  static constexpr int64_t block = 208;
+  /// Pixels at a time: a panel of their gradients and a cache line of each one's input fit the first cache.
+  static constexpr int64_t block = 196;
+
+  int64_t panel_width() const { return int64_t{kernels_.max_vectors} * kernels_.lanes; }
+  int64_t cells_under(int64_t pixels) const {
+    return (pixels - 1) * axes_[2].step.stride + (axes_[2].taps - 1) * axes_[2].step.dilation + 1;
+  }
+
+  /// One product if the terms along each line have no gaps, and else one for each line.
+  void add_panel(kernels::Tiles tiles) const {
+    const int64_t tap_step = axes_[2].step.dilation * pixel_step_, terms = axes_[2].taps * inputs_;
+    const bool has_gaps = axes_[2].taps > 1 && tap_step != inputs_;
+    tiles.pixels = has_gaps ? terms : taps_ * inputs_;
+    tiles.row_pixels = has_gaps ? inputs_ : terms;
+    tiles.row_step = has_gaps ? tap_step : line_;
+    for (int64_t done = 0; done < taps_ * inputs_; done += tiles.pixels) {
+      kernels::Tiles part = tiles;
+      part.a += done / terms * line_;
+      part.sink.addend = part.sink.c += done * outputs_;
+      kernels_.product(part);
+    }
+  }
 
   /// The input row under a row of the output, for one of the filter's rows; null in the padding.
   const float* row_under(int64_t row, int64_t filter_row) const {
@@ -97,21 +133,29 @@ class FilterSums {
                     groups_ * inputs_;
   }
 
-  void gather_windows(int64_t first, int64_t count, int64_t group, float* out) const {
+  /// For each run of these pixels in one row, copies the input under each of the filter's rows, with its
+  /// padding, as a line. Each pixel's offset is that of its window in its first line.
+  void copy_lines(int64_t first, int64_t count, int64_t group, float* lines, int32_t* offsets) const {
     const Axis& across = axes_[2];
-    const int64_t terms = taps_ * inputs_, channels = groups_ * inputs_, stride = across.step.stride;
-    std::fill_n(out, count * terms, 0.F);
+    const int64_t channels = groups_ * inputs_;
+    float* line = lines;
     for (int64_t p = first, run = 0; p < first + count; p += run) {
-      const int64_t column = p % across.out;
-      run = std::min(first + count - p, across.out - column);
-      for (int64_t tap = 0; tap < taps_; ++tap) {
-        const float* source = row_under(p / across.out, tap / across.taps);
-        const int64_t left = across.source(column, tap % across.taps);
-        const int64_t begin = ceil_div(std::max<int64_t>(-left, 0), stride);
-        const int64_t end = std::min(run, ceil_div(std::max<int64_t>(across.in - left, 0), stride));
-        if (!source || begin >= end) continue;
-        kernels_.copy_pixels(source + (left + begin * stride) * channels + group * inputs_, stride * channels,
-                             end - begin, inputs_, out + (p - first + begin) * terms + tap * inputs_, terms);
+      run = std::min(first + count - p, across.out - p % across.out);
+      for (int64_t i = 0; i < run; ++i)
+        *offsets++ = static_cast<int32_t>(line - lines + i * across.step.stride * pixel_step_);
+      const int64_t left = across.source(p % across.out, 0), cells = cells_under(run);
+      for (int64_t filter_row = 0; filter_row < taps_ / across.taps; ++filter_row, line += line_) {
+        const float* source = row_under(p / across.out, filter_row);
+        const int64_t begin = std::clamp<int64_t>(-left, 0, cells);
+        const int64_t end = source ? std::clamp(across.in - left, begin, cells) : begin;
+        std::fill(line, line + begin * pixel_step_, 0.F);
+        std::fill(line + end * pixel_step_, line + cells * pixel_step_, 0.F);
+        if (begin == end) continue;
+        // A line with no gaps on either side is copied as one long pixel.
+        const int64_t together = channels == pixel_step_ && groups_ == 1 ? end - begin : 1;
+        kernels_.copy_pixels(source + (left + begin) * channels + group * inputs_, channels,
+                             (end - begin) / together, inputs_ * together, line + begin * pixel_step_,
+                             pixel_step_);
       }
     }
   }
@@ -120,7 +164,8 @@ class FilterSums {
   const float *x_, *g_;
   int64_t groups_, inputs_, outputs_, taps_;
   std::array<Axis, 3> axes_;
-  bool is_pointwise_ = true;
+  /// In the copy of the input: the floats in a pixel, in a line, and in all of a block's lines.
+  int64_t pixel_step_, line_, lines_;
 };
 
 }  // namespace
@@ -150,11 +195,15 @@ void FilterGradient::run(const Call& call) const {
   for (int64_t share = 1; share < shares; ++share) {
     context.kernels().pass({kernels::Function::add, 0, 0, sums, sums, 1, size, sums + share * step, 0, 1});
   }
-  const int64_t outputs = filter[0], inputs = filter[1], taps = size / outputs / inputs;
-  const Shape shape{outputs, inputs, taps};
-  const Shape strides = job.is_depthwise() ? Shape{1, 1, outputs} : Shape{taps * inputs, 1, inputs};
-  copy_elements(Tensor::borrow(DType::f32, {size}, sums).strided(shape, strides),
-                call.output().reshaped(shape));
+  const int64_t groups = job.is_depthwise() ? 1 : conv.groups, outputs = filter[0] / groups,
+                inputs = filter[1], taps = filter.count(2, filter.rank());
+  // Each group is turned into [outputs][inputs][taps]: at once if it has one tap, else input by input.
+  const int64_t terms = inputs * taps, turns = taps == 1 ? 1 : inputs;
+  for (int64_t i = 0; i < groups * turns; ++i) {
+    const int64_t at = i / turns * terms * outputs, input = i % turns;
+    context.kernels().transpose(sums + at + input * outputs, turns * outputs, terms / turns, outputs, nullptr,
+                                call.output().data<float>() + at + input * taps, terms);
+  }
 }
 
 }  // namespace sampan
