@@ -31,7 +31,7 @@ class Linear(Layer):
 
 
 class Embedding(Layer):
-    """A table with a row for each id. That of `padding_idx` is zero, and stays so."""
+    """A table with a row for each id. That of `padding_idx` is zero, and stays so. `sparse` is ignored."""
 
     def __init__(
         self,
@@ -39,6 +39,7 @@ class Embedding(Layer):
         embedding_dim: int,
         padding_idx: int | None = None,
         *,
+        sparse: bool = False,
         weight_attr: Attr = None,
         name: str | None = None,
     ) -> None:

@@ -42,11 +42,13 @@ class _Conv(Layer):
         padding: Any = 0,
         dilation: Ints = 1,
         groups: int = 1,
-        *,
+        padding_mode: str = "zeros",
         weight_attr: Attr = None,
         bias_attr: Attr = None,
         data_format: str | None = None,
     ) -> None:
+        if padding_mode != "zeros":
+            raise InputError(f"'padding_mode' must be 'zeros', not {padding_mode!r}; use ops.pad first")
         shape = _filter_shape(out_channels, in_channels, groups, kernel_size, self._axes)
         normal = Normal(0, math.sqrt(2 / (math.prod(shape[2:]) * in_channels or 1)))
         self.weight = self.create_parameter(shape, weight_attr, default_initializer=normal)

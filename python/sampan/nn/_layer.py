@@ -2,7 +2,7 @@
 
 import dataclasses
 import operator
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -63,6 +63,9 @@ class Layer:
     else:
         # A call enters `forward` with no frame in between, which would cost as much as a small op.
         __call__ = property(operator.attrgetter("forward"))
+
+    def __init__(self, name_scope: str | None = None) -> None:
+        """A subclass need not call this."""
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         """What calling the layer computes."""
@@ -158,6 +161,13 @@ class Layer:
     def buffers(self, include_sublayers: bool = True) -> list[Tensor]:
         """`named_buffers` without the names."""
         return [buffer for _, buffer in self.named_buffers(include_sublayers=include_sublayers)]
+
+    def apply(self: _L, fn: Callable[["Layer"], object]) -> _L:
+        """Calls `fn` on each sublayer, a child before its owner, and last on this layer."""
+        for child in self.children():
+            child.apply(fn)
+        fn(self)
+        return self
 
     def train(self: _L) -> _L:
         """Turns on dropout and the batch's statistics, here and in every sublayer. Layers start so."""

@@ -28,7 +28,7 @@ class Initializer:
     """Calling one overwrites a parameter."""
 
     def __call__(self, param: Tensor) -> None:
-        param.set_value(self._make(param.shape).cast(param.dtype))
+        param.set_value(self._make(param.shape).astype(param.dtype))
 
     def _make(self, shape: list[int]) -> Tensor:
         raise NotImplementedError

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import sampan
 from sampan import InputError, nn, ops, optimizer
+from training_cases import SCHEDULES
 
 
 def same(a, b):
@@ -27,6 +28,36 @@ def train(model, solver, steps):
         ops.cross_entropy(model(ops.randn([6, 5])), np.arange(6) % 3).backward()
         solver.step()
         solver.clear_grad()
+
+
+@pytest.mark.parametrize("text", SCHEDULES)
+def test_a_schedule_resumes_with_its_optimizer(text, tmp_path):
+    first, second = (eval(text, dict(vars(optimizer.lr))) for _ in range(2))
+    for _ in range(6):
+        first.step()
+    sampan.save(optimizer.SGD(first, []).state_dict(), tmp_path / "state")
+    optimizer.SGD(second, []).set_state_dict(sampan.load_state(tmp_path / "state"))
+    for _ in range(4):
+        assert second() == first()
+        first.step()
+        second.step()
+
+
+def test_a_schedule_is_the_only_source_of_its_optimizers_rate():
+    solver = optimizer.SGD(optimizer.lr.StepDecay(0.5, 2), [])
+    with pytest.raises(InputError, match="has a scheduler"):
+        solver.set_lr(0.1)
+    with pytest.raises(InputError, match="saved without one"):
+        solver.set_state_dict(optimizer.SGD(0.1, []).state_dict())
+    with pytest.raises(InputError, match="last_lr"):
+        solver.set_state_dict(solver.state_dict() | {"LR_Scheduler": {"last_epoch": 9}})
+    assert solver.state_dict()["LR_Scheduler"] == {"last_epoch": 0, "last_lr": 0.5}
+
+
+def test_apply_visits_children_before_their_owners():
+    seen = []
+    nn.Sequential(nn.LayerList([nn.ReLU()]), nn.Tanh()).apply(lambda layer: seen.append(type(layer).__name__))
+    assert seen == ["ReLU", "LayerList", "Tanh", "Sequential"]
 
 
 @pytest.mark.parametrize("kind", [optimizer.SGD, optimizer.Momentum, optimizer.AdamW])

@@ -214,6 +214,36 @@ add("Momentum-nesterov", descend, "Momentum", clip=100.0, momentum=0.7, use_nest
 add("AdamW-betas", descend, "AdamW", beta1=0.5, beta2=0.8, epsilon=0.01)
 
 
+SCHEDULES = [
+    "ExponentialDecay(0.5, 0.9)",
+    "StepDecay(0.5, 3, 0.2)",
+    "MultiStepDecay(0.5, [2, 7])",
+    "PiecewiseDecay([2, 7], [0.5, 0.1, 0.2])",
+    "PolynomialDecay(0.5, 5, power=2)",
+    "PolynomialDecay(0.5, 5, 0.1, cycle=True)",
+    "CosineAnnealingDecay(0.5, 5, 0.01)",
+    "LambdaDecay(0.5, lambda epoch: 1 / (1 + epoch), last_epoch=3)",
+    "LinearWarmup(0.2, 4, 0, 0.5)",
+    "LinearWarmup(CosineAnnealingDecay(0.5, 6), 4, 0.1, 0.5)",
+]
+
+
+def scheduled(k, text):
+    schedule, x, path = eval(text, dict(vars(k.optimizer.lr))), k.to_tensor([0.0], stop_gradient=False), []
+    optimizer = k.optimizer.SGD(schedule, parameters=[x])
+    for _ in range(13):
+        x.sum().backward()
+        optimizer.step()
+        optimizer.clear_grad()
+        schedule.step()
+        path.append([x.item(), optimizer.get_lr()])
+    return [np.array(path, "float32")]
+
+
+for text in SCHEDULES:
+    add(text, scheduled, text)
+
+
 def mobilenet(k, layout):
     """MobileNetV1 at a quarter of its width, with one of its five repeated blocks."""
     nn = k.nn
