@@ -4,6 +4,7 @@
 
 #include "eager/session.h"
 #include "graph/control.h"
+#include "ops/training/unroll.h"
 #include "ops/views.h"
 
 namespace sampan::eager {
@@ -120,7 +121,8 @@ std::vector<Var> Replay::run(Settings& settings, const std::vector<Var>& inputs,
       Session session(settings);
       Values arguments;
       for (const int id : node.inputs) arguments.push_back(enter(session, id));
-      const Values results = session.builder().apply(node.op, arguments);
+      const auto* const layer = settings.records && !settings.trace ? node.op.as<Recurrent>() : nullptr;
+      const Values results = layer ? unroll(*layer, arguments) : session.builder().apply(node.op, arguments);
       for (size_t i = 0; i < node.outputs.size(); ++i) values[node.outputs[i]] = session.leave(results[i]);
     } catch (...) {
       rethrow_at(text("{}, {}", network_.source, node.origin), Phase::run);
