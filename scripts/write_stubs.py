@@ -40,6 +40,7 @@ METHODS = {
     "backward": ("grad_tensor: _t.TensorLike | None = None, retain_graph: bool = False", "None"),
     "astype": ("dtype: _t.DTypeLike", "Tensor"),
     "set_value": ("value: _t.OperandLike", "None"),
+    "fill_": ("value: _t.OperandLike", "Tensor"),
     "numpy": ("", "NDArray[Any]"),
     "__getitem__": ("key: Any", "Tensor"),
     "__setitem__": ("key: Any, value: _t.OperandLike", "None"),
@@ -49,10 +50,12 @@ METHODS = {
     "__buffer__": ("flags: int, /", "memoryview"),
     "__dlpack__": ("**options: Any", "Any"),
     "__dlpack_device__": ("", "tuple[int, int]"),
-    **dict.fromkeys(["__len__", "__int__", "__index__"], ("", "int")),
+    **dict.fromkeys(["__len__", "__int__", "__index__", "dim"], ("", "int")),
     **dict.fromkeys(["item", "tolist"], ("", "Any")),
-    **dict.fromkeys(["clear_grad", "retain_grads"], ("", "None")),
-    **dict.fromkeys(["detach", "__neg__", "__abs__", "__invert__"], ("", "Tensor")),
+    **dict.fromkeys(["clear_grad", "clear_gradient", "retain_grads"], ("", "None")),
+    **dict.fromkeys(
+        ["detach", "zero_", "cpu", "__pos__", "__neg__", "__abs__", "__invert__"], ("", "Tensor")
+    ),
     **dict.fromkeys(["__eq__", "__ne__"], ("other: object", "Any")),
     **dict.fromkeys(["__lt__", "__le__", "__gt__", "__ge__"], ("other: _t.OperandLike", "Tensor")),
     **{

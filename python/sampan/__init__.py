@@ -59,6 +59,9 @@ else:
                 module = import_module(f".{home}", __name__)
                 globals()[name] = module if name == home else getattr(module, name)
                 return globals()[name]
+        if not name.startswith("_") and name in (paddle := import_module("._as_paddle", __name__)).NAMES:
+            globals()[name] = paddle.NAMES[name]
+            return globals()[name]
         raise AttributeError(f"module 'sampan' has no attribute {name!r}")
 
 

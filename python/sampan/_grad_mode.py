@@ -1,9 +1,10 @@
 """What eager mode remembers between calls. Each thread has its own."""
 
 import functools
+import inspect
 import operator
-from collections.abc import Callable, Sequence
-from typing import ParamSpec, TypeVar
+from collections.abc import Callable, Generator, Sequence
+from typing import Any, ParamSpec, TypeVar, cast
 
 from . import _arguments, _native
 from ._errors import InputError
@@ -31,7 +32,20 @@ class no_grad:
             with no_grad():
                 return function(*args, **kwargs)
 
-        return without_gradients
+        @functools.wraps(function)
+        def steps_without_gradients(*args: _P.args, **kwargs: _P.kwargs) -> Generator[Any, Any, Any]:
+            steps, sent = cast(Any, function(*args, **kwargs)), None
+            while True:
+                try:
+                    with no_grad():
+                        item = steps.send(sent)
+                except StopIteration as end:
+                    return end.value
+                sent = yield item
+
+        return (
+            cast(Any, steps_without_gradients) if inspect.isgeneratorfunction(function) else without_gradients
+        )
 
 
 def is_grad_enabled() -> bool:

@@ -21,7 +21,7 @@ _MAGIC, _VERSION = b"SAMPANST", 1
 # The magic, the version, the CRC-32 of the rest, and the bytes of the index and of the data.
 _HEAD = struct.Struct("<8sIIQQ")
 _MAX_INDEX, _MAX_DEPTH = 64 << 20, 32
-_DTYPES = ("bool", "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64")
+DTYPES = ("bool", "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64")
 
 
 def _stored(dtype: str) -> np.dtype[Any]:
@@ -39,7 +39,7 @@ def _encode(value: Any, arrays: list[NDArray[Any]], depth: int) -> Any:
     if isinstance(value, Tensor | np.ndarray):
         source = value.detach() if isinstance(value, Tensor) else tensor(value)
         stored = _stored(str(source.dtype))
-        arrays.append(np.ascontiguousarray(np.asarray(source.cast(stored.name)), stored).reshape(-1))
+        arrays.append(np.ascontiguousarray(np.asarray(source.astype(stored.name)), stored).reshape(-1))
         return {"tensor": [str(source.dtype), source.shape]}
     if isinstance(value, list | tuple):
         return [_encode(item, arrays, depth + 1) for item in value]
@@ -95,7 +95,7 @@ class _Decoder:
                 return [self.decode(item, depth + 1) for item in node]
             case {"dict": dict(items)}:
                 return {key: self.decode(item, depth + 1) for key, item in items.items()}
-            case {"tensor": [str(dtype), list(shape)]} if dtype in _DTYPES:
+            case {"tensor": [str(dtype), list(shape)]} if dtype in DTYPES:
                 return self._tensor(dtype, shape)
             case dict():
                 raise ValueError("an entry is of no known kind")

@@ -18,7 +18,10 @@ __all__ = ["Tensor", "as_tensor", "functions", "tensor", "to_tensor"]
 
 def _view(self: Any) -> NDArray[Any]:
     if not self._has_elements:
-        raise InputError("a tensor has no elements while it is traced, so Python code cannot depend on them")
+        raise InputError(
+            "a tensor has no elements while it is traced, and a size that is None has no value, "
+            "so Python code cannot depend on them"
+        )
     return np.asarray(memoryview(self))
 
 
@@ -56,8 +59,8 @@ class _Methods:
         return self.transpose(list(reversed(range(self.ndim))))
 
     def astype(self: Any, dtype: Any) -> Any:
-        """The tensor in another dtype."""
-        return self.cast(dtype)
+        """The tensor itself if it has the dtype, else a copy in that."""
+        return self if self.dtype == dtype else self.cast(dtype)
 
     def numpy(self: Any) -> NDArray[Any]:
         """A copy. `numpy.asarray(tensor)` shares the memory instead."""
@@ -85,9 +88,31 @@ class _Methods:
         """Sets `grad` to None."""
         self.grad = None
 
+    clear_gradient = clear_grad
+
+    def fill_(self: Any, value: Any) -> Any:
+        """Sets every element."""
+        self[...] = value
+        return self
+
+    def zero_(self: Any) -> Any:
+        """Sets every element to 0."""
+        return self.fill_(0)
+
+    def dim(self: Any) -> int:
+        """The same as `ndim`."""
+        return int(self.ndim)
+
+    def cpu(self: Any) -> Any:
+        """The tensor itself."""
+        return self
+
+    def __pos__(self: Any) -> Any:
+        return self
+
     def __len__(self: Any) -> int:
-        if not self.ndim or self.shape[0] < 0:
-            raise TypeError(f"a tensor of the shape {self.shape} has no length")
+        if not self.ndim or self._sizes[0] < 0:
+            raise TypeError(f"a tensor of the shape {self._sizes} has no length")
         return int(self.shape[0])
 
     def __iter__(self: Any) -> Iterator[Any]:
@@ -111,7 +136,7 @@ class _Methods:
         return format(self.item(), spec) if spec else str(self)
 
     def __repr__(self: Any) -> str:
-        head = f"{type(self).__name__}(shape={self.shape}, dtype={self._dtype_name}"
+        head = f"{type(self).__name__}(shape={self._sizes}, dtype={self._dtype_name}"
         head += ", requires_grad=True" * self.requires_grad
         if not self._has_elements:
             return f"{head}, traced)"
@@ -145,7 +170,7 @@ def tensor(data: Any, dtype: Any = None, requires_grad: bool = False) -> Tensor:
         data = np.asarray(data)  # Rounded once, to the dtype that was asked for.
     made = Tensor(data)
     if dtype is not None:
-        made = made.cast(dtype)
+        made = made.astype(dtype)
     made.requires_grad = requires_grad
     return made
 

@@ -30,6 +30,7 @@ class Tensor:
     def backward(self, grad_tensor: _t.TensorLike | None = None, retain_graph: bool = False) -> None: ...
     def astype(self, dtype: _t.DTypeLike) -> Tensor: ...
     def set_value(self, value: _t.OperandLike) -> None: ...
+    def fill_(self, value: _t.OperandLike) -> Tensor: ...
     def numpy(self) -> NDArray[Any]: ...
     def __getitem__(self, key: Any) -> Tensor: ...
     def __setitem__(self, key: Any, value: _t.OperandLike) -> None: ...
@@ -42,11 +43,16 @@ class Tensor:
     def __len__(self) -> int: ...
     def __int__(self) -> int: ...
     def __index__(self) -> int: ...
+    def dim(self) -> int: ...
     def item(self) -> Any: ...
     def tolist(self) -> Any: ...
     def clear_grad(self) -> None: ...
+    def clear_gradient(self) -> None: ...
     def retain_grads(self) -> None: ...
     def detach(self) -> Tensor: ...
+    def zero_(self) -> Tensor: ...
+    def cpu(self) -> Tensor: ...
+    def __pos__(self) -> Tensor: ...
     def __neg__(self) -> Tensor: ...
     def __abs__(self) -> Tensor: ...
     def __invert__(self) -> Tensor: ...
@@ -118,17 +124,19 @@ class Tensor:
         """x ^ y."""
     def bmm(self, y: _t.TensorLike, *, name: str | None = None) -> Tensor:
         """The products of two batches of matrices."""
+    def broadcast_to(self, shape: _t.SizesLike, *, name: str | None = None) -> Tensor:
+        """The same as expand."""
     def cast(self, dtype: _t.DTypeLike, *, name: str | None = None) -> Tensor:
-        """x in another dtype."""
+        """A copy in a dtype."""
     def ceil(self, *, name: str | None = None) -> Tensor:
         """x rounded up."""
     def cholesky(self, upper: bool = False, *, name: str | None = None) -> Tensor:
         """The lower triangular L for which L @ L.T is x, or its transpose."""
     def chunk(self, chunks: int, axis: int = 0, *, name: str | None = None) -> list[Tensor]:
         """Views of so many equal parts."""
-    def clip(self, min: float | None = None, max: float | None = None, *, name: str | None = None) -> Tensor:
+    def clip(self, min: _t.OperandLike | None = None, max: _t.OperandLike | None = None, *, name: str | None = None) -> Tensor:
         """x held between two bounds."""
-    def clip_(self, min: float | None = None, max: float | None = None, *, name: str | None = None) -> Tensor:
+    def clip_(self, min: _t.OperandLike | None = None, max: _t.OperandLike | None = None, *, name: str | None = None) -> Tensor:
         """x held between two bounds. In place."""
     def clone(self, *, name: str | None = None) -> Tensor:
         """A copy, through which gradients flow."""
@@ -148,6 +156,8 @@ class Tensor:
         """x / y, in floats."""
     def divide_(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """x / y, in floats. In place."""
+    def dot(self, y: _t.TensorLike, *, name: str | None = None) -> Tensor:
+        """The sum of x * y along the last axis."""
     def equal(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """x == y."""
     def erf(self, *, name: str | None = None) -> Tensor:
@@ -158,6 +168,8 @@ class Tensor:
         """e to the power x. In place."""
     def expand(self, shape: _t.SizesLike, *, name: str | None = None) -> Tensor:
         """A view of x broadcast to a shape, where -1 keeps a size."""
+    def expand_as(self, y: _t.TensorLike, *, name: str | None = None) -> Tensor:
+        """A view of x broadcast to the shape of y."""
     def expm1(self, *, name: str | None = None) -> Tensor:
         """exp(x) - 1, exact near 0."""
     def flatten(self, start_axis: int = 0, stop_axis: int = -1, *, name: str | None = None) -> Tensor:
@@ -194,8 +206,12 @@ class Tensor:
         """The logarithm of |gamma(x)|."""
     def log(self, *, name: str | None = None) -> Tensor:
         """The natural logarithm."""
+    def log10(self, *, name: str | None = None) -> Tensor:
+        """The logarithm to the base 10."""
     def log1p(self, *, name: str | None = None) -> Tensor:
         """log(1 + x), exact near 0."""
+    def log2(self, *, name: str | None = None) -> Tensor:
+        """The logarithm to the base 2."""
     def logcumsumexp(self, axis: int | None = None, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
         """log(cumsum(exp(x))), without overflow."""
     def logical_and(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
@@ -226,6 +242,10 @@ class Tensor:
         """The smallest element along some axes, or all."""
     def minimum(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """The smaller of x and y."""
+    def mm(self, mat2: _t.TensorLike, *, name: str | None = None) -> Tensor:
+        """The same as matmul."""
+    def mod(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+        """The same as remainder."""
     def multiply(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """x * y."""
     def multiply_(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
@@ -238,6 +258,8 @@ class Tensor:
         """The p-norm along an axis or of all elements, where None is 2, or the 1- or inf-norm of matrices."""
     def not_equal(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """x != y."""
+    def numel(self, *, name: str | None = None) -> Tensor:
+        """The number of elements, as int64."""
     def pow(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """x to the power y."""
     def prod(self, axis: _t.IntsLike | None = None, keepdim: bool = False, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
@@ -296,6 +318,8 @@ class Tensor:
         """x - y. In place."""
     def sum(self, axis: _t.IntsLike | None = None, dtype: _t.DTypeLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
         """The sum along some axes, or all. Integers add up as int64."""
+    def t(self, *, name: str | None = None) -> Tensor:
+        """A view of a matrix with its axes swapped."""
     def take_along_axis(self, indices: _t.TensorLike, axis: int, broadcast: bool = True, *, name: str | None = None) -> Tensor:
         """For each index, the element at that place along the axis, and at the index's own along the rest."""
     def tan(self, *, name: str | None = None) -> Tensor:

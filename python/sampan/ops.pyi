@@ -71,8 +71,10 @@ def bitwise_xor(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None
     """x ^ y."""
 def bmm(x: _t.TensorLike, y: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The products of two batches of matrices."""
+def broadcast_to(x: _t.TensorLike, shape: _t.SizesLike, *, name: str | None = None) -> Tensor:
+    """The same as expand."""
 def cast(x: _t.TensorLike, dtype: _t.DTypeLike, *, name: str | None = None) -> Tensor:
-    """x in another dtype."""
+    """A copy in a dtype."""
 def ceil(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """x rounded up."""
 def celu(x: _t.TensorLike, alpha: float = 1.0, *, name: str | None = None) -> Tensor:
@@ -83,7 +85,7 @@ def cholesky(x: _t.TensorLike, upper: bool = False, *, name: str | None = None) 
     """The lower triangular L for which L @ L.T is x, or its transpose."""
 def chunk(x: _t.TensorLike, chunks: int, axis: int = 0, *, name: str | None = None) -> list[Tensor]:
     """Views of so many equal parts."""
-def clip(x: _t.TensorLike, min: float | None = None, max: float | None = None, *, name: str | None = None) -> Tensor:
+def clip(x: _t.OperandLike, min: _t.OperandLike | None = None, max: _t.OperandLike | None = None, *, name: str | None = None) -> Tensor:
     """x held between two bounds."""
 def clone(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """A copy, through which gradients flow."""
@@ -121,6 +123,8 @@ def det(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The determinant of each square matrix."""
 def divide(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """x / y, in floats."""
+def dot(x: _t.TensorLike, y: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """The sum of x * y along the last axis."""
 def dropout(x: _t.TensorLike, p: float = 0.5, axis: _t.IntsLike | None = None, training: bool = True, mode: str = 'upscale_in_train', *, name: str | None = None) -> Tensor:
     """Zeroes each element with the chance p. Given axes, one draw serves all elements along the others."""
 def einsum(equation: str, a: _t.TensorLike, b: _t.TensorLike | None = None, c: _t.TensorLike | None = None, d: _t.TensorLike | None = None, e: _t.TensorLike | None = None, f: _t.TensorLike | None = None, *, name: str | None = None) -> Tensor:
@@ -137,6 +141,8 @@ def exp(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """e to the power x."""
 def expand(x: _t.TensorLike, shape: _t.SizesLike, *, name: str | None = None) -> Tensor:
     """A view of x broadcast to a shape, where -1 keeps a size."""
+def expand_as(x: _t.TensorLike, y: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """A view of x broadcast to the shape of y."""
 def expm1(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """exp(x) - 1, exact near 0."""
 def eye(num_rows: _t.SizesLike, num_columns: _t.SizesLike | None = None, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
@@ -149,9 +155,9 @@ def floor(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """x rounded down."""
 def floor_divide(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """x / y, rounded down."""
-def full(shape: _t.SizesLike, fill_value: float, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
+def full(shape: _t.SizesLike, fill_value: _t.OperandLike, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
     """One number everywhere, float32 by default."""
-def full_like(x: _t.TensorLike, fill_value: float, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
+def full_like(x: _t.TensorLike, fill_value: _t.OperandLike, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
     """One number in the shape of x."""
 def gather(x: _t.TensorLike, index: _t.TensorLike, axis: int | None = None, *, name: str | None = None) -> Tensor:
     """The parts of x that a list names along an axis, the first by default."""
@@ -211,8 +217,12 @@ def local_response_norm(x: _t.TensorLike, size: int, alpha: float = 0.0001, beta
     """x / (k + alpha * the mean square of `size` neighbouring channels) ** beta."""
 def log(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The natural logarithm."""
+def log10(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """The logarithm to the base 10."""
 def log1p(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """log(1 + x), exact near 0."""
+def log2(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """The logarithm to the base 2."""
 def log_sigmoid(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """log(sigmoid(x)), without overflow."""
 def log_softmax(x: _t.TensorLike, axis: int = -1, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
@@ -253,6 +263,10 @@ def minimum(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) ->
     """The smaller of x and y."""
 def mish(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """x * tanh(softplus(x))."""
+def mm(input: _t.TensorLike, mat2: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """The same as matmul."""
+def mod(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
+    """The same as remainder."""
 def mse_loss(input: _t.TensorLike, label: _t.TensorLike, reduction: str = 'mean', *, name: str | None = None) -> Tensor:
     """The squared difference."""
 def multiply(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
@@ -269,6 +283,8 @@ def normalize(x: _t.TensorLike, p: float = 2.0, axis: int = 1, epsilon: float = 
     """x over its p-norm along an axis, or over epsilon if that is more."""
 def not_equal(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """x != y."""
+def numel(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """The number of elements, as int64."""
 def one_hot(x: _t.TensorLike, num_classes: int = -1, *, name: str | None = None) -> Tensor:
     """A new last axis of float32 zeros, with a 1 at x. By default the largest x is the last class."""
 def ones(shape: _t.SizesLike, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
@@ -295,6 +311,8 @@ def randint(low: int = 0, high: int | None = None, shape: _t.SizesLike | None = 
     """Random integers from low to below high, or from 0 to below low. The shape is [1] by default."""
 def randn(shape: _t.SizesLike, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
     """Random numbers from the standard normal distribution."""
+def randperm(n: int, dtype: _t.DTypeLike = 'int64', *, name: str | None = None) -> Tensor:
+    """The integers below n in a random order."""
 def reciprocal(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """1 / x."""
 def relu(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
@@ -363,6 +381,8 @@ def sum(x: _t.TensorLike, axis: _t.IntsLike | None = None, dtype: _t.DTypeLike |
     """The sum along some axes, or all. Integers add up as int64."""
 def swish(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """x * sigmoid(x)."""
+def t(input: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """A view of a matrix with its axes swapped."""
 def take_along_axis(arr: _t.TensorLike, indices: _t.TensorLike, axis: int, broadcast: bool = True, *, name: str | None = None) -> Tensor:
     """For each index, the element at that place along the axis, and at the index's own along the rest."""
 def tan(x: _t.TensorLike, *, name: str | None = None) -> Tensor:

@@ -18,6 +18,8 @@ namespace sampan::eager {
 struct Argument {
   /// False for None.
   bool given = false;
+  /// For an Operand: whether it came as a number.
+  bool is_number = false;
   /// Tensor, Operand, and Sizes as an int64 vector.
   Value value{};
   Values values{};
@@ -66,6 +68,8 @@ struct Function {
     method = 1,
     /// And so is `name_`, which writes the result into that argument.
     in_place = 3,
+    /// A method whose results may share that argument's memory. No other function's do.
+    view = 5,
   };
 
   const char* signature;

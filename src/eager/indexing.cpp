@@ -15,9 +15,13 @@ namespace {
 
 bool is_mask(const Subscript& s) { return s.kind == Subscript::tensor && s.value.dtype() == DType::boolean; }
 
-bool has_tensor(std::span<const Subscript> subscripts) {
-  return std::any_of(subscripts.begin(), subscripts.end(),
-                     [](const Subscript& s) { return s.kind == Subscript::tensor; });
+Value take_range(Value x, int axis, const Subscript& s) {
+  if (!s.from && !s.to)
+    return s.start != 0 || s.step != 1 || s.stop < max_size ? slice(x, axis, s.start, s.stop, s.step) : x;
+  Builder& builder = *x.builder;
+  return apply_op(Slice{{axis}},
+                  {x, s.from ? s.from : builder.ints({s.start}), s.to ? s.to : builder.ints({s.stop}),
+                   s.step == 1 ? Value{} : builder.ints({s.step})});
 }
 
 /// How many axes an ellipsis stands for.
@@ -50,6 +54,11 @@ Value gather_places(Value x, const Ints& axes, const Values& places) {
 
 }  // namespace
 
+bool has_tensor(std::span<const Subscript> subscripts) {
+  return std::any_of(subscripts.begin(), subscripts.end(),
+                     [](const Subscript& s) { return s.kind == Subscript::tensor; });
+}
+
 Value subscript(Value x, std::span<const Subscript> subscripts) {
   const int left_over = axes_left_over(x, subscripts);
   const bool gathers = has_tensor(subscripts);
@@ -62,8 +71,7 @@ Value subscript(Value x, std::span<const Subscript> subscripts) {
     } else if (s.kind == Subscript::new_axis) {
       x = unsqueeze(x, {axis++});
     } else if (s.kind == Subscript::range) {
-      if (s.start != 0 || s.step != 1 || s.stop < max_size) x = slice(x, axis, s.start, s.stop, s.step);
-      ++axis;
+      x = take_range(x, axis++, s);
     } else if (is_mask(s)) {
       if (s.value.rank() == 0) x = unsqueeze(x, {axis});
       const Value mask = raise_rank(s.value, std::max(s.value.rank(), 1)), found = nonzero(mask);

@@ -6,17 +6,18 @@
 #include "eager/tape.h"
 #include "ops/assemble.h"
 #include "ops/views.h"
+#include "runtime/plan.h"
 
 namespace sampan::eager {
 
 Value Session::enter(const Var& var) {
-  if (var->trace) {
-    require(var->trace == settings_.trace, "a tensor from a trace was used after the trace ended");
-    return var->trace->value(var->traced_id);
-  }
-  if (settings_.trace) return settings_.trace->constant(var->type.value);
+  require(!var->trace || var->trace == settings_.trace,
+          "a tensor from a trace was used after the trace ended");
   vars_.push_back(var);
-  return {this, static_cast<int>(vars_.size()) - 1};
+  if (!settings_.trace) return {this, static_cast<int>(vars_.size()) - 1};
+  if (!var->trace) return settings_.trace->constant(var->type.value);
+  var->check_history();
+  return var->trace->value(var->traced_id);
 }
 
 Var Session::leave(Value value) {
@@ -24,9 +25,23 @@ Var Session::leave(Value value) {
   Var var = std::make_shared<Variable>(value.type());
   var->trace = settings_.trace;
   var->traced_id = value.id;
-  const int node = var->trace->producer(value.id);
-  var->is_view = node >= 0 && var->trace->nodes()[node].op.can_view();
   return var;
+}
+
+Var Session::leave_view(Value value) {
+  Var var = leave(value);
+  if (settings_.trace) var->become_view_of(vars_.front());
+  return var;
+}
+
+Var Session::leave_own(Value value, size_t arguments) {
+  if (settings_.trace) return leave(value);
+  const Var& var = vars_[value.id];
+  const auto shares = [&](const Var& given) {
+    return given == var || (var->is_view && given->shared_version == var->shared_version);
+  };
+  const bool is_shared = std::ranges::any_of(std::span(vars_).first(arguments), shares);
+  return is_shared || var->is_read_only ? leave(clone(value)) : var;
 }
 
 Value Session::sizes_only(DType dtype, const Shape& shape) {
@@ -36,9 +51,7 @@ Value Session::sizes_only(DType dtype, const Shape& shape) {
 Value Session::clone(Value value) {
   // Joining one part is a copy that has a gradient, and keeps the order in memory.
   if (value.rank() > 0) return apply_op(Concat{0}, {value});
-  const Var copy = leave(squeeze(apply_op(Concat{0}, {unsqueeze(value, {0})}), {0}));
-  copy->is_view = false;
-  return enter(copy);
+  return squeeze(apply_op(Concat{0}, {unsqueeze(value, {0})}), {0});
 }
 
 Values Session::apply(const Op& op, const Values& inputs) {
@@ -60,13 +73,9 @@ Values Session::apply(const Op& op, const Values& inputs) {
     has_float |= is_float(type.dtype);
     outputs.push_back(enter(std::make_shared<Variable>(std::move(type))));
   }
-  if (op.can_view()) {
-    Variable &base = *vars_[inputs[0].id], &view = *vars_[first];
-    view.shared_version = base.version();
-    view.is_read_only = base.is_read_only;
-    view.is_view = true;
-    view.viewed_at = view.shared_version->count;
-  }
+  // A reshape of scattered elements is a copy.
+  if (op.can_view() && (reads_strides(op) || vars_[first]->data().raw() == vars_[inputs[0].id]->data().raw()))
+    vars_[first]->become_view_of(vars_[inputs[0].id]);
   if (records && has_float) {
     const Pointers<const Var> sources(inputs.size());
     for (size_t i = 0; i < inputs.size(); ++i) sources.all()[i] = inputs[i] ? &vars_[inputs[i].id] : nullptr;

@@ -17,7 +17,13 @@ class Session final : public Builder {
   Builder& builder() { return settings_.trace ? static_cast<Builder&>(*settings_.trace) : *this; }
 
   Value enter(const Var& var);
+  /// How many tensors have entered or been made.
+  size_t count() const { return vars_.size(); }
   Var leave(Value value);
+  /// For a result that may share the memory of the first tensor that entered.
+  Var leave_view(Value value);
+  /// For one that must not share that of the first `arguments`, though an op with nothing to do would.
+  Var leave_own(Value value, size_t arguments);
   Value sizes_only(DType dtype, const Shape& shape);
   /// The same elements, through which no gradient flows.
   Value detach(Value value) { return enter(detached(leave(value))); }

@@ -15,6 +15,17 @@ void Variable::check_history() const {
           "{} is a view of a tensor that was changed in place since; take the view again", type);
 }
 
+void Variable::become_view_of(const Var& other) {
+  shared_version = other->version();
+  is_view = true;
+  base = other->base.expired() ? other : other->base;
+  viewed_at = shared_version->count;
+  is_read_only = other->is_read_only;
+  // One write to a broadcast would change many of its elements.
+  for (int axis = 0; type.value.defined() && axis < type.rank(); ++axis)
+    is_read_only |= type.value.strides()[axis] == 0 && type.shape[axis] > 1 && type.shape.count() > 0;
+}
+
 const Version& Variable::version() {
   if (!shared_version) shared_version = std::make_shared<Changes>();
   return shared_version;
@@ -33,31 +44,31 @@ Var detached(const Var& source) {
 
 void assign(Settings& settings, const Var& target, const Var& value) {
   require(value->type.dtype == target->type.dtype, "{} cannot be written into {}", value->type, target->type);
+  const auto outdate_other_views = [&] {
+    target->viewed_at = target->version()->recorded = ++target->version()->count;
+  };
   if (settings.trace) {
-    require(target->trace && value->trace && !target->is_view,
+    require(target->trace && value->trace && target->base.expired(),
             "a trace can change only a whole tensor that it computed itself, not a view, a parameter or a "
             "buffer");
     target->traced_id = value->traced_id;
     target->type = value->type;
-    return;
+    return outdate_other_views();
   }
   const Tensor& to = target->data();
-  require(!target->is_read_only, "the tensor shares a read-only buffer");
-  for (int axis = 0; axis < to.rank(); ++axis) {
-    require(to.strides()[axis] != 0 || to.shape()[axis] <= 1,
-            "the tensor repeats its elements, so it cannot be written; clone it first");
-  }
+  require(!target->is_read_only,
+          "the tensor is read-only: it repeats its elements or shares a read-only buffer; clone it first");
   if (settings.records && (target->requires_grad || value->requires_grad)) {
     require(!target->requires_grad || !target->is_leaf(),
             "a leaf that requires a gradient can be changed in place only under no_grad");
-    require(!target->is_view,
+    require(target->base.expired(),
             "a view cannot be changed in place while gradients are recorded; clone it first");
     require(!value->requires_grad || (!value->is_leaf() && value->type.shape == to.shape()),
             "{} has no history that {} can take over", value->type, target->type);
     target->record = value->record;
     target->slot = value->slot;
     target->requires_grad = value->requires_grad;
-    target->version()->recorded = target->version()->count + 1;
+    outdate_other_views();
   }
   const bool may_overlap = value->shared_version && value->shared_version == target->shared_version;
   copy_elements(broadcast_view(may_overlap ? copy_of(settings, value->data()) : value->data(), to.shape()),

@@ -25,6 +25,8 @@ struct Variable {
   bool is_leaf() const { return !record; }
   /// Throws if it is a view whose history is outdated.
   void check_history() const;
+  /// Marks it as sharing the memory of `other`.
+  void become_view_of(const Var& other);
   /// Made when something first needs it.
   const Version& version();
 
@@ -33,6 +35,8 @@ struct Variable {
   bool requires_grad = false;
   /// Whether another tensor's history covers the same memory.
   bool is_view = false;
+  /// That tensor. Once it is gone, the view is free to take on a history of its own.
+  std::weak_ptr<Variable> base;
   /// For a view, the count of changes when it was taken: a later recorded one outdates its history.
   uint64_t viewed_at = 0;
   bool is_read_only = false;

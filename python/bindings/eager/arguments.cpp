@@ -18,8 +18,7 @@ nb::object helper(const char* name) { return nb::module_::import_("sampan._array
 /// Calls `take` for each number in a number, tensor, array or list of those, and is false if any is refused.
 bool for_numbers(PyObject* object, FunctionRef<bool(const Number&)> take,
                  FunctionRef<bool(const Var&)> take_traced, int depth = 0) {
-  if (is_tensor(object) && var_of(object)->trace && !var_of(object)->type.value.defined())
-    return take_traced(var_of(object));
+  if (is_traced(object)) return take_traced(var_of(object));
   if (const Number number(object); number.kind != Number::none) return take(number);
   if (depth == max_nesting || PyUnicode_Check(object) || PyBytes_Check(object)) return false;
   // A copy, because converting an item may run code that changes a list.
@@ -38,7 +37,10 @@ bool for_numbers(PyObject* object, FunctionRef<bool(const Number&)> take,
 }
 
 bool for_numbers(PyObject* object, FunctionRef<bool(const Number&)> take) {
-  return for_numbers(object, take, [](const Var&) { return false; });
+  return for_numbers(object, take, [](const Var& var) -> bool {
+    fail("a plain number is needed, but {} is traced: it depends on the input, or on a size that is None",
+         var->type);
+  });
 }
 
 bool to_ints(PyObject* object, Ints& ints) {
@@ -80,15 +82,23 @@ bool to_word(PyObject* object, std::string_view& word) {
 }
 
 bool to_dtype(PyObject* object, DType& dtype) {
-  const nb::object name =
-      PyUnicode_Check(object) ? nb::borrow(object) : helper("dtype_name")(nb::handle(object));
-  std::string_view word;
-  if (!to_word(name.ptr(), word)) return false;
-  for (int each = 0; each <= static_cast<int>(DType::f64); ++each) {
-    dtype = static_cast<DType>(each);
-    if (word == to_string(dtype)) return true;
-  }
-  return false;
+  const auto is_named = [&](PyObject* name) {
+    std::string_view word;
+    if (!to_word(name, word)) return false;
+    for (int each = 0; each <= static_cast<int>(DType::f64); ++each) {
+      dtype = static_cast<DType>(each);
+      if (word == to_string(dtype)) return true;
+    }
+    return false;
+  };
+  return is_named(object) || is_named(helper("dtype_name")(nb::handle(object)).ptr());
+}
+
+bool holds(DType dtype, const Number& number) {
+  if (!is_integer(dtype) || number.kind == Number::real) return is_float(dtype);
+  if (dtype == DType::i64) return true;
+  const int64_t count = int64_t{1} << 8 * size_of(dtype), least = dtype == DType::u8 ? 0 : -count / 2;
+  return number.whole >= least && number.whole < least + count;
 }
 
 bool to_one_number(PyObject* object, Number& number) {
@@ -129,14 +139,20 @@ Number::Number(PyObject* object) {
   }
 }
 
-Value Number::beside(Builder& builder, Value partner) const {
-  DType dtype = kind == real ? DType::f32 : kind == integer ? DType::i64 : DType::boolean;
-  if (partner && (is_float(partner.dtype()) || (is_integer(partner.dtype()) && kind != real)))
-    dtype = partner.dtype();
-  if (dtype == DType::f32 || dtype == DType::f64) return builder.scalar(dtype, value);
-  return cast(
-      is_float(dtype) ? builder.scalar(DType::f64, value) : builder.constant(Tensor::copy_of({}, &whole)),
-      dtype);
+void place_number(PyObject* object, Value partner, eager::Session& session, eager::Argument& operand) {
+  if (!operand.is_number) return;
+  const Number number(object);
+  const DType own = number.kind == Number::real      ? DType::f32
+                    : number.kind == Number::integer ? DType::i64
+                                                     : DType::boolean;
+  const DType dtype = partner && holds(partner.dtype(), number) ? partner.dtype() : own;
+  Builder& builder = session.builder();
+  operand.number = number.value;
+  operand.value = dtype == DType::f32 || dtype == DType::f64
+                      ? builder.scalar(dtype, number.value)
+                      : cast(is_float(dtype) ? builder.scalar(DType::f64, number.value)
+                                             : builder.constant(Tensor::copy_of({}, &number.whole)),
+                             dtype);
 }
 
 Var to_variable(PyObject* object) {
@@ -150,7 +166,8 @@ bool convert(Kind kind, PyObject* object, eager::Session& session, eager::Argume
   switch (kind) {
     case Kind::tensor:
     case Kind::operand: {
-      if (!is_tensor(object) && Number(object).kind != Number::none) return kind == Kind::operand;
+      argument.is_number = !is_tensor(object) && Number(object).kind != Number::none;
+      if (argument.is_number) return kind == Kind::operand;
       const Var var = to_variable(object);
       if (var) argument.value = session.enter(var);
       return var != nullptr;

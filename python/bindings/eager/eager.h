@@ -20,6 +20,8 @@ PyTypeObject* function_type();
 
 inline bool is_tensor(PyObject* object) { return PyObject_TypeCheck(object, tensor_type()); }
 inline const Var& var_of(PyObject* tensor) { return reinterpret_cast<TensorObject*>(tensor)->var; }
+/// Whether it is a tensor whose elements only a run of the traced model will give.
+inline bool is_traced(PyObject* object) { return is_tensor(object) && !var_of(object)->type.value.defined(); }
 /// A new reference.
 PyObject* wrap(Var var, PyTypeObject* type = tensor_type());
 
@@ -53,8 +55,6 @@ struct Number {
   double value = 0;
 
   explicit Number(PyObject* object);
-  /// A 0-d constant in `partner`'s dtype, unless that cannot hold this kind of number.
-  Value beside(Builder& builder, Value partner) const;
 };
 
 /// Shares the memory of anything with a buffer.
@@ -80,9 +80,12 @@ enum class Kind : uint8_t {
   floats,
   padding
 };
-/// Fills `argument`, or returns false if `object` is not of that kind. A number for an operand is left to the
-/// caller.
+/// Fills `argument`, or returns false if `object` is not of that kind. A number for an operand is left to
+/// `place_number`.
 bool convert(Kind kind, PyObject* object, eager::Session& session, eager::Argument& argument);
+/// If the operand came as a number, makes that a 0-d constant: in the dtype of `partner`, if there is one and
+/// that can hold it.
+void place_number(PyObject* object, Value partner, eager::Session& session, eager::Argument& operand);
 
 /// A callable for a function, or for its in-place form.
 nb::object make_function(const eager::Function& function, bool in_place);

@@ -123,15 +123,11 @@ class Callable {
              describe(objects[i]));
       }
       if (parameter.kind != Kind::operand) continue;
-      has_number |= !converted[i].value;
+      has_number |= converted[i].is_number;
       if (!partner) partner = converted[i].value;
     }
-    for (size_t i = 0; has_number && i < parameters_.size(); ++i) {
-      if (parameters_[i].kind != Kind::operand || !converted[i] || converted[i].value) continue;
-      const Number number(objects[i]);
-      converted[i].number = number.value;
-      converted[i].value = number.beside(session.builder(), partner);
-    }
+    for (size_t i = 0; has_number && i < parameters_.size(); ++i)
+      place_number(objects[i], partner, session, converted[i]);
   }
 
   template <size_t capacity>
@@ -155,11 +151,16 @@ class Callable {
       eager::assign(session.settings(), target, session.leave(result));
       return Py_NewRef(objects[0]);
     }
+    const size_t given = session.count();
     const Values results = function_.call({session, {converted, parameters_.size()}});
+    const auto finished = [&](Value result) {
+      return wrap(function_.flags == eager::Function::view ? session.leave_view(result)
+                                                           : session.leave_own(result, given));
+    };
     if (!gives_list_ && results.size() <= 1)
-      return results.empty() ? Py_NewRef(Py_None) : wrap(session.leave(results[0]));
+      return results.empty() ? Py_NewRef(Py_None) : finished(results[0]);
     nb::list all;
-    for (const Value& result : results) all.append(nb::steal(wrap(session.leave(result))));
+    for (const Value& result : results) all.append(nb::steal(finished(result)));
     return gives_list_ ? all.release().ptr() : nb::tuple(all).release().ptr();
   }
 
@@ -202,9 +203,13 @@ PyObject* describe_function(PyObject* self, void* what) {
   });
 }
 
+/// Copied as itself, and pickled by name.
+PyObject* reduce_function(PyObject* self, PyObject*) { return PyObject_GetAttrString(self, "__name__"); }
+
 }  // namespace
 
 PyTypeObject* function_type() {
+  static PyMethodDef methods[] = {{"__reduce__", reduce_function, METH_NOARGS, nullptr}, {}};
   static PyMemberDef members[] = {
       {"__vectorcalloffset__", T_PYSSIZET, offsetof(FunctionObject, call), READONLY, nullptr}, {}};
   static PyGetSetDef properties[] = {
@@ -217,6 +222,7 @@ PyTypeObject* function_type() {
                                 {Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
                                 {Py_tp_descr_get, reinterpret_cast<void*>(bind_to)},
                                 {Py_tp_members, members},
+                                {Py_tp_methods, methods},
                                 {Py_tp_getset, properties},
                                 {}};
   static PyType_Spec spec = {"sampan.ops.Function", sizeof(FunctionObject), 0,

@@ -5,15 +5,20 @@
 #include "eager/compute.h"
 #include "eager/eager.h"
 #include "eager/tape.h"
+#include "ops/assemble.h"
 #include "ops/matmul.h"
+#include "ops/rearrange.h"
+#include "ops/reduce.h"
 
 namespace sampan::python {
 namespace {
 
-PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject*) {
+PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject* keywords) {
   PyObject* data = nullptr;
   if (PyArg_ParseTuple(arguments, "O", &data) == 0) return nullptr;
   return guarded<PyObject*>("Tensor", nullptr, [&] {
+    require(type != tensor_type() || !keywords || PyDict_GET_SIZE(keywords) == 0,
+            "it takes no keywords; sampan.tensor and sampan.to_tensor do");
     const Var source = to_variable(data);
     if (!source) fail("the data must be a tensor, an array or numbers, not {}", describe(data));
     return wrap(is_tensor(data) ? eager::variable(eager::copy_of(settings(), source->data())) : source, type);
@@ -35,8 +40,8 @@ PyObject* operate(PyObject* left, PyObject* right, FunctionRef<Value(Value, Valu
   eager::Argument x, y;
   if (!convert(Kind::operand, left, session, x) || !convert(Kind::operand, right, session, y))
     Py_RETURN_NOTIMPLEMENTED;
-  if (!x.value) x.value = Number(left).beside(session.builder(), y.value);
-  if (!y.value) y.value = Number(right).beside(session.builder(), x.value);
+  place_number(left, y.value, session, x);
+  place_number(right, x.value, session, y);
   return wrap(session.leave(f(x.value, y.value)));
 }
 
@@ -58,11 +63,6 @@ PyObject* binary_slot(PyObject* left, PyObject* right) {
   return apply_binary(kind, left, right);
 }
 
-PyObject* power(PyObject* left, PyObject* right, PyObject* modulus) {
-  if (modulus != Py_None) Py_RETURN_NOTIMPLEMENTED;
-  return apply_binary(Binary::power, left, right);
-}
-
 PyObject* product(PyObject* left, PyObject* right) {
   return guarded<PyObject*>(
       "matmul", nullptr, [&] { return operate(left, right, [](Value x, Value y) { return matmul(x, y); }); });
@@ -82,19 +82,48 @@ PyObject* unary_slot(PyObject* self) {
   });
 }
 
+PyObject* power(PyObject* left, PyObject* right, PyObject* modulus) {
+  if (modulus != Py_None) Py_RETURN_NOTIMPLEMENTED;
+  // The commonest power has a vector kernel.
+  if (is_tensor(left) && is_float(var_of(left)->type.dtype) &&
+      (PyLong_Check(right) || PyFloat_Check(right)) && Number(right).value == 2)
+    return unary_slot<Unary::square>(left);
+  return apply_binary(Binary::power, left, right);
+}
+
 Py_hash_t hash(PyObject* self) { return static_cast<Py_hash_t>(reinterpret_cast<uintptr_t>(self) >> 4); }
 
-PyObject* get_shape(PyObject* self, void*) {
+/// In a trace, a size that each run chooses is a tensor, so that arithmetic on it is traced too.
+PyObject* traced_size(PyObject* self, FunctionRef<Value(Value sizes)> f) {
+  eager::Session session(settings());
+  return wrap(session.leave(f(shape_of(session.enter(var_of(self))))));
+}
+
+/// With `raw`, such a size is -1.
+PyObject* get_shape(PyObject* self, void* raw) {
   const Shape& shape = var_of(self)->type.shape;
-  return guarded<PyObject*>("", nullptr, [&] {
+  return guarded<PyObject*>("shape", nullptr, [&] {
     nb::list sizes;
-    for (const int64_t size : shape) sizes.append(size);
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+      if (shape[axis] >= 0 || raw) {
+        sizes.append(shape[axis]);
+      } else {
+        sizes.append(nb::steal(traced_size(self, [&](Value all) { return pick(all, 0, axis); })));
+      }
+    }
     return sizes.release().ptr();
   });
 }
 
+PyObject* get_size(PyObject* self, void*) {
+  return guarded<PyObject*>("size", nullptr, [&] {
+    const int64_t count = var_of(self)->type.shape.count();
+    return count >= 0 ? PyLong_FromLongLong(count)
+                      : traced_size(self, [](Value all) { return reduce(Reduce::product, all, {0}, false); });
+  });
+}
+
 PyObject* get_rank(PyObject* self, void*) { return PyLong_FromLong(var_of(self)->type.rank()); }
-PyObject* get_size(PyObject* self, void*) { return PyLong_FromLongLong(var_of(self)->type.shape.count()); }
 PyObject* get_dtype_name(PyObject* self, void*) {
   return PyUnicode_FromString(to_string(var_of(self)->type.dtype).c_str());
 }
@@ -173,13 +202,15 @@ PyTypeObject* make_tensor_type() {
   static PyMemberDef members[] = {
       {"__weaklistoffset__", T_PYSSIZET, offsetof(TensorObject, weak_references), READONLY, nullptr}, {}};
   static PyGetSetDef properties[] = {
-      {"shape", get_shape, nullptr, "The sizes, as a list. In a trace, -1 is a size that each run chooses."},
+      {"shape", get_shape, nullptr,
+       "The sizes, as a list. In a trace, one that each run chooses is a tensor."},
       {"ndim", get_rank, nullptr, "The number of axes."},
       {"size", get_size, nullptr, "The number of elements."},
       {"is_leaf", get_is_leaf, nullptr, "Whether no recorded op made it."},
       {"requires_grad", get_requires_grad, set_requires_grad, "Whether gradients flow to or through it."},
       {"grad", get_gradient, set_gradient,
        "The sum of the gradients that backward passes have left, or None."},
+      {"_sizes", get_shape, nullptr, nullptr, const_cast<char*>("raw")},
       {"_dtype_name", get_dtype_name},
       {"_has_elements", get_has_elements},
       {}};

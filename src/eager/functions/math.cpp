@@ -1,4 +1,5 @@
 // Elementwise arithmetic, reductions and products.
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -57,10 +58,32 @@ Values arg_extreme(const Arguments& a) {
 }
 
 Values clip(const Arguments& a) {
-  if (is_float(a(0).dtype()))
-    return {unary(Unary::clamp, a(0), a[1] ? a[1].number : -INFINITY, a[2] ? a[2].number : INFINITY)};
-  const Value low = a[1] ? binary(Binary::maximum, a(0), scalar_like(a(0), a[1].number)) : a(0);
-  return {a[2] ? binary(Binary::minimum, low, scalar_like(low, a[2].number)) : a.session().clone(low)};
+  Value x = a(0);
+  const bool has_gradient = a.session().settings().records && a.session().leave(x)->requires_grad;
+  if (is_float(x.dtype()) && !has_gradient && (!a[1] || a[1].is_number) && (!a[2] || a[2].is_number))
+    return {unary(Unary::clamp, x, a[1] ? a[1].number : -INFINITY, a[2] ? a[2].number : INFINITY)};
+  // Unlike a clamp's, this gradient is 1 at the bounds too, as Paddle's is.
+  for (const int side : {1, 2}) {
+    Value bound = a(side);
+    if (!bound) continue;
+    promote(x, bound);
+    x = where(binary(side == 1 ? Binary::less : Binary::greater, x, bound), bound, x);
+  }
+  return {x};
+}
+
+template <int base>
+Values logarithm(const Arguments& a) {
+  // In float64, so that the base's powers give whole numbers.
+  const Value x = as_float(a(0));
+  return {cast(unary(Unary::log, cast(x, DType::f64)) / std::log(base), x.dtype())};
+}
+
+Values dot(const Arguments& a) {
+  require(a(0).rank() == a(1).rank() && (a(0).rank() == 1 || a(0).rank() == 2) &&
+              std::equal(a(0).shape().begin(), a(0).shape().end(), a(1).shape().begin(), may_equal),
+          "x and y must be vectors, or batches of them, of one shape");
+  return {reduce(Reduce::sum, arithmetic(Binary::multiply, a(0), a(1)), {-1}, false)};
 }
 
 Values scale(const Arguments& a) {
@@ -79,6 +102,7 @@ constexpr Function table[] = {
      method},
     {"remainder(x: Operand, y: Operand) -> Tensor", "x % y, with the sign of y.", of_two<Binary::remainder>,
      method},
+    {"mod(x: Operand, y: Operand) -> Tensor", "The same as remainder.", of_two<Binary::remainder>, method},
     {"pow(x: Operand, y: Operand) -> Tensor", "x to the power y.", of_two<Binary::power>, method},
     {"maximum(x: Operand, y: Operand) -> Tensor", "The larger of x and y.", of_two<Binary::maximum>, method},
     {"minimum(x: Operand, y: Operand) -> Tensor", "The smaller of x and y.", of_two<Binary::minimum>, method},
@@ -126,6 +150,8 @@ constexpr Function table[] = {
     {"exp(x: Tensor) -> Tensor", "e to the power x.", of_floats<Unary::exp>, in_place},
     {"expm1(x: Tensor) -> Tensor", "exp(x) - 1, exact near 0.", of_floats<Unary::expm1>, method},
     {"log(x: Tensor) -> Tensor", "The natural logarithm.", of_floats<Unary::log>, method},
+    {"log2(x: Tensor) -> Tensor", "The logarithm to the base 2.", logarithm<2>, method},
+    {"log10(x: Tensor) -> Tensor", "The logarithm to the base 10.", logarithm<10>, method},
     {"log1p(x: Tensor) -> Tensor", "log(1 + x), exact near 0.", of_floats<Unary::log1p>, method},
     {"erf(x: Tensor) -> Tensor", "The error function.", of_floats<Unary::erf>, method},
     {"lgamma(x: Tensor) -> Tensor", "The logarithm of |gamma(x)|.", of_floats<Unary::lgamma>, method},
@@ -145,8 +171,8 @@ constexpr Function table[] = {
     {"sigmoid(x: Tensor) -> Tensor", "1 / (1 + exp(-x)).", of_floats<Unary::sigmoid>, method},
     {"silu(x: Tensor) -> Tensor", "x * sigmoid(x).", of_floats<Unary::silu>},
     {"swish(x: Tensor) -> Tensor", "x * sigmoid(x).", of_floats<Unary::silu>},
-    {"clip(x: Tensor, min: float = None, max: float = None) -> Tensor", "x held between two bounds.", clip,
-     in_place},
+    {"clip(x: Operand, min: Operand = None, max: Operand = None) -> Tensor", "x held between two bounds.",
+     clip, in_place},
     {"scale(x: Tensor, scale: float = 1.0, bias: float = 0.0, bias_after_scale: bool = True) -> Tensor",
      "x * scale + bias, or (x + bias) * scale.", scale, in_place},
 
@@ -190,6 +216,9 @@ constexpr Function table[] = {
     {"matmul(x: Tensor, y: Tensor, transpose_x: bool = False, transpose_y: bool = False) -> Tensor",
      "The matrix product, by NumPy's rules.",
      [](const Arguments& a) { return Values{matmul(a(0), a(1), a[2].flag(), a[3].flag())}; }, method},
+    {"mm(input: Tensor, mat2: Tensor) -> Tensor", "The same as matmul.",
+     [](const Arguments& a) { return Values{matmul(a(0), a(1))}; }, method},
+    {"dot(x: Tensor, y: Tensor) -> Tensor", "The sum of x * y along the last axis.", dot, method},
 };
 
 }  // namespace

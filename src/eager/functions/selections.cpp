@@ -111,7 +111,7 @@ constexpr Function table[] = {
     {"triu(x: Tensor, diagonal: int = 0) -> Tensor", "The elements on and above a diagonal. The rest are 0.",
      [](const Arguments& a) { return Values{triangle(a(0), a[1].integer, false)}; }, method},
     {"unbind(input: Tensor, axis: int = 0) -> Tensors",
-     "A view for each place along an axis, which is dropped.", unbind, method},
+     "A view for each place along an axis, which is dropped.", unbind, Function::view},
     {"topk(x: Tensor, k: Sizes, axis: int = None, largest: bool = True, sorted: bool = True) -> Any",
      "The k largest or smallest elements along an axis, the last by default, best first, and their places.",
      [](const Arguments& a) {

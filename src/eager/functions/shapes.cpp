@@ -1,10 +1,14 @@
 // Making tensors, and changing their shapes.
 #include <algorithm>
 
+#include "eager/functions/operands.h"
 #include "eager/functions/tables.h"
 #include "ops/assemble.h"
+#include "ops/formulas.h"
 #include "ops/generate.h"
 #include "ops/index.h"
+#include "ops/order.h"
+#include "ops/reduce.h"
 #include "ops/views.h"
 
 namespace sampan::eager {
@@ -13,6 +17,12 @@ namespace {
 /// In memory of its own, unlike a broadcast.
 Values filled(const Arguments& a, Value sizes, DType dtype, double value) {
   return {a.session().clone(expand(a.builder().scalar(dtype, value), sizes))};
+}
+
+Values filled_with(const Arguments& a, Value sizes, DType dtype) {
+  require(a(1).shape().count() == 1, "'fill_value' must be one number, not {}", a(1).type());
+  const Value value = operand_as(a[1], dtype);
+  return {a.session().clone(expand(squeeze(value, all_axes(value)), sizes))};
 }
 
 Value random(const Arguments& a, Value sizes, DType dtype, bool normal) {
@@ -68,23 +78,26 @@ Values joined(const Arguments& a, Value (*join)(const Values&, int)) {
   return {join(a[0].values, static_cast<int>(a[1].integer))};
 }
 
-constexpr auto method = Function::method;
+constexpr auto method = Function::method, view = Function::view;
 
 constexpr Function table[] = {
     {"zeros(shape: Sizes, dtype: DType = None) -> Tensor", "Zeros, float32 by default.",
      [](const Arguments& a) { return filled(a, a(0), a[1].dtype_or(DType::f32), 0); }},
     {"ones(shape: Sizes, dtype: DType = None) -> Tensor", "Ones, float32 by default.",
      [](const Arguments& a) { return filled(a, a(0), a[1].dtype_or(DType::f32), 1); }},
-    {"full(shape: Sizes, fill_value: float, dtype: DType = None) -> Tensor",
+    {"full(shape: Sizes, fill_value: Operand, dtype: DType = None) -> Tensor",
      "One number everywhere, float32 by default.",
-     [](const Arguments& a) { return filled(a, a(0), a[2].dtype_or(DType::f32), a[1].number); }},
+     [](const Arguments& a) {
+       return filled_with(a, a(0),
+                          a[2].dtype_or(a(1).dtype() == DType::boolean ? DType::boolean : DType::f32));
+     }},
     {"zeros_like(x: Tensor, dtype: DType = None) -> Tensor", "Zeros in the shape of x.",
      [](const Arguments& a) { return filled(a, shape_of(a(0)), a[1].dtype_or(a(0).dtype()), 0); }},
     {"ones_like(x: Tensor, dtype: DType = None) -> Tensor", "Ones in the shape of x.",
      [](const Arguments& a) { return filled(a, shape_of(a(0)), a[1].dtype_or(a(0).dtype()), 1); }},
-    {"full_like(x: Tensor, fill_value: float, dtype: DType = None) -> Tensor",
+    {"full_like(x: Tensor, fill_value: Operand, dtype: DType = None) -> Tensor",
      "One number in the shape of x.",
-     [](const Arguments& a) { return filled(a, shape_of(a(0)), a[2].dtype_or(a(0).dtype()), a[1].number); }},
+     [](const Arguments& a) { return filled_with(a, shape_of(a(0)), a[2].dtype_or(a(0).dtype())); }},
     {"rand(shape: Sizes, dtype: DType = None) -> Tensor", "Random numbers, even over [0, 1).",
      [](const Arguments& a) { return Values{random(a, a(0), a[1].dtype_or(DType::f32), false)}; }},
     {"randn(shape: Sizes, dtype: DType = None) -> Tensor",
@@ -96,49 +109,67 @@ constexpr Function table[] = {
        return Values{unary(Unary::affine, random(a, a(0), a[1].dtype_or(DType::f32), false),
                            a[3].number - a[2].number, a[2].number)};
      }},
+    {"randperm(n: int, dtype: DType = 'int64') -> Tensor", "The integers below n in a random order.",
+     [](const Arguments& a) {
+       require(a[0].integer >= 0, "'n' cannot be {}", a[0].integer);
+       const Value draws = random(a, a.builder().ints({a[0].integer}), DType::f64, false);
+       return Values{cast(sort(draws, 0, false)[1], a[1].dtype)};
+     }},
 
     {"clone(x: Tensor) -> Tensor", "A copy, through which gradients flow.",
      [](const Arguments& a) { return Values{a.session().clone(a(0))}; }, method},
-    {"cast(x: Tensor, dtype: DType) -> Tensor", "x in another dtype.",
+    {"cast(x: Tensor, dtype: DType) -> Tensor", "A copy in a dtype.",
      [](const Arguments& a) { return Values{cast(a(0), a[1].dtype)}; }, method},
     {"shape(input: Tensor) -> Tensor", "The sizes as int64. In a trace they may differ from run to run.",
      [](const Arguments& a) { return Values{shape_of(a(0))}; }},
+    {"numel(x: Tensor) -> Tensor", "The number of elements, as int64.",
+     [](const Arguments& a) { return Values{reduce(Reduce::product, shape_of(a(0)), {0}, false)}; }, method},
     {"reshape(x: Tensor, shape: Sizes) -> Tensor",
      "The same elements in another shape. One size may be -1, and 0 keeps a size.",
-     [](const Arguments& a) { return Values{reshape(a(0), a(1))}; }, method},
+     [](const Arguments& a) { return Values{reshape(a(0), a(1))}; }, view},
     {"flatten(x: Tensor, start_axis: int = 0, stop_axis: int = -1) -> Tensor", "Merges a range of axes.",
      [](const Arguments& a) {
        return Values{a(0).rank() == 0 ? reshape(a(0), {1})
                                       : flatten(a(0), a[1].axis_of(a(0)), a[2].axis_of(a(0)))};
      },
-     method},
+     view},
     {"transpose(x: Tensor, perm: Ints) -> Tensor", "A view whose axis i is axis perm[i] of x.",
      [](const Arguments& a) {
        Ints order;
        for (const int64_t axis : a[1].ints) order.push_back(wrap_axis(axis, a(0).rank()));
        return Values{apply_op(Transpose{order}, {a(0)})};
      },
-     method},
+     view},
     {"squeeze(x: Tensor, axis: Ints = None) -> Tensor",
-     "Drops the named axes if they have size 1, or all that do.", squeeze_ones, method},
+     "Drops the named axes if they have size 1, or all that do.", squeeze_ones, view},
     {"unsqueeze(x: Tensor, axis: Ints) -> Tensor", "Adds axes of size 1, one after the other.",
      [](const Arguments& a) {
        Value x = a(0);
        for (const int64_t axis : a[1].ints) x = unsqueeze(x, {axis});
        return Values{x};
      },
-     method},
+     view},
     {"expand(x: Tensor, shape: Sizes) -> Tensor", "A view of x broadcast to a shape, where -1 keeps a size.",
-     [](const Arguments& a) { return Values{expand(a(0), a(1))}; }, method},
+     [](const Arguments& a) { return Values{expand(a(0), a(1))}; }, view},
+    {"broadcast_to(x: Tensor, shape: Sizes) -> Tensor", "The same as expand.",
+     [](const Arguments& a) { return Values{expand(a(0), a(1))}; }, view},
+    {"expand_as(x: Tensor, y: Tensor) -> Tensor", "A view of x broadcast to the shape of y.",
+     [](const Arguments& a) { return Values{expand(a(0), shape_of(a(1)))}; }, view},
+    {"t(input: Tensor) -> Tensor", "A view of a matrix with its axes swapped.",
+     [](const Arguments& a) {
+       require(a(0).rank() <= 2, "{} has more than two axes; use transpose", a(0).type());
+       return Values{a(0).rank() == 2 ? transpose(a(0), {1, 0}) : a(0)};
+     },
+     view},
     {"concat(x: Tensors, axis: int = 0) -> Tensor", "Joins tensors along an axis.",
      [](const Arguments& a) { return joined(a, concat); }},
     {"stack(x: Tensors, axis: int = 0) -> Tensor", "Joins tensors along a new axis.",
      [](const Arguments& a) { return joined(a, stack); }},
     {"split(x: Tensor, num_or_sections: Ints, axis: int = 0) -> Tensors",
      "Views of so many equal parts, or of parts of these sizes, one of which may be -1.",
-     [](const Arguments& a) { return split(a, a[1].ints, a[1].flag()); }, method},
+     [](const Arguments& a) { return split(a, a[1].ints, a[1].flag()); }, view},
     {"chunk(x: Tensor, chunks: int, axis: int = 0) -> Tensors", "Views of so many equal parts.",
-     [](const Arguments& a) { return split(a, {a[1].integer}, true); }, method},
+     [](const Arguments& a) { return split(a, {a[1].integer}, true); }, view},
 };
 
 }  // namespace

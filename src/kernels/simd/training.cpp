@@ -62,7 +62,7 @@ void activation_gradient(const Pass& pass) {
       if (pass.b == __builtin_inff())
         return scale_by_slope(pass, [=](Vec g, Vec x) { return x > a ? g : zero; });
       return scale_by_slope(pass, [=](Vec g, Vec x) { return (x > a) & (x < b) ? g : zero; });
-    case Function::leaky_relu: return scale_by_slope(pass, [=](Vec g, Vec x) { return x > 0 ? g : g * a; });
+    case Function::leaky_relu: return scale_by_slope(pass, [=](Vec g, Vec x) { return x >= 0 ? g : g * a; });
     case Function::sigmoid: return scale_by_slope(pass, [](Vec g, Vec y) { return g * y * (1 - y); });
     case Function::tanh: return scale_by_slope(pass, [](Vec g, Vec y) { return g * (1 - y * y); });
     case Function::hard_sigmoid:

@@ -64,7 +64,7 @@ Value derivative(const Unary& f, Value v) {
   switch (f.kind) {
     case Unary::relu: return cast(binary(Binary::greater, v, 0), v.dtype());
     case Unary::clamp: return cast(is_between(v, f.a, f.b), v.dtype());
-    case Unary::leaky_relu: return where(binary(Binary::greater, v, 0), 1, scalar_like(v, f.a));
+    case Unary::leaky_relu: return where(binary(Binary::greater_equal, v, 0), 1, scalar_like(v, f.a));
     case Unary::hard_sigmoid: return where(is_between(line(v, f.a, f.b), 0, 1), scalar_like(v, f.a), 0);
     case Unary::hard_swish: {
       const Value ramp = line(v, f.a, f.b);

@@ -129,9 +129,9 @@ SMOOTH = [
         "{}(r(3, 5) * 3)", "elu celu selu softplus mish softsign log_sigmoid hardtanh hardshrink softshrink"
     ),
     *each("{}(r(3, 5) * 3)", "tanhshrink thresholded_relu softmax normalize clone sort tril triu"),
-    *each("{}(p(3, 5))", "sqrt rsqrt reciprocal log log1p lgamma"),
+    *each("{}(p(3, 5))", "sqrt rsqrt reciprocal log log2 log10 log1p lgamma"),
     *each("{}(u(3, 5))", "tan asin acos atanh lgamma"),
-    *each("{}(r(2, 1, 4), p(3, 1))", "add subtract multiply divide maximum minimum remainder"),
+    *each("{}(r(2, 1, 4), p(3, 1))", "add subtract multiply divide maximum minimum remainder mod"),
     *each("{}(p(2, 3, 4))", "sum mean prod max min var std logsumexp norm cumsum logcumsumexp flatten"),
     *each("{}(p(2, 3, 4), [0, -1], keepdim=True)", "sum mean prod max min var std logsumexp"),
     *each("{}(r(2, 3, 4), 1)", "sum mean prod max min var std logsumexp cumsum cumprod logcumsumexp unbind"),
@@ -153,6 +153,13 @@ pow(r(2, 3), 3)
 atan2(r(2, 3), r(2, 3))
 where(c([True, False, True]), r(2, 3), r(3))
 clip(r(3, 5), -0.5, 0.7)
+clip(r(3, 5), r(5) - 3, p(3, 1)) | minimum(maximum(r(3, 5), r(5) - 3), p(3, 1))
+r(2, 3) ** 2
+mm(r(2, 3), r(3, 4))
+dot(r(2, 3), r(2, 3))
+t(r(2, 3))
+broadcast_to(r(3, 1), [2, 3, 4])
+expand_as(r(3, 1), c([[1.0, 2]] * 3))
 scale(r(3), 2.0, 1.0, False)
 gelu(r(3, 5), True)
 celu(r(3, 5), 0.5)
@@ -243,12 +250,18 @@ EXACT = [
     *each("{}(c([1.0, nan, inf, -inf]))", "isnan isinf isfinite zeros_like ones_like"),
     *each("{}([2, 3])", "zeros ones"),
     *each("{}(v([1, 2, 3]), v([2, 2, 2]))", "maximum minimum"),
-    *each("{}(v([[0, 0, 0], [3, 0, 3]]))", "relu abs elu selu max"),
+    *each("{}(v([[0, 0, 0], [3, 0, 3]]))", "relu leaky_relu abs elu selu max"),
     *lines("""
 max_pool2d(v([[[[1, 1, 0], [1, 1, 1]]]]), 2, 1)
 norm(v([[0, 0], [3, 4]]), 2, 1)
 max(v([[0, 0, 0], [3, 0, 3]]), 1)
 min(v([[0, 0, 0], [3, 0, 0]]), 1)
+clip(v([0, 0.5, 1, 2]), 0, 1)
+clip(c([1, 5]), 1.5, 2.5)
+relu6(v([0, 6]))
+hardswish(v([-3, 3]))
+numel(c([[1, 2, 3]]))
+full([2], True)
 full([2], 1.5)
 full_like(c([1, 2]), 7)
 cast(r(3), 'float64')

@@ -1,7 +1,9 @@
 """Arguments, errors, references and the GIL."""
 
+import copy
 import gc
 import inspect
+import pickle
 import runpy
 import sys
 import threading
@@ -44,6 +46,24 @@ def test_numbers_take_the_tensors_dtype_where_it_holds_them():
     assert sampan.tensor([0.1], "float64").item() == 0.1
 
 
+def test_a_number_that_the_dtype_cannot_hold_keeps_its_value():
+    byte, big = sampan.tensor([44], "uint8"), 2**62 + 1
+    assert [(byte / 256).item(), (byte == 300).item(), ops.greater_than(byte, -1).item()] == [44 / 256, 0, 1]
+    assert [(byte + 255).dtype, (byte + 256).dtype, byte.clip(0, 300).item()] == ["uint8", "int64", 44]
+    assert ops.full([], big, "int64").item() == sampan.tensor(big + 1).clip(max=big).item() == big
+
+
+def test_a_function_survives_copying_and_pickling():
+    assert copy.deepcopy(ops.relu) is pickle.loads(pickle.dumps(ops.relu)) is ops.relu
+
+
+def test_the_package_answers_to_paddles_names():
+    paddle = sampan
+    x = paddle.concat([paddle.ones([1], paddle.int64), paddle.zeros([1], "int")])
+    assert x.tolist() == [1, 0] and x.dtype == paddle.int64
+    assert paddle.ParamAttr is paddle.nn.ParamAttr and not hasattr(paddle, "absent")
+
+
 ENDLESS = []
 ENDLESS.append(ENDLESS)
 
@@ -70,6 +90,7 @@ ENDLESS.append(ENDLESS)
         (lambda x: x[0.5], "an index must be"),
         (lambda x: ops.zeros([2**40, 2**40]), "2\\^40"),
         (lambda x: float(x), "one element"),
+        (lambda x: sampan.Tensor(x, stop_gradient=False), "no keywords"),
         (lambda x: sampan.tensor(np.zeros(1, np.complex64)), "not an array complex64"),
         (lambda x: ops.conv2d(ops.ones([1, 5, 5, 3]), ops.ones([4, 3, 1, 1])), "data format"),
     ],

@@ -13,7 +13,7 @@ from sampan import ops
 
 FUNCTIONS = {name: getattr(ops, name) for name in ops.__all__}
 CASES = SMOOTH + EXACT
-RANDOM = {"rand", "randn", "uniform", "randint"}
+RANDOM = {"rand", "randn", "uniform", "randint", "randperm"}
 # These are tested with the layers and losses that use them.
 TRAINING = {
     "binary_cross_entropy",
@@ -98,6 +98,50 @@ def test_channels_last_transposed_convolution_has_the_gradients_of_channels_firs
         assert_close(ours, expected)
 
 
+@pytest.mark.parametrize(
+    ("shape", "outputs", "taps", "stride", "dilation", "groups"),
+    [
+        ((2, 3, 2, 450), 25, 3, 1, 1, 1),  # Rows longer than a block of pixels,
+        ((150, 5, 3, 1), 4, 3, 1, 1, 1),  # and many rows in one.
+        ((2, 64, 15, 17), 49, 3, 2, 1, 1),  # Pixels that are spaced out.
+        ((3, 128, 9, 9), 14, 1, 1, 1, 2),
+        ((2, 6, 21, 19), 9, 2, 3, 4, 3),
+        ((4, 32, 16, 20), 32, 3, 1, 1, 1),  # Winograd's method.
+    ],
+)
+def test_convolution_gradients_at_the_edges_of_blocks(shape, outputs, taps, stride, dilation, groups):
+    rng, pad = np.random.default_rng(0), taps // 2
+    arrays = rng.normal(size=shape), rng.normal(size=(outputs, shape[1] // groups, taps, taps))
+
+    def by_products(x, w):
+        x = ops.pad(x, [pad] * 4)
+        reach = dilation * (taps - 1)
+        height, width = x.shape[2] - reach, x.shape[3] - reach
+        return sum(
+            ops.einsum(
+                "ngchw,goc->ngohw",
+                x[:, :, i * dilation :, j * dilation :][:, :, :height:stride, :width:stride].reshape(
+                    [len(x), groups, -1, -(-height // stride), -(-width // stride)]
+                ),
+                w[:, :, i, j].reshape([groups, outputs // groups, -1]),
+            ).flatten(1, 2)
+            for i in range(taps)
+            for j in range(taps)
+        )
+
+    found = []
+    for f, dtype in [
+        (lambda x, w: ops.conv2d(x, w, None, stride, pad, dilation, groups), "float32"),
+        (by_products, "float64"),
+    ]:
+        x, w = (sampan.tensor(array, dtype, True) for array in arrays)
+        y = f(x, w)
+        y.square().sum().backward()
+        found.append([y.numpy(), x.grad.numpy(), w.grad.numpy()])
+    for ours, expected in zip(*found, strict=True):
+        assert_close(ours, expected)
+
+
 def test_only_the_last_update_of_a_row_has_a_gradient():
     updates = sampan.to_tensor([[1.0], [2.0], [3.0]], stop_gradient=False)
     ops.scatter(ops.zeros([3, 1]), sampan.to_tensor([2, 0, 2]), updates).sum().backward()
@@ -136,6 +180,7 @@ def test_threads_do_not_change_a_gradient(call):
         ("randn(n)", 0, 1),
         ("uniform(n, min=2, max=8)", 5, 3**0.5),
         ("randint(-2, 3, n)", 0, 2**0.5),
+        ("randperm(20000) / 20000", 0.5, 12**-0.5),
     ],
 )
 def test_random_numbers_have_their_distribution(call, mean, deviation):

@@ -183,6 +183,41 @@ def test_paddles_own_files_survive_loading_and_saving(program, tmp_path):
     assert_paddle_gave(tmp_path, [want])
 
 
+RECURRENT = [
+    "nn.LSTM(3, 4, 2, 'bidirect')",
+    "nn.GRU(3, 4, direction='bidirect')",
+    "nn.SimpleRNN(3, 4, activation='relu')",
+]
+
+
+@pytest.mark.parametrize("dialect", ["pir"])
+@pytest.mark.parametrize("lengths", [None, "paddle.to_tensor([5, 2])"])
+def test_paddles_recurrent_layers_can_be_fine_tuned_and_saved(program, tmp_path, lengths):
+    x = program.tensor([2, 5, 3], dynamic=[1])
+    layers = [text.replace("bidirect", "forward") if lengths else text for text in RECURRENT]
+    calls = ", ".join(f"self.r{i}({x}, None, {lengths})" for i in range(3))
+    setup = "; ".join(f"self.r{i} = {text}" for i, text in enumerate(layers))
+    source = program.export(f"a, b, c = {calls}\n[a[0], *a[1], *b, *c]", setup=setup, jit=True)
+    case, layer = np.load(source / "case0.npz"), jit.load(source)
+    feed = {str(x): case[f"in:{x}"]}
+    assert_all_equal(arrays_of(layer(*feed.values())), outputs_in(case))
+
+    def loss():
+        return sum(y.square().sum() for y in layer(*feed.values()))
+
+    before, solver = loss(), sampan.optimizer.SGD(1e-4, layer.parameters())
+    before.backward()
+    slope = sum(float(p.grad.square().sum()) for p in layer.parameters() if p.grad is not None)
+    solver.step()
+    with sampan.no_grad():
+        assert float(before - loss()) == pytest.approx(1e-4 * slope, rel=0.03)
+        tuned = arrays_of(layer(*feed.values()))
+    jit.save(layer, tmp_path / "model")
+    assert_all_equal(list(sampan.load(tmp_path).run(feed)), tuned)
+    run_in_paddle({tmp_path: [feed]})
+    assert_paddle_gave(tmp_path, [tuned])
+
+
 def test_control_flow_is_refused_by_name(program):
     x = program.tensor([3])
     folder = program.export(f"while {x}.sum() < 9:\n    {x} = {x}.abs() + 1\n{x}", jit=True)
@@ -225,6 +260,11 @@ def test_a_refusal_names_the_ops_and_leaves_the_files_as_they_were(tmp_path):
     ("model", "specs", "message"),
     [
         (lambda x: x if x.sum() > 0 else -x, VECTOR, "while it is traced"),
+        (lambda x: x if x.shape[0] < 9 else -x, VECTOR, "size that is None"),
+        (lambda x: x * x.shape[0] ** 0.5 * float(x.size), VECTOR, "size that is None"),
+        (lambda x: ops.pad(x, [0, x.shape[0] % 2]), VECTOR, "pad.*plain number"),
+        (lambda x: x[:1].add_(1), VECTOR, "not a view"),
+        (lambda x: (x[:1], x.add_(1))[0], VECTOR, "take the view again"),
         (lambda x: 3, VECTOR, "must give tensors"),
         (lambda x: [], VECTOR, "no tensors"),
         (lambda x: jit.save(ops.abs, "inner", VECTOR), VECTOR, "while a model is traced"),

@@ -86,7 +86,56 @@ def test_in_place_ops_carry_gradients_but_spare_leaves_and_views():
     with pytest.raises(sampan.InputError, match="no_grad"):
         x.add_(1)
     with pytest.raises(sampan.InputError, match="view"):
-        (x + 0)[:1].add_(1)
+        y[:1].add_(1)
+
+
+def test_a_view_can_be_changed_in_place_once_its_base_is_gone():
+    x = leaf(1, 2)
+    y = ops.conv2d(x.reshape([1, 1, 1, 2]), ops.ones([2, 1, 1, 1]))  # A view of a channels-last map.
+    older = y[0]
+    with pytest.raises(sampan.InputError, match="view"):
+        older.scale_(2)
+    y[:, 0] = 0
+    y.scale_(3).sum().backward()
+    assert x.grad.tolist() == [3, 3]
+    with pytest.raises(sampan.InputError, match="take the view again"):
+        older * 2
+    with pytest.raises(sampan.InputError, match="view"):
+        leaf(1, 2)[:1].add_(1)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "x.cast('float32')",
+        "concat([x])",
+        "stack([x])",
+        "dropout(x, training=False)",
+        "einsum('ij->ji', x)",
+        "pixel_shuffle(x[None, None], 1)",
+        "x.expand([3, 2]).reshape([6])",
+    ],
+)
+def test_a_result_that_is_no_view_has_memory_and_flags_of_its_own(call):
+    x = sampan.tensor([[1.0, 2.0]], requires_grad=True)
+    y = eval(call, vars(ops) | {"x": x})
+    y.stop_gradient = True
+    y.zero_()
+    assert x.requires_grad and x.tolist() == [[1, 2]]
+
+
+def test_no_part_of_a_broadcast_can_be_written():
+    with pytest.raises(sampan.InputError, match="repeats its elements"):
+        ops.ones([2]).expand([3, 2])[0, 0] = 5
+
+
+def test_no_grad_covers_each_step_of_a_generator():
+    @sampan.no_grad()
+    def steps():
+        for _ in range(2):
+            yield sampan.is_grad_enabled()
+
+    assert [(inside, sampan.is_grad_enabled()) for inside in steps()] == [(False, True)] * 2
 
 
 def test_a_changed_base_gives_no_stale_gradient_through_an_older_view():

@@ -131,6 +131,19 @@ def indexing(x):
     return x, x, x[::-1], x[::-1], x[-1, 4:0:-2], x[1::2, :-1], x[2:1], x.T.flatten(), changed, *picked
 
 
+@on_matrices
+def sizes(x):
+    rows, columns = x.shape
+    turned = (x + 1).T
+    turned[-1] = rows
+    return [
+        *(x.reshape([rows * columns, 1]), x.sum() / x.size, x * columns**-0.5, turned),
+        *(x[: rows // 2 + 1, columns - 2 :], x[rows - 1], x[:, columns - 1 : 0 : -2], x.clip(max=rows / 9)),
+        *(ops.full([2 * rows, 1], columns), ops.arange(columns), x[:1].expand([rows + 1, -1])),
+        ops.interpolate(x[None, None], [size * 2 for size in x.shape]),
+    ]
+
+
 def fine_tuned_recognizer():
     layer, _ = fine_tune()
     return layer, None, [[(2, 3, 32, 32)], [(1, 3, 32, 72)]]
@@ -161,5 +174,6 @@ MODELS = {
     "unrolled_lstm": unrolled_lstm,
     "arithmetic": lambda: arithmetic,
     "indexing": lambda: indexing,
+    "sizes": lambda: sizes,
     "recognizer": fine_tuned_recognizer,
 }
