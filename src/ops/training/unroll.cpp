@@ -26,8 +26,7 @@ Values next_states(const Recurrent& layer, Value x, Value weights, Value bias, c
   return {candidate + gate(1) * (h - candidate)};
 }
 
-}  // namespace
-
+/// Padded, with first states and the usual gates.
 bool is_rnn_op(const Recurrent& layer, const Values& in) {
   const bool is_relu = layer.cell == Recurrent::simple && layer.candidate == Recurrent::relu;
   return in.size() == 6 && in[0].rank() == 3 && in[3] && (layer.cell != Recurrent::lstm || in[4]) &&
@@ -35,6 +34,8 @@ bool is_rnn_op(const Recurrent& layer, const Values& in) {
          (is_relu || layer.candidate == Recurrent::tanh) && layer.squash == Recurrent::tanh &&
          !layer.reset_first && !layer.gate_admits;
 }
+
+}  // namespace
 
 Values unroll(const Recurrent& layer, const Values& in) {
   require<UnsupportedError>(is_rnn_op(layer, in), "this kind of recurrent layer has no gradient");

@@ -194,9 +194,8 @@ RECURRENT = [
 @pytest.mark.parametrize("lengths", [None, "paddle.to_tensor([5, 2])"])
 def test_paddles_recurrent_layers_can_be_fine_tuned_and_saved(program, tmp_path, lengths):
     x = program.tensor([2, 5, 3], dynamic=[1])
-    layers = [text.replace("bidirect", "forward") if lengths else text for text in RECURRENT]
     calls = ", ".join(f"self.r{i}({x}, None, {lengths})" for i in range(3))
-    setup = "; ".join(f"self.r{i} = {text}" for i, text in enumerate(layers))
+    setup = "; ".join(f"self.r{i} = {text}" for i, text in enumerate(RECURRENT))
     source = program.export(f"a, b, c = {calls}\n[a[0], *a[1], *b, *c]", setup=setup, jit=True)
     case, layer = np.load(source / "case0.npz"), jit.load(source)
     feed = {str(x): case[f"in:{x}"]}
