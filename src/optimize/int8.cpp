@@ -5,17 +5,21 @@
 #include <numeric>
 
 #include "ops/quantize.h"
+#include "optimize/recurrences.h"
 #include "optimize/study.h"
 
 namespace sampan::optimize {
 namespace {
+
+/// Relative errors in the outputs: one that is worth no speed to lessen, and one that no layer may cause
+/// alone.
+constexpr double good_enough = 0.015, ruinous = 0.1;
 
 /// Errors add up as squares. Sites stay float in the order of their error for their gain, until the rest are
 /// within the tolerance. With none given, each must also stand out, and the more so the more speed is gone
 /// already: where all err alike, float would cost much for little.
 std::vector<size_t> those_that_hurt(const std::vector<double>& effects, const std::vector<double>& gains,
                                     std::optional<double> tolerance) {
-  constexpr double good_enough = 0.015, ruinous = 0.1;
   std::vector<size_t> order(effects.size()), hurting;
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](size_t s) { return effects[s] / gains[s]; });
@@ -77,11 +81,38 @@ class Quantizer {
     } else {
       decide_without_samples();
     }
-    network_.graph = with_int8(*network_.graph, layers_, sites_, weights_);
+    network_.graph = quantized(*network_.graph);
     return std::move(report_);
   }
 
  private:
+  passes::GraphPointer quantized(const Graph& graph) const {
+    const passes::GraphPointer result = with_int8(graph, layers_, sites_, weights_);
+    return has_int8_recurrences_ ? with_int8_recurrences(*result) : result;
+  }
+
+  double error_in_outputs(Study& study) const {
+    return study.compare([&](const Graph& graph) { return quantized(graph); });
+  }
+
+  /// No gradient goes through them, so they are simply tried, all together.
+  void try_recurrences(Study& study) {
+    const std::vector<int> found = find_recurrences(*network_.graph);
+    if (found.empty()) return;
+    has_int8_recurrences_ = true;
+    const double before = report_.error, after = error_in_outputs(study);
+    const double effect = std::sqrt(std::max(0.0, after * after - before * before));
+    has_int8_recurrences_ = after <= int8_.tolerance.value_or(std::max(good_enough, 1.5 * before));
+    if (has_int8_recurrences_) report_.error = after;
+    for (const int node : found) {
+      nodes_.push_back(node);
+      report_.layers.push_back({.name = network_.graph->nodes()[node].origin,
+                                .kind = "recurrent",
+                                .why_float = has_int8_recurrences_ ? "" : "it hurts",
+                                .effect = effect / std::sqrt(static_cast<double>(found.size()))});
+    }
+  }
+
   void decide_without_samples() {
     report_.is_made_up = true;
     std::string failure;
@@ -123,8 +154,8 @@ class Quantizer {
     study.weigh(weights_);
     for (Rounded& rounded : weights_) rounded.error = {};
     spare_those_that_hurt(study);
-    report_.error =
-        study.compare([&](const Graph& graph) { return with_int8(graph, layers_, sites_, weights_); });
+    report_.error = error_in_outputs(study);
+    try_recurrences(study);
     describe(study);
     if (report_.error > int8_.tolerance.value_or(0.05)) {
       report_.notes.push_back(text("A {}tolerance would keep more layers in float, for less error.",
@@ -188,7 +219,7 @@ class Quantizer {
   Network& network_;
   const Int8& int8_;
   Context& context_;
-  bool is_calibrated_;
+  bool is_calibrated_, has_int8_recurrences_ = false;
   Report report_;
   /// The node of each row of the report.
   std::vector<int> nodes_;

@@ -12,7 +12,7 @@ namespace {
 constexpr int64_t largest_block = 128;
 
 /// For the `size` terms from `first` on, each divided by its entry in `scales`: the lower Cholesky factor of
-/// their covariances, with each column divided by its diagonal entry. Zeros, if there is no such factor.
+/// their covariances, with each column divided by its diagonal entry. Nothing, if there is no such factor.
 std::vector<float> shares_of_error(const Moments& moments, int64_t first, int64_t size, const float* scales) {
   std::vector<double> m(size * size);
   double trace = 0;
@@ -32,7 +32,7 @@ std::vector<float> shares_of_error(const Moments& moments, int64_t first, int64_
       const double* above = &m[j * size];
       double sum = row[j];
       for (int64_t k = 0; k < j; ++k) sum -= row[k] * above[k];
-      if (j == i && !(sum > 0 && std::isfinite(sum))) return std::vector<float>(size * size);
+      if (j == i && !(sum > 0 && std::isfinite(sum))) return {};
       row[j] = j == i ? std::sqrt(sum) : sum / above[j];
       if (j < i) shares[i * size + j] = static_cast<float>(row[j] / above[j]);
     }
@@ -40,23 +40,53 @@ std::vector<float> shares_of_error(const Moments& moments, int64_t first, int64_
   return shares;
 }
 
-float nearest_level(float value) {
+float nearest_level(float value, float low, float high) {
   constexpr float shift = 0x1.8p23f;  // Adding this leaves no bits for a fraction.
-  return std::isnan(value) ? 0 : std::clamp(value, -127.f, 127.f) + shift - shift;
+  return std::isnan(value) ? 0 : std::clamp(value, low, high) + shift - shift;
 }
 
-/// With covariances L * L^T, errors e add |L^T e|^2 to the output's variance. Entry k of L^T e holds only the
-/// errors from k on, so going from the last weight to the first, each can bring its own entry near zero.
-void round_block(const float* exact, const float* shares, int64_t size, float* rounded) {
-  std::copy_n(exact, size, rounded);
-  for (int64_t j = size; j-- > 0;) {
-    rounded[j] = nearest_level(rounded[j]);
-    if (!shares) continue;
-    const float error = rounded[j] - exact[j];
-    const float* __restrict row = shares + j * size;
-    for (int64_t k = 0; k < j; ++k) rounded[k] -= row[k] * error;
+/// One output's weights. AVX2 multiplies bytes in pairs and saturates their sum, so it has a quick form that
+/// is exact only if the weights of channels 2k and 2k + 1 add up to no more than 128. That costs a third of a
+/// bit.
+struct Row {
+  std::vector<float> exact, rounded;
+  /// For each term, the later one that it pairs with, or -1.
+  std::vector<int64_t> partners;
+
+  explicit Row(const Layer& layer) : exact(layer.terms()), rounded(exact), partners(exact.size(), -1) {
+    const int64_t taps = layer.taps();
+    for (int64_t k = 0; k + taps < layer.terms(); ++k) partners[k] = k / taps % 2 == 0 ? k + taps : -1;
   }
-}
+
+  /// Divides `exact` by the least step that will do, and returns that.
+  float normalize() {
+    float largest = 0, largest_pair = 0;
+    for (size_t k = 0; k < exact.size(); ++k) {
+      largest = std::max(largest, std::abs(exact[k]));
+      if (partners[k] >= 0) largest_pair = std::max(largest_pair, std::abs(exact[k] + exact[partners[k]]));
+    }
+    const float step = std::max({largest / 127, largest_pair / 128, 1e-30f});
+    for (float& weight : exact) weight /= step;
+    rounded = exact;
+    return step;
+  }
+
+  /// With covariances L * L^T, errors e add |L^T e|^2 to the output's variance. Entry k of L^T e holds only
+  /// the errors from k on, so going from the last weight to the first, each can bring its own entry near
+  /// zero. The terms after this block are rounded already.
+  void round_block(int64_t first, int64_t size, const std::vector<float>& shares) {
+    float* __restrict targets = &rounded[first];
+    for (int64_t j = size; j-- > 0;) {
+      const int64_t partner = partners[first + j];
+      const float taken = partner < 0 ? 0 : targets[partner - first];
+      targets[j] = nearest_level(targets[j], std::max(-127.f, -128 - taken), std::min(127.f, 128 - taken));
+      if (shares.empty()) continue;
+      const float error = targets[j] - exact[first + j];
+      const float* __restrict row = &shares[j * size];
+      for (int64_t k = 0; k < j; ++k) targets[k] -= row[k] * error;
+    }
+  }
+};
 
 }  // namespace
 
@@ -132,7 +162,8 @@ Rounded round_weights(const Layer& layer, std::span<const float> input_steps, co
   const Tensor weights = layer.by_output(layer.filter).clone(), integers(DType::i8, weights.shape());
   Rounded result{Tensor(DType::i8, layer.filter.shape()), std::vector<float>(outputs),
                  Tensor(DType::f32, layer.filter.shape()), std::vector<float>(outputs)};
-  std::vector<float> scales(terms, 1), exact(terms), rounded(terms);
+  std::vector<float> scales(terms, 1);
+  Row output(layer);
   std::vector<std::vector<float>> shares(ceil_div(terms, block));
   for (int64_t o = 0; o < outputs; ++o) {
     const int64_t first = o / in_group * terms;
@@ -143,18 +174,15 @@ Rounded round_weights(const Layer& layer, std::span<const float> input_steps, co
         shares[k / block] = shares_of_error(*moments, first + k, std::min(block, terms - k), &scales[k]);
     }
     float* row = weights.data<float>() + o * terms;
-    float largest = 0;
-    for (int64_t k = 0; k < terms; ++k) largest = std::max(largest, std::abs(exact[k] = row[k] * scales[k]));
-    const float step = result.steps[o] = largest > 1e-30f ? largest / 127 : 1e-30f;
-    for (float& weight : exact) weight /= step;
-    for (int64_t k = 0; k < terms; k += block)
-      round_block(&exact[k], moments ? shares[k / block].data() : nullptr, std::min(block, terms - k),
-                  &rounded[k]);
+    for (int64_t k = 0; k < terms; ++k) output.exact[k] = row[k] * scales[k];
+    const float step = result.steps[o] = output.normalize();
+    for (int64_t b = std::ssize(shares); b-- > 0;)
+      output.round_block(b * block, std::min(block, terms - b * block), shares[b]);
     int8_t* levels = integers.data<int8_t>() + o * terms;
     double drift = 0;
     for (int64_t k = 0; k < terms; ++k) {
-      levels[k] = static_cast<int8_t>(rounded[k]);
-      row[k] = (rounded[k] - exact[k]) * step / scales[k];
+      levels[k] = static_cast<int8_t>(output.rounded[k]);
+      row[k] = (output.rounded[k] - output.exact[k]) * step / scales[k];
       if (moments) drift += row[k] * moments->mean(first + k);
     }
     result.correction[o] = static_cast<float>(-drift);

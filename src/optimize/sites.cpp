@@ -83,7 +83,8 @@ class Search {
                        (site.layers.empty() || std::ranges::any_of(site.layers, is_conv));
       site.needs_zero =
           readers_[id].size() > site.layers.size() || std::ranges::any_of(site.layers, needs_zero);
-      for (int& source : site.sources) source = index[source], site.needs_zero = true;
+      site.needs_zero |= !ends_in_bias(id);
+      for (int& source : site.sources) source = index[source];
       if (site.follows >= 0) site.follows = index[site.follows];
       index[id] = static_cast<int>(sites.size());
       sites.push_back(std::move(site));
@@ -92,6 +93,12 @@ class Search {
   }
 
  private:
+  bool ends_in_bias(int id) const {
+    const Node* node = graph_.producer(id) < 0 ? nullptr : &graph_.nodes()[graph_.producer(id)];
+    return node &&
+           std::ranges::count(layers_, node->inputs.size() == 2 ? node->inputs[1] : -1, &Layer::bias) > 0;
+  }
+
   const Graph& graph_;
   const std::vector<Layer>& layers_;
   std::vector<std::vector<int>> readers_;
@@ -124,9 +131,17 @@ struct Forms {
       const Value restored = site.restored(x);
       return {&site, {}, restored, restored};
     }
-    const Value q = quantized(x, site.grid), zeros = site.needs_zero ? floats(q, site.grid.zeros) : Value{};
-    return {&site, q, dequantized(q, site.grid),
-            apply_op(Dequantize{q.rank() - 1}, {q, q.builder->scalar(DType::f32, 1), zeros})};
+    Grid grid = site.grid;
+    if (!site.needs_zero) {
+      // The kernels take only zeros that are levels. As a shift, any other joins the bias before it.
+      std::vector<float> shifts(grid.zeros.size());
+      for (size_t c = 0; c < shifts.size(); ++c)
+        shifts[c] = std::exchange(grid.zeros[c], 0.f) * grid.steps[c];
+      x = x + floats(x, shifts);
+    }
+    const Value q = quantized(x, grid), one = q.builder->scalar(DType::f32, 1);
+    return {&site, q, dequantized(q, grid),
+            apply_op(Dequantize{q.rank() - 1}, {q, one, floats(q, grid.zeros)})};
   }
 };
 

@@ -17,7 +17,7 @@ struct Site {
   std::vector<int> sources{};
   /// If it is quantized only to be smaller between two layers, the site that the first of those reads.
   int follows = -1;
-  /// Whether 0 must be one of its levels: for padding, and for any reader that has no bias to put a shift in.
+  /// Whether 0 must be one of its levels. It need not be between two biases, which can take up a shift.
   bool needs_zero = true;
   /// With none, each row is quantized at run time.
   Grid grid{};
