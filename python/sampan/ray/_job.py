@@ -57,14 +57,14 @@ class _Reader:
         self._ocr, self._dpi = _ocr.OCR(**options), dpi
 
     def __call__(self, row: _Row) -> _Row:
-        """From each file's page numbers to a record or an error message for each page."""
+        """From each file's page numbers to records, and messages for what cannot be read."""
         results: list[dict[str, Any] | str] = []
         for path, numbers in json.loads(row["json"]).items():
             try:
                 with _pages.opened(path, self._dpi) as document:
                     results += [self._read(document, number) for number in numbers]
             except (InputError, MemoryError) as error:
-                results += [str(error)] * len(numbers)
+                results.append(str(error))
         return {"json": json.dumps(results)}
 
     def _read(self, document: _pages.Document, number: int) -> dict[str, Any] | str:

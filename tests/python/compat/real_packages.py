@@ -173,7 +173,7 @@ def test_a_lite_script_sees_what_it_sees_under_paddle_lite(on_sampan, users, tmp
     subprocess.run([os.environ["SAMPAN_LITE"], "-I", users / "lite_script.py", CLS, there], check=True)
     ours, theirs = np.load(here / "seen.npz"), np.load(there / "seen.npz")
     assert str(ours["facts"]) == str(theirs["facts"])
-    for name in ("full", "file", "buffer"):
+    for name in ("full", "path", "buffer"):
         np.testing.assert_allclose(ours[name], theirs[name], atol=1e-4, strict=True)
     for kind, names in ast.literal_eval(str(theirs["names"])).items():
         holder = getattr(lite, kind)() if kind.endswith("Config") else getattr(lite, kind)

@@ -35,7 +35,7 @@ from_file, from_buffer = lite.MobileConfig(), lite.MobileConfig()
 from_file.set_model_from_file(f"{work}/optimized.nb")
 with open(f"{work}/saved.nb", "rb") as file:
     from_buffer.set_model_from_buffer(file.read())
-for name, config in [("file", from_file), ("buffer", from_buffer)]:
+for name, config in [("path", from_file), ("buffer", from_buffer)]:
     light = lite.create_paddle_predictor(config)
     tensor = light.get_input_by_name(light.get_input_names()[0])
     tensor.resize(picture.shape)
