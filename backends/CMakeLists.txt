@@ -1,5 +1,18 @@
 # Each back end is a plug-in: a shared library that sees Sampan's public headers only, and that the core never needs.
 
+# This folder also builds alone, for the one back end that SAMPAN_BACKEND names; see scripts/device.
+cmake_minimum_required(VERSION 3.25)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  project(sampan_backends LANGUAGES CXX)
+  include(GNUInstallDirs)
+  set(CMAKE_CXX_STANDARD 20)
+  set(CMAKE_CXX_FLAGS_RELEASE -O1)
+  set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+else()
+  set(SAMPAN_BACKEND *)
+endif()
+
 # Builds libsampan_NAME.so, as the target sampan_NAME, in the folder where the command and the module look for it.
 function(sampan_add_device name)
   add_library(sampan_${name} MODULE ${ARGN})
@@ -25,7 +38,7 @@ if(TARGET sampan_python)
   file(CREATE_LINK "${PROJECT_BINARY_DIR}/sampan-devices" "${PROJECT_BINARY_DIR}/python/sampan/sampan-devices" SYMBOLIC)
 endif()
 
-file(GLOB backends CONFIGURE_DEPENDS */CMakeLists.txt)
+file(GLOB backends CONFIGURE_DEPENDS ${SAMPAN_BACKEND}/CMakeLists.txt)
 foreach(backend IN LISTS backends)
   cmake_path(GET backend PARENT_PATH folder)
   add_subdirectory("${folder}")

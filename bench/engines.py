@@ -14,10 +14,10 @@ Feed = dict[str, Any]
 Run = Callable[[Feed], list[Any]]
 
 
-def sampan(graph: str, threads: int, isa: str | None, **_: Any) -> Run:
+def sampan(graph: str, threads: int, isa: str | None, device: str = "cpu", **_: Any) -> Run:
     import sampan
 
-    return sampan.load(graph, threads=threads, isa=isa).run
+    return sampan.load(graph, threads=threads, isa=isa, device=device).run
 
 
 def onnxruntime(onnx: str, threads: int, **_: Any) -> Run:

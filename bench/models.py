@@ -23,13 +23,19 @@ ENGINES = {
 }
 
 
-def parse() -> argparse.Namespace:
-    parser = contest.parser(__doc__, threads=1, seconds=0.3)
+def parse(description: str, devices: list[str] | None = None) -> argparse.Namespace:
+    """With `devices`, one of them has to be chosen."""
+    parser = contest.parser(description, threads=1, seconds=0.3)
     add = parser.add_argument
     add("folder", type=Path, metavar="MODELS", help="a folder with a folder for each model")
     add("names", nargs="*", metavar="NAME", help="the models to race (default: all)")
-    add("--peers", nargs="+", choices=list(ENGINES)[1:], help="default: all that can take part")
-    add("--avx2", action="store_true", help="hold to AVX2; of the peers, only OpenVINO can be")
+    if devices:
+        add("--device", choices=devices, required=True)
+        parser.set_defaults(peers=None, avx2=False)
+    else:
+        parser.set_defaults(device="cpu")
+        add("--peers", nargs="+", choices=list(ENGINES)[1:], help="default: all that can take part")
+        add("--avx2", action="store_true", help="hold to AVX2; of the peers, only OpenVINO can be")
     add("--widths", action="store_true", help="a new width, from 120 to 700, on every call")
     add("--size", type=int, nargs=2, metavar=("HEIGHT", "WIDTH"), help="of the pictures that go in")
     arguments = parser.parse_intermixed_args()
@@ -57,6 +63,7 @@ def race(graph: Path, weights: Path, arguments: argparse.Namespace) -> dict[str,
         "names": list(feed),
         "shapes": None if arguments.widths else {name: list(x.shape) for name, x in feed.items()},
         "threads": arguments.threads,
+        "device": arguments.device,
         "isa": "avx2" if arguments.avx2 else None,
     }
     entries = {
@@ -92,7 +99,7 @@ def method(arguments: argparse.Namespace) -> str:
 
 
 def main() -> int:
-    arguments = parse()
+    arguments = parse(__doc__)
     results = {}
     for model, (graph, weights) in arguments.models.items():
         print(f"racing {model}", file=sys.stderr)

@@ -77,7 +77,8 @@ typedef struct sampan_dev_tensor {
   int32_t rank;         /* 0 to 9 */
   const int64_t* sizes; /* never 0 */
   /* Row-major with no gaps, and aligned for the dtype. It stays valid and unchanged until the program is
-   * released. Null for inputs and computed tensors, and for derived ones in a general graph. */
+   * released, and a weight until every program of its subgraph is. Null for inputs and computed tensors, and
+   * for derived ones in a general graph. */
   const void* data;
   /* For a weight, a number other than 0 that stands for these elements until the device is closed. By it, the
    * programs for several shapes can share one uploaded or packed copy. */
@@ -102,7 +103,8 @@ typedef struct sampan_dev_node {
 } sampan_dev_node;
 
 /* Each tensor is written once, and the nodes stand in an order in which they can run. The outputs are
- * distinct computed tensors, which later nodes may read too. */
+ * distinct computed tensors, which later nodes may read too. A computed tensor of which only the shape was
+ * wanted has no reader. */
 typedef struct sampan_dev_graph {
   int32_t tensor_count, node_count, input_count, output_count;
   const sampan_dev_tensor* const* tensors;
@@ -113,8 +115,8 @@ typedef struct sampan_dev_graph {
 
 /* Bytes that outlast the process, on disk or in the user's memory. Sampan keeps apart the entries of
  * different devices, versions, identities and precisions, and hides damaged ones. A device that cannot use an
- * entry builds it again and stores that. Both functions may be called from any thread until the device is
- * closed. */
+ * entry builds it again and stores that. Both functions may be called from any thread, from the return of
+ * `open` until the device is closed. */
 typedef struct sampan_dev_cache {
   void* self;
   /* If there is an entry, calls `receive` once, with bytes that last until it returns, and returns 1; else 0.
@@ -140,7 +142,8 @@ typedef struct sampan_dev_job {
   /* Every size and attribute is known. */
   const sampan_dev_graph* graph;
   /* The same nodes and tensors for any input shapes. A device that compiles slowly may build one program from
-   * this, and read the rest from `graph`. */
+   * this, and read the rest from `graph`. Even a known `after` grows there if a window is wider than the
+   * padded map. */
   const sampan_dev_graph* general;
   /* The same for every shape of one subgraph, and never again used for another. */
   uint64_t subgraph_id;

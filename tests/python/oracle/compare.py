@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import os
 import tempfile
 from pathlib import Path
 
@@ -101,6 +102,8 @@ def built_isas():
 def configurations(everywhere):
     """The options to load a model with. The plain graph is first, for a fault there is simpler."""
     yield {"optimize": False, "threads": 1}
+    if device := os.environ.get("SAMPAN_SCAN_DEVICE"):
+        yield {"device": device, "threads": 1}
     if everywhere:
         yield from ({"isa": isa, "threads": n} for isa in built_isas() for n in (1, 2, 3))
     yield {"stored": True, "threads": 1}
