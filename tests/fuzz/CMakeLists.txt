@@ -1,7 +1,7 @@
 # Needs Clang, and -fsanitize=fuzzer-no-link among the flags of the whole build: see scripts/fuzz.
-add_library(fuzz_harness OBJECT harness.cpp)
+add_library(fuzz_harness OBJECT harness.cpp edits.cpp)
 target_link_libraries(fuzz_harness PUBLIC sampan_core)
-foreach(name files graphs)
+foreach(name files graphs native)
   add_executable(fuzz_${name} ${name}.cpp)
   target_link_libraries(fuzz_${name} PRIVATE fuzz_harness)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

@@ -1,14 +1,33 @@
 """Packs the small models under some folders as first inputs for the fuzzers: seeds.py OUT FOLDER..."""
 
+import contextlib
 import hashlib
 import re
+import struct
 import sys
 from pathlib import Path
+
+import sampan
 
 MARKER = b"\n--sampan--\n"
 READERS = {".pdmodel": "program_desc", ".json": "pir", ".nb": "lite"}
 LARGEST = 100_000
 PER_SET_OF_OPS = 2
+
+
+def add(folder, graph, weights):
+    seed = graph + MARKER + weights + MARKER
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
+
+
+def optimized(model, scratch):
+    """The graph and the weights of the model's `.sampan` file."""
+    sampan.opt(model, scratch)
+    file = scratch.read_bytes()
+    scratch.unlink()
+    settings, _, graph, _, weights = struct.unpack_from("<5Q", file, 16)
+    return file[64 + settings :][:graph], file[len(file) - weights :]
 
 
 def main(out, *folders):
@@ -24,10 +43,9 @@ def main(out, *folders):
         words = frozenset(re.findall(rb"[a-z_]{4,}", graph)) - {b"true", b"false"}
         counts[words] = counts.get(words, 0) + 1
         if counts[words] <= PER_SET_OF_OPS:
-            seed = graph + MARKER + weights + MARKER
-            target = Path(out, READERS[path.suffix], hashlib.sha1(seed).hexdigest())
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(seed)
+            add(Path(out, READERS[path.suffix]), graph, weights)
+            with contextlib.suppress(sampan.Error):  # Some of the tests' models are damaged.
+                add(Path(out, "sampan"), *optimized(path, Path(out, "scratch.sampan")))
 
 
 if __name__ == "__main__":

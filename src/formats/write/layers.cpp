@@ -146,6 +146,10 @@ Value write_resize(const Task& task, const Resize& op) {
   require<UnsupportedError>(op.grid != (op.mode == Resize::nearest ? Resize::half_pixel : Resize::origin) ||
                                 op.mode == Resize::linear,
                             "this grid for this mode");
+  const Shape& result = task.results[0].shape;
+  require<UnsupportedError>(!map.is_volume() || op.grid != Resize::half_pixel || op.steps_for_one ||
+                                std::count(result.begin() + 1, result.end() - 1, 1) == 0,
+                            "a volume that is resized to one cell as in Paddle 2");
   Value sizes = task.optional(1);
   std::vector<double> scales;
   if (const Value given = task.optional(2)) {
