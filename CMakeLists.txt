@@ -41,6 +41,7 @@ set_source_files_properties(src/vision/filter.cpp src/vision/pictures.cpp
 
 add_subdirectory(cli)
 include(cmake/Library.cmake)
+include(cmake/Trimmed.cmake)
 if(SAMPAN_PYTHON)
   add_subdirectory(python)
 endif()

@@ -2,6 +2,7 @@
 #include "cli/output.h"
 #include "formats/read.h"
 #include "graph/control.h"
+#include "optimize/parts.h"
 #include "runtime/engine.h"
 
 namespace sampan::cli {
@@ -10,7 +11,7 @@ namespace {
 struct Settings {
   std::string model;
   Options options;
-  bool json = false, graph = false;
+  bool json = false, graph = false, parts = false;
 };
 
 using Counts = std::map<std::string, int>;
@@ -103,6 +104,10 @@ void print_text(Report report, const Model& model) {
 }
 
 int inspect(const Settings& settings, const Host& host) {
+  if (settings.parts) {
+    for (const std::string& part : optimize::parts_needed(host.locate(settings.model))) print_line(part);
+    return 0;
+  }
   // If the model needs anything that we lack, the reader's error lists all of it.
   Network network = formats::read(host.locate(settings.model));
   Report report{.source = network.source, .format = network.format};
@@ -127,7 +132,8 @@ Command inspect_command() {
                   "Show a model's inputs, outputs and ops, or all that it needs and Sampan lacks",
                   {{"MODEL", &settings->model, model_help},
                    {"--json", &settings->json, "Print JSON"},
-                   {"--graph", &settings->graph, "Print the graph that runs instead, one node a line"}},
+                   {"--graph", &settings->graph, "Print the graph that runs instead, one node a line"},
+                   {"--parts", &settings->parts, "Print instead what a trimmed build keeps for the model"}},
                   [settings](const Host& host) { return inspect(*settings, host); }};
   add_option_flags(command, settings->options);
   return command;

@@ -23,6 +23,8 @@ function(sampan_precompile target)
 endfunction()
 
 sampan_precompile(sampan_core ${standard_headers})
+sampan_precompile(sampan_trimmed_hot ${standard_headers})
+sampan_precompile(sampan_trimmed_small ${standard_headers})
 sampan_precompile(sampan_commands ${standard_headers} <filesystem>)
 sampan_precompile(sampan_python <Python.h> ${standard_headers} <filesystem>)
 sampan_precompile(sampan_tests ${standard_headers} <filesystem> <random> <gtest/gtest.h>)

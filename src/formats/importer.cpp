@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/trimmed.h"
 #include "formats/site.h"
 #include "ops/elementwise.h"
 #include "ops/failure.h"
@@ -300,13 +301,14 @@ void Importer::bind_stand_ins(const Operation& operation) {
 
 void Importer::report_problems() const {
   if (problems_.empty()) return;
-  std::string message = "the model needs what Sampan lacks:";
+  std::string message;
   for (auto [problem, operations] : problems_) {
     std::ranges::sort(operations);
     const auto count = std::unique(operations.begin(), operations.end()) - operations.begin();
     message += count > 1 ? text("\n  {} ({} times)", problem, count) : text("\n  {}", problem);
   }
-  throw UnsupportedError(message);
+  if constexpr (!trimmed::keeps("all_rules")) trimmed::refuse(message);
+  fail<UnsupportedError>("the model needs what Sampan lacks:{}", message);
 }
 
 }  // namespace sampan::formats

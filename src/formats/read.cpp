@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/trimmed.h"
 #include "core/utf8.h"
 #include "formats/archive.h"
 #include "formats/importer.h"
@@ -91,8 +92,12 @@ auto at(const std::string& place, const Step& step) try {
 
 /// `add_weights` is called if the format is one of Paddle's.
 Network read_graph(const Source& file, const std::string& place, FunctionRef<void(Program&)> add_weights) {
-  if (native::is_native(file.bytes())) return at(place, [&] { return native::read(file); });
+  if (native::is_native(file.bytes())) {
+    if constexpr (!trimmed::keeps("sampan_reader")) trimmed::refuse("\n  the reader of .sampan files");
+    return at(place, [&] { return native::read(file); });
+  }
   Program program = at(place, [&] { return parse(file); });
+  if constexpr (!trimmed::keeps("importer")) trimmed::refuse("\n  the importer");
   add_weights(program);
   return at(place, [&] { return import_program(program); });
 }
@@ -134,10 +139,18 @@ Program parse(const Source& file) {
   // A ProgramDesc starts with a line feed, and its next byte may be a brace; but then comes the field `idx`.
   const size_t start = bytes.find_first_not_of(" \t\r\n");
   const bool has_block_index = bytes.substr(0, 8).find('\x08') != std::string_view::npos;
-  if (start != std::string_view::npos && bytes[start] == '{' && !has_block_index)
+  if (start != std::string_view::npos && bytes[start] == '{' && !has_block_index) {
+    if constexpr (!trimmed::keeps("pir_reader")) trimmed::refuse("\n  the reader of .json files");
     return parse_pir(file.bytes());
-  if (bytes[0] == '\n') return parse_program_desc(file.bytes());
-  if (bytes.size() > 2 && bytes[1] == 0 && bytes[2] > ' ') return parse_lite(file);
+  }
+  if (bytes[0] == '\n') {
+    if constexpr (!trimmed::keeps("program_desc_reader")) trimmed::refuse("\n  the reader of .pdmodel files");
+    return parse_program_desc(file.bytes());
+  }
+  if (bytes.size() > 2 && bytes[1] == 0 && bytes[2] > ' ') {
+    if constexpr (!trimmed::keeps("lite_reader")) trimmed::refuse("\n  the reader of .nb files");
+    return parse_lite(file);
+  }
   for (const std::string_view magic : {"\x1f\x8b", "PK\3\4", "BZh", "\3757zXZ", "\x28\xb5\x2f\xfd"}) {
     require<ModelError>(!bytes.starts_with(magic),
                         "this is a compressed archive: unpack it, or make it a plain .tar");

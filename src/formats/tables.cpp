@@ -1,4 +1,5 @@
 // The list of the tables in translate/.
+#include "core/trimmed.h"
 #include "formats/translate.h"
 
 namespace sampan::formats {
@@ -34,42 +35,54 @@ Rules shaping_rules();
 Rules slicing_rules();
 Rules statistics_rules();
 
+namespace {
+
+constexpr RuleTable table(std::string_view name, Rules (*rules)()) {
+  return {name, trimmed::keeps(name) ? rules : nullptr};
+}
+
+// clang-format off
+constexpr RuleTable tables[] = {
+    table("activation_rules", activation_rules),
+    table("algebra_rules", algebra_rules),
+    table("anchor_rules", anchor_rules),
+    table("arithmetic_rules", arithmetic_rules),
+    table("array_rules", array_rules),
+    table("attention_rules", attention_rules),
+    table("channel_rules", channel_rules),
+    table("control_rules", control_rules),
+    table("convolution_rules", convolution_rules),
+    table("creation_rules", creation_rules),
+    table("decoding_rules", decoding_rules),
+    table("detection_rules", detection_rules),
+    table("generation_rules", generation_rules),
+    table("indexing_rules", indexing_rules),
+    table("loss_rules", loss_rules),
+    table("normalization_rules", normalization_rules),
+    table("ordering_rules", ordering_rules),
+    table("pointwise_rules", pointwise_rules),
+    table("product_rules", product_rules),
+    table("quantization_rules", quantization_rules),
+    table("rearranging_rules", rearranging_rules),
+    table("recurrent_rules", recurrent_rules),
+    table("reduction_rules", reduction_rules),
+    table("resampling_rules", resampling_rules),
+    table("sampling_rules", sampling_rules),
+    table("sequence_rules", sequence_rules),
+    table("shaping_rules", shaping_rules),
+    table("slicing_rules", slicing_rules),
+    table("statistics_rules", statistics_rules),
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const RuleTable> rule_tables() { return tables; }
+
 Rules all_rules() {
   Rules rules;
-  // clang-format off
-  for (const auto table : {
-           activation_rules,
-           algebra_rules,
-           anchor_rules,
-           arithmetic_rules,
-           array_rules,
-           attention_rules,
-           channel_rules,
-           control_rules,
-           convolution_rules,
-           creation_rules,
-           decoding_rules,
-           detection_rules,
-           generation_rules,
-           indexing_rules,
-           loss_rules,
-           normalization_rules,
-           ordering_rules,
-           pointwise_rules,
-           product_rules,
-           quantization_rules,
-           rearranging_rules,
-           recurrent_rules,
-           reduction_rules,
-           resampling_rules,
-           sampling_rules,
-           sequence_rules,
-           shaping_rules,
-           slicing_rules,
-           statistics_rules,
-       }) {
-    // clang-format on
-    const Rules more = table();
+  for (const RuleTable& each : tables) {
+    const Rules more = each.rules ? each.rules() : Rules();
     rules.insert(rules.end(), more.begin(), more.end());
   }
   return rules;

@@ -126,6 +126,13 @@ struct Rule {
 
 using Rules = std::vector<Rule>;
 
+struct RuleTable {
+  std::string_view name;
+  /// Null in a build that was trimmed of it.
+  Rules (*rules)();
+};
+
+std::span<const RuleTable> rule_tables();
 /// The lines of all tables.
 Rules all_rules();
 /// The names of all the ops that load, sorted.

@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <functional>
 
+#include "core/trimmed.h"
 #include "ops/matmul.h"
 #include "ops/views.h"
 
 namespace sampan::passes {
+
+constexpr bool has_sparse = trimmed::keeps("sparse"), has_halves = trimmed::keeps("half_precision");
+constexpr bool has_narrow = has_halves || trimmed::keeps("integer_product");
 
 /// The Conv or the MatMul in an IntegerProduct; any other op is itself.
 static const Op& product_of(const Op& op) {
@@ -24,6 +28,7 @@ Product::Product(const Graph& graph, const Node& node, const kernels::Kernels& k
     dtype_ = DType::i8;
   } else if (fused::dots_for(kernels, liberties.precision) && !op.as<ConvTranspose>() && terms >= 16 &&
              columns >= 16) {
+    if (!has_halves) trimmed::refuse("\n  half_precision");
     dtype_ = liberties.precision;
   }
   if (const auto* conv = op.as<Conv>()) {
@@ -64,7 +69,7 @@ void Product::choose_for_conv(const Graph& graph, const Conv& conv, const Libert
   const bool is_gate = !form_.many_pixels && filter.shape.count() < 1 << 18;
   if (filter.shape[1] < 8 || is_gate || transforms) dtype_ = DType::f32;
 
-  if (liberties.sparse && form_.many_pixels && !form_.planar)
+  if (has_sparse && liberties.sparse && form_.many_pixels && !form_.planar)
     sparse_block_ = fused::sparse_block(conv, filter.value, dtype_ == DType::f32 ? 1 : 1.8);
   if (sparse_block_ > 0) dtype_ = DType::f32;
 }
@@ -79,15 +84,15 @@ fused::CorePointer Product::make_core(kernels::Packer& packer, fused::Filter fil
   const Op& op = product_of(node_->op);
   if (const auto* conv = op.as<ConvTranspose>()) return fused::transposed_convolution(packer, *conv, filter);
   if (const auto* conv = op.as<Conv>()) {
-    if (sparse_block_ > 0) return fused::sparse_convolution(packer, filter, sparse_block_);
-    return dtype_ == DType::f32 ? fused::convolution(packer, *conv, filter, form_)
-                                : fused::narrow_convolution(packer, narrow, *conv, filter);
+    if (has_sparse && sparse_block_ > 0) return fused::sparse_convolution(packer, filter, sparse_block_);
+    return !has_narrow || dtype_ == DType::f32 ? fused::convolution(packer, *conv, filter, form_)
+                                               : fused::narrow_convolution(packer, narrow, *conv, filter);
   }
   const Tensor w = filter.taps;
   if (op.as<MatMul>()->transpose_b)
     filter.taps = w.strided({w.shape()[1], w.shape()[0]}, {w.strides()[1], w.strides()[0]});
-  return dtype_ == DType::f32 ? fused::linear(packer, filter, form_.many_pixels)
-                              : fused::narrow_linear(packer, narrow, filter);
+  return !has_narrow || dtype_ == DType::f32 ? fused::linear(packer, filter, form_.many_pixels)
+                                             : fused::narrow_linear(packer, narrow, filter);
 }
 
 }  // namespace sampan::passes

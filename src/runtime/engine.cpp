@@ -5,6 +5,7 @@
 #include "core/affinity.h"
 #include "core/memory.h"
 #include "core/thread_pool.h"
+#include "core/trimmed.h"
 #include "devices/partition.h"
 #include "formats/read.h"
 #include "graph/control.h"
@@ -89,18 +90,24 @@ Engine::Engine(Network network, const Options& options)
   const OnCores bound(state_->cores);
   // Workers that start now stay on those cores, whoever gives them work later.
   if (!state_->cores.empty()) state_->pool.run(threads(), [](int64_t, int) {});
-  state_->devices = devices::open_devices(options, threads());
-  const devices::Pins pins(options.cpu_ops, *network.graph);
+  constexpr bool has_devices = trimmed::keeps("devices"), has_importer = trimmed::keeps("importer");
+  if (!has_devices && options.device != "cpu") trimmed::refuse("\n  devices other than the CPU");
+  std::optional<devices::Pins> pins;
+  if (has_devices) {
+    state_->devices = devices::open_devices(options, threads());
+    pins.emplace(options.cpu_ops, *network.graph);
+  }
   state_->source = network.source;
   state_->ports = std::move(network.inputs);
   state_->output_ports = std::move(network.outputs);
   try {
     Context context(state_->memory, state_->kernels);
     passes::GraphPointer graph = std::move(network.graph);
-    if (options.optimize && !network.portable) graph = passes::portable(std::move(graph), context);
-    if (!state_->devices.empty()) {
+    if (has_importer && options.optimize && !network.portable)
+      graph = passes::portable(std::move(graph), context);
+    if (has_devices && !state_->devices.empty()) {
       state_->partition =
-          devices::partition(std::move(graph), state_->devices, pins, options.cpu_fallback, context);
+          devices::partition(std::move(graph), state_->devices, *pins, options.cpu_fallback, context);
       graph = std::move(state_->partition.graph);
     }
     graph = options.optimize ? passes::for_cpu(std::move(graph), context, {state_->precision, network.sparse})
