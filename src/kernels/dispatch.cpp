@@ -37,9 +37,16 @@ extern const Dots integers, bfloats;
 namespace neon {
 extern const Kernels table;
 }
+namespace neon_dot {
+extern const Dots integers, halves;
+}
+namespace neon_i8mm {
+extern const Dots integers, bfloats;
+}
 namespace sve {
 extern const Kernels table;
-}
+extern const Dots bfloats, halves;
+}  // namespace sve
 
 namespace {
 
@@ -112,14 +119,32 @@ const Kernels* usable(std::string_view name) {
     return &table;
   }
 #endif
-  [[maybe_unused]] const ArmFeatures arm = arm_features();
+  [[maybe_unused]] static const ArmFeatures arm = arm_features();
 #ifdef SAMPAN_WITH_NEON
   if (name == "neon" && arm.neon) return &neon::table;
+#endif
+#ifdef SAMPAN_WITH_NEON_DOT
+  if (name == "neon_dot" && arm.dot && arm.fp16) {
+    static const Kernels table =
+        extended(neon::table, "neon_dot", neon_dot::integers, nullptr, &neon_dot::halves);
+    return &table;
+  }
+#endif
+#ifdef SAMPAN_WITH_NEON_I8MM
+  if (name == "neon_i8mm" && usable("neon_dot") && arm.i8mm && arm.bf16) {
+    static const Kernels table =
+        extended(neon::table, "neon_i8mm", neon_i8mm::integers, &neon_i8mm::bfloats, &neon_dot::halves);
+    return &table;
+  }
 #endif
 #ifdef SAMPAN_WITH_SVE
   // A tile needs vectors of a known length. At 128 bits, as on every core with SVE2 so far, NEON does as
   // much.
-  if (name == "sve" && arm.sve_bits == 256 && arm.i8mm && arm.bf16) return &sve::table;
+  if (name == "sve" && arm.sve_bits == 256 && arm.i8mm && arm.bf16) {
+    static const Kernels table =
+        extended(sve::table, "sve", *sve::table.integers, &sve::bfloats, &sve::halves);
+    return &table;
+  }
 #endif
   return nullptr;
 }

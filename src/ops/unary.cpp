@@ -38,8 +38,12 @@ T clamped(T x, T low, T high) {
 // std::lgamma writes the global `signgam`, which threads would race for.
 template <class T>
 T log_gamma(T x) {
+#if defined(_WIN32) || defined(__APPLE__)  // They lack or hide lgamma_r.
+  return static_cast<T>(std::lgamma(double{x}));
+#else
   int sign = 0;
   return static_cast<T>(::lgamma_r(x, &sign));
+#endif
 }
 
 template <class T, class Map>

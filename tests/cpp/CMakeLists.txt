@@ -13,4 +13,5 @@ add_executable(sampan_kernel_tests EXCLUDE_FROM_ALL ${table_sources} ${sampan_ke
   ${source}/kernels/arm.cpp ${source}/kernels/dispatch.cpp ${source}/core/error.cpp)
 target_include_directories(sampan_kernel_tests PRIVATE ${source} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(sampan_kernel_tests PRIVATE sampan_dependencies GTest::gtest_main)
+target_compile_options(sampan_kernel_tests PRIVATE -O0)
 target_compile_definitions(sampan_kernel_tests PRIVATE FMT_HEADER_ONLY ${sampan_kernel_definitions})

@@ -1,10 +1,14 @@
 #include <gtest/gtest.h>
+
+#ifdef __GLIBC__
 #include <malloc.h>
+#endif
 
 #include <atomic>
 #include <cstring>
 #include <thread>
 
+#include "core/memory.h"
 #include "graph/control.h"
 #include "networks.h"
 #include "ops/assemble.h"
@@ -146,6 +150,7 @@ TEST(MemoryLimit, ALargerOneDoesNotFailWhereASmallerOneWorks) {
   }
 }
 
+#ifdef __GLIBC__
 TEST(Memory, DoesNotGrowWithTheNumberOfShapes) {
   Sketch s(4);
   s.output(s.conv(s.conv(s.x, 3, 8, 3), 8, 8, 3, 1, 8));
@@ -160,6 +165,7 @@ TEST(Memory, DoesNotGrowWithTheNumberOfShapes) {
   }
   EXPECT_LE(in_use(), 1.05 * early);
 }
+#endif
 
 TEST(Passes, MergeNoScalesThatOverflowOrCancel) {
   Sketch s(1);
@@ -175,11 +181,11 @@ class CountingAllocator : public Allocator {
  public:
   void* allocate(size_t bytes, size_t alignment) override {
     held += bytes;
-    return std::aligned_alloc(alignment, (bytes + alignment - 1) / alignment * alignment);
+    return operator new (bytes, std::align_val_t{alignment});
   }
   void deallocate(void* memory, size_t bytes) noexcept override {
     held -= bytes;
-    std::free(memory);
+    operator delete (memory, std::align_val_t{Memory::alignment});
   }
 
   std::atomic<size_t> held = 0;

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "isas.h"
+#include "kernels/dots.h"
 
 namespace sampan::kernels {
 namespace {
@@ -17,7 +18,7 @@ class EachTable : public testing::TestWithParam<std::string> {
   const Kernels& kernels = best(GetParam());
 };
 
-INSTANTIATE_TEST_SUITE_P(Kernels, EachTable, testing::ValuesIn(usable_isas()),
+INSTANTIATE_TEST_SUITE_P(Kernels, EachTable, testing::ValuesIn(usable_narrow_isas()),
                          [](const auto& info) { return info.param; });
 
 /// Small whole numbers, whose sums of products are exact in any order.
@@ -29,7 +30,9 @@ std::vector<float> pattern(size_t count, unsigned seed) {
 
 TEST(Dispatch, ChoosesTheKernelsThatTheCpuShouldGet) {
   const char* expected = std::getenv("SAMPAN_EXPECTED_ISA");
-  EXPECT_EQ(best().name, expected ? expected : usable_isas().back());
+  std::vector<std::string> isas = usable_narrow_isas();
+  std::erase(isas, "emulated");
+  EXPECT_EQ(best().name, expected ? expected : isas.back());
 }
 
 void expect_product(const Kernels& kernels, int pixels, int vectors, int group, bool in_fours) {
@@ -71,6 +74,51 @@ TEST_P(EachTable, ProductsAreExactOnEveryTile) {
       for (const int group : {2, kernels.lanes / 2, kernels.lanes})
         expect_product(kernels, pixels, 1, group, in_fours);
       expect_product(kernels, pixels, 3, 2, in_fours);
+    }
+  }
+}
+
+/// Two runs of `run` words each. The terms are so small that float16 sums them exactly too.
+void expect_dots(const Dots& dots, bool are_integers, int pixels, int vectors, int run) {
+  const int words = 2 * run, count = words * dots.terms, width = vectors * dots.lanes;
+  std::vector<float> x = pattern(pixels * count, 1), w = pattern(count * width, 2);
+  std::vector<float> a(pixels * words), b((1 + words) * width);
+  if (are_integers) {
+    std::vector<uint8_t> bytes(x.size());
+    for (size_t i = 0; i < x.size(); ++i)
+      x[i] = (bytes[i] = static_cast<uint8_t>(17 * (x[i] + 8))) - dots.offset;
+    dots.prepare(bytes.data(), count, pixels, count, a.data(), words);
+    for (size_t i = 0, size = 4 / dots.terms; i < w.size(); ++i) {
+      const auto weight = static_cast<int16_t>(w[i] *= 16);
+      std::memcpy(reinterpret_cast<char*>(&b[width]) + i * size, &weight, size);
+    }
+  } else {
+    for (float& weight : w) weight = std::fmod(weight, 2.F);
+    dots.prepare(x.data(), count, pixels, count, a.data(), words);
+    dots.prepare(w.data(), 0, 1, std::ssize(w), &b[width], 0);
+  }
+  const std::vector<float> ones(width, 1), bias = pattern(width, 3);
+  std::vector<float> got(pixels * width), want = got;
+  for (int i = 0; i < pixels * width; ++i) {
+    double sum = bias[i % width];
+    for (int k = 0; k < count; ++k) {
+      const float weight = w[(k / dots.terms * width + i % width) * dots.terms + k % dots.terms];
+      sum += x[i / width * count + (k + count / 2) % count] * weight;
+    }
+    want[i] = static_cast<float>(sum);
+  }
+  const int32_t offsets[] = {run, 0};
+  const DotSink sink{got.data(), width, ones.data(), bias.data()};
+  dots.product({a.data(), pixels, words, 0, 0, offsets, 2, run, b.data(), vectors, width, 0, 0, &sink});
+  EXPECT_EQ(got, want) << pixels << " pixels, " << vectors << " vectors, runs of " << run;
+}
+
+TEST_P(EachTable, NarrowProductsAreExactOnEveryTile) {
+  for (const Dots* dots : {kernels.integers, kernels.bfloats, kernels.halves}) {
+    for (int vectors = 1; dots && vectors <= dots->max_vectors; ++vectors) {
+      for (int pixels = 1; pixels <= 9; ++pixels)
+        expect_dots(*dots, dots == kernels.integers, pixels, vectors, 7);
+      expect_dots(*dots, dots == kernels.integers, 2, vectors, 141);
     }
   }
 }

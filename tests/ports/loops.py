@@ -11,23 +11,15 @@ from pathlib import Path
 
 TOOLS = {"aarch64": "aarch64-linux-gnu-objdump", "armv7": "arm-linux-gnueabihf-objdump"}
 # The kernels in which a run spends its time. In a product's name, a third number above 1 is a narrow panel's.
-KERNEL = re.compile(r"kernels::(\w+)::.*?((?:run_tiles|run_dots|depthwise_blocks)<.*?>)\(")
+KERNEL = re.compile(r"kernels::(\w+)::[^<]*?((?:run_tiles|run_dot_tiles|depthwise_blocks)<.*?>)\(")
 # The terms that each instruction adds to each 32 bits of its result.
-TERMS = {
-    "fmla": 1,
-    "vmla.f32": 1,
-    "fmlal": 1,
-    "smlal": 1,
-    "smlal2": 1,
-    "vmlal.s16": 1,
-    "sadalp": 2,
-    "vpadal.s16": 2,
-}
-TERMS |= {"bfdot": 2, "sdot": 4, "usdot": 4, "udot": 4, "bfmmla": 4, "smmla": 8}
+TERMS = dict.fromkeys(["fmla", "vmla.f32", "smlal", "smlal2", "vmlal.s16"], 1)
+TERMS |= {"bfdot": 2, "sdot": 4, "bfmmla": 4, "smmla": 8}
 BRANCH = re.compile(r"(b|b\.?(eq|ne|cs|cc|mi|pl|hi|ls|ge|lt|gt|le|any|none)|cbn?z|tbn?z|ret|bx)$")
 SPILL = re.compile(r"^(v(ld|st)\S+\s.*|(ld|st)\w+\s+\{?[qzvd]\d.*)\bsp\b")
+# LLVM times the Cortex-A76 as an A57, which has half its width. The Neoverse N1 is the same core, timed truly.
 CORES = {
-    "neon": ["cortex-a55", "cortex-a76"],
+    "neon": ["cortex-a55", "cortex-a76", "neoverse-n1"],
     "neon_i8mm": ["cortex-a510", "neoverse-n2"],
     "sve": ["neoverse-v1"],
 }
@@ -93,13 +85,15 @@ def main():
     ):
         if not (kernel := KERNEL.search(name)):
             continue
-        isa, title = kernel[1], f"{kernel[1]} {re.sub(r'sampan::[a-z_0-9:]*', '', kernel[2])}"
+        isa, short = kernel[1], re.sub(r"sampan::[a-z_0-9:]*(\(anonymous namespace\)::)?", "", kernel[2])
+        title = f"{isa} {short}{' of bytes' if 'ByteDepthwise' in name else ''}"
         loop = max(blocks(code), key=lambda block: (multiply_adds(block), -len(block)))
         spills = sum(bool(SPILL.match(line)) for line in loop)
         by_lane = any(line.split()[0] in TERMS and line.endswith("]") for line in loop)
-        wrong = f"{spills} spills" if spills else None
-        if re.match(r"run_tiles<\d+, \d+, 1>", kernel[2]) and not by_lane:
-            wrong = "not by lane"
+        # Narrow panels and float16 put several terms in one lane, and matrix instructions have no lanes.
+        needs_lanes = re.match(r"run_tiles<\d+, \d+, 1>|run_dot_tiles<(?!Halves)", short)
+        by_lane |= any("mmla" in line for line in loop)
+        wrong = f"{spills} spills" if spills else "not by lane" if needs_lanes and not by_lane else None
         if wrong:
             print(f"{title}: {wrong}")
         seen, faults = seen + 1, faults + bool(wrong)

@@ -6,13 +6,26 @@
 
 namespace sampan::kernels::SAMPAN_ISA {
 
-using ByteVec = uint8_t __attribute__((vector_size(lanes)));
-
 /// Adding this to a small number rounds it to the nearest integer, which then fills the low bits.
 constexpr float rounder = 12582912;
 
 SAMPAN_INLINE IntVec load_ints(const void* from) { return IntVec(load(from)); }
 SAMPAN_INLINE Vec to_floats(IntVec v) { return __builtin_convertvector(v, Vec); }
+
+#if !defined(__x86_64__) && !defined(__ARM_FEATURE_SVE)
+/// In the first lane.
+SAMPAN_INLINE uint8x16_t load_four_bytes(const uint8_t* from) {
+#ifdef __aarch64__
+  uint8x16_t bytes;
+  asm("ldr %s0, %1" : "=w"(bytes) : "m"(*reinterpret_cast<const uint8_t(*)[4]>(from)));
+  return bytes;
+#else
+  int32_t bytes = 0;
+  __builtin_memcpy(&bytes, from, sizeof bytes);
+  return uint8x16_t(bytes + IntVec{});
+#endif
+}
+#endif
 
 /// A byte for each lane.
 SAMPAN_INLINE IntVec load_bytes(const uint8_t* from) {
@@ -24,10 +37,12 @@ SAMPAN_INLINE IntVec load_bytes(const uint8_t* from) {
   int32_t bytes = 0;
   __builtin_memcpy(&bytes, from, sizeof bytes);
   return IntVec(_mm_unpacklo_epi16(_mm_unpacklo_epi8(_mm_cvtsi32_si128(bytes), __m128i{}), __m128i{}));
+#elif defined(__ARM_FEATURE_SVE)
+  return svld1ub_s32(svptrue_b32(), from);
+#elif defined(__aarch64__)
+  return IntVec(vqtbl1q_u8(load_four_bytes(from), uint8x16_t(lane_numbers() | ~0xFF)));
 #else
-  ByteVec bytes;
-  __builtin_memcpy(&bytes, from, sizeof bytes);
-  return __builtin_convertvector(bytes, IntVec);
+  return IntVec(vmovl_u16(vget_low_u16(vmovl_u8(vget_low_u8(load_four_bytes(from))))));
 #endif
 }
 
@@ -49,11 +64,14 @@ SAMPAN_INLINE void store_bytes(uint8_t* first, Vec a, uint8_t* second, Vec b) {
   const int32_t low = both[0], high = both[1];
   __builtin_memcpy(first, &low, 4);
   __builtin_memcpy(second, &high, 4);
+#elif defined(__ARM_FEATURE_SVE)
+  svst1b_u32(svptrue_b32(), first, svreinterpret_u32_f32(a));
+  svst1b_u32(svptrue_b32(), second, svreinterpret_u32_f32(b));
 #else
-  const ByteVec low = __builtin_convertvector(IntVec(a), ByteVec),
-                high = __builtin_convertvector(IntVec(b), ByteVec);
-  __builtin_memcpy(first, &low, lanes);
-  __builtin_memcpy(second, &high, lanes);
+  const auto both = uint32x2_t(vmovn_u16(vuzpq_u16(uint16x8_t(a), uint16x8_t(b)).val[0]));
+  const uint32_t low = both[0], high = both[1];
+  __builtin_memcpy(first, &low, 4);
+  __builtin_memcpy(second, &high, 4);
 #endif
 }
 

@@ -9,7 +9,9 @@ namespace sampan::kernels::SAMPAN_ISA {
 // more pixels, but each pixel needs a general register for its address.
 constexpr int max_vectors = registers == 32 ? 4 : 3;
 constexpr int tile_pixels(int vectors) {
-#if defined(__aarch64__)
+#if defined(__ARM_FEATURE_SVE)
+  return vectors == 4 ? 6 : 7;  // Each pixel takes one of the eight registers that can give a lane.
+#elif defined(__aarch64__)
   return vectors == 4 ? 6 : vectors == 3 ? 7 : 8;  // On Arm each pixel takes a vector register too.
 #elif defined(__arm__)
   return vectors == 1 ? 6 : vectors == 2 ? 5 : 4;

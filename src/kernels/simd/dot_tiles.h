@@ -5,12 +5,27 @@
 //   max_vectors, tile_pixels(vectors)    As for floats.
 //   add(Sum&, Vec word, Vec weights)     Adds to each lane the products of its terms.
 //   total(Sum)                           As floats.
+//   longest_sum                          Optional: the most words that a Sum takes without losing digits.
 #pragma once
 
 #include "kernels/simd/dot_sink.h"
 #include "kernels/simd/tile.h"
 
+#ifndef __x86_64__
+#include "kernels/simd/arm_dots.h"
+#endif
+
 namespace sampan::kernels::SAMPAN_ISA {
+
+#ifdef __x86_64__
+/// The tiles of a form whose `add` needs `spare` registers of its own.
+template <int spare>
+struct TileSizes {
+  static constexpr int max_vectors = registers == 32 ? 4 : 3;
+  static constexpr int tile_pixels(int vectors) {
+    return static_cast<int>(least((registers - vectors - 1 - spare) / vectors, 8));
+  }
+};
 
 /// Adds `count` words of each pixel, from a[p] + at on.
 template <class Form, int height, int vectors, int count>
@@ -36,6 +51,38 @@ SAMPAN_INLINE void add_words(typename Form::Sum* sums, const float* const* a, in
 }
 
 template <class Form, int height, int vectors>
+SAMPAN_INLINE void reorder_sums(typename Form::Sum* /*sums*/) {}
+#endif
+
+/// Where a form with a `longest_sum` sets its sums aside as floats.
+template <class Form, int count>
+struct Carry {
+  static constexpr bool is_needed = requires { Form::longest_sum; };
+  Vec totals[count];
+  int64_t words = 0;
+
+  SAMPAN_INLINE void after_four_words(typename Form::Sum* sums) {
+    if constexpr (is_needed) {
+      if ((words += 4) % Form::longest_sum != 0) return;
+      asm("" : : "r"(totals) : "memory");  // They belong in memory.
+      SAMPAN_UNROLL
+      for (int i = 0; i < count; ++i) {
+        totals[i] = Form::total(sums[i]) + (words > Form::longest_sum ? totals[i] : Vec{});
+        sums[i] = typename Form::Sum{};
+      }
+    }
+  }
+
+  SAMPAN_INLINE void add_to(Vec* y) const {
+    if constexpr (is_needed) {
+      if (words < Form::longest_sum) return;
+      SAMPAN_UNROLL
+      for (int i = 0; i < count; ++i) y[i] += totals[i];
+    }
+  }
+};
+
+template <class Form, int height, int vectors>
 [[gnu::noinline]] void run_dot_tiles(const DotTiles& t, Cursor& cursor, int64_t first, int64_t count) {
   constexpr int row = vectors * lanes;
   for (; count > 0; --count, first += height) {
@@ -44,6 +91,8 @@ template <class Form, int height, int vectors>
     typename Form::Sum sums[height * vectors];
     SAMPAN_UNROLL
     for (int i = 0; i < height * vectors; ++i) sums[i] = typename Form::Sum(load(t.b + i % vectors * lanes));
+    reorder_sums<Form, height, vectors>(sums);
+    Carry<Form, height * vectors> carry;
 
     prefetch_rows(cursor.lookahead);
     const float* b = t.b + row;
@@ -53,15 +102,18 @@ template <class Form, int height, int vectors>
       for (const int64_t end = at + (t.run & ~3); at != end; at += 4, b += 4 * row) {
         prefetch(lookahead += t.lookahead.step);
         add_words<Form, height, vectors, 4>(sums, a, at, b);
+        carry.after_four_words(sums);
       }
       for (const int64_t end = at + (t.run & 3); at != end; ++at, b += row)
         add_words<Form, height, vectors, 1>(sums, a, at, b);
     }
     cursor.lookahead.address = lookahead;
 
+    reorder_sums<Form, height, vectors>(sums);
     Vec y[height * vectors];
     SAMPAN_UNROLL
     for (int i = 0; i < height * vectors; ++i) y[i] = Form::total(sums[i]);
+    carry.add_to(y);
     const Columns<vectors> at{t.column, t.columns};
     scale_and_add<height, vectors, Form::bytes>(y, *t.sink, t.pixel + first, at);
     activate_and_store<height, vectors, Form::bytes>(y, *t.sink, t.pixel + first, at);
@@ -79,15 +131,6 @@ void dot_product(const DotTiles& t) {
         run_dot_tiles<Form, decltype(height)::value, vectors>(t, cursor, first, count);
       });
 }
-
-/// The tiles of a form whose `add` needs `spare` registers of its own.
-template <int spare>
-struct TileSizes {
-  static constexpr int max_vectors = registers == 32 ? 4 : 3;
-  static constexpr int tile_pixels(int vectors) {
-    return static_cast<int>(least((registers - vectors - 1 - spare) / vectors, 8));
-  }
-};
 
 /// The table of a form, but for what only integers have.
 template <class Form>

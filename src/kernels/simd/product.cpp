@@ -55,9 +55,8 @@ template <int height, int vectors, int group>
 #ifndef __x86_64__
       if constexpr (group == 1) {
         prefetch(lookahead += 2 * t.lookahead.step);
-        SAMPAN_UNROLL
-        for (int i = 0; i < 4; i += words, b += words * vectors * lanes)
-          steps_by_lane<height, vectors>(sums, a, at + i, b);
+        add_by_lane<Floats, height, vectors, 4>(sums, a, at, b);
+        b += 4 * vectors * lanes;
         continue;
       }
 #endif

@@ -19,6 +19,9 @@ SAMPAN_INLINE void add_rows(Vec* sums, const uint8_t* const (*table)[columns], i
   }
   SAMPAN_UNROLL
   for (int column = 0; column < columns; ++column) {
+#ifndef __x86_64__
+    if (column % 2 == 0) fence_loads();
+#endif
     IntVec words = stack_bytes<0>(IntVec{}, table[0][column] + at);
     if constexpr (rows > 1) words = stack_bytes<1>(words, table[1][column] + at);
     if constexpr (rows > 2) words = stack_bytes<2>(words, table[2][column] + at);

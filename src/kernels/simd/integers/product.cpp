@@ -14,6 +14,8 @@ SAMPAN_INLINE void prepare_vector(const uint8_t* from, void* to) {
           Vec(_mm512_maskz_cvtepu8_epi16(~0U, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)))));
 #elif defined(__AVX2__)
     store(to, Vec(_mm256_cvtepu8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)))));
+#elif !defined(__x86_64__) && !defined(__ARM_FEATURE_SVE)
+    store(to, Vec(vmovl_u8(vld1_u8(from))));
 #else
     using Bytes = uint8_t __attribute__((vector_size(lanes * 2)));
     using Shorts = int16_t __attribute__((vector_size(lanes * 4)));
