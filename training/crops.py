@@ -4,14 +4,15 @@ import math
 import random
 from collections.abc import Iterator
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from .degrade import develop
 from .fonts import Family, Line, Pixels, Typeface, pick_face, typeface
 from .geometry import line_box
 from .networks import LINE_HEIGHT
+from .pixels import stretch, warp
 from .text import CLASSES, Corpus, typographic
 
 WIDTH = 256
@@ -60,17 +61,16 @@ def _cut(rng: random.Random, line: Line, box_height: float) -> Pixels:
         paste(canvas, np.full((max(1, round(unit / 18)), width), rng.randint(100, 255), np.uint8), 0, row)
     if rng.random() < 0.3:  # What is left of skew after the crop, and the blur of resampling.
         slope, slant = rng.gauss(0, 0.07) * unit / max(width, 3 * unit), rng.gauss(0, 0.04)
-        warp = np.array([[1, slant, rng.random() - 0.5 - slant * height / 2], [slope, 1, -slope * width / 2]])
-        canvas = np.asarray(cv2.warpAffine(canvas, warp, (width, height)))
+        canvas = warp(canvas, np.array([[1, slant, rng.random() - 0.5], [slope, 1, 0]]))
     return canvas
 
 
-def crop(rng: random.Random, families: list[Family], corpus: Corpus) -> tuple[Pixels, str]:
+def crop(rng: random.Random, families: list[Family], corpus: Corpus) -> tuple[NDArray[np.float32], str]:
     """Returns a grey line, LINE_HEIGHT tall and at most WIDTH wide, and its text."""
     font = typeface(pick_face(rng, families), rng.choice(_SIZES))
     box_height = font.unit * rng.triangular(0.98, 2.0, 1.22)
-    stretch = math.exp(rng.gauss(0, 0.09))
-    room = WIDTH / LINE_HEIGHT * box_height / stretch - 0.5 * font.unit
+    aspect = math.exp(rng.gauss(0, 0.09))
+    room = WIDTH / LINE_HEIGHT * box_height / aspect - 0.5 * font.unit
     text = fill_line(corpus.words(rng), font, room * (1.04 if rng.random() < 0.9 else rng.uniform(0, 0.4)))
     tracking = rng.triangular(-0.04, 0.1, 0) * font.unit if rng.random() < 0.3 else 0.0
     space = rng.triangular(0.85, 2.8, 1) if rng.random() < 0.25 else 1.0
@@ -79,11 +79,12 @@ def crop(rng: random.Random, families: list[Family], corpus: Corpus) -> tuple[Pi
     coverage, unit = _cut(rng, line, box_height), font.unit
     if unit > 22 and rng.random() < 0.3:  # Small text without hinting.
         scale = rng.uniform(11, 22) / unit
-        coverage = np.asarray(cv2.resize(coverage, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
+        height, width = (max(1, round(side * scale)) for side in coverage.shape)
+        coverage = np.asarray(Image.fromarray(coverage).resize((width, height), Image.Resampling.HAMMING))
         unit *= scale
     picture = develop(rng, coverage, unit)
-    width = min(WIDTH, math.ceil(LINE_HEIGHT * stretch * picture.shape[1] / picture.shape[0]))
-    return np.asarray(cv2.resize(picture, (width, LINE_HEIGHT))), text
+    width = min(WIDTH, math.ceil(LINE_HEIGHT * aspect * picture.shape[1] / picture.shape[0]))
+    return stretch(picture, width, LINE_HEIGHT), text
 
 
 def crop_batches(rng: random.Random, families: list[Family], corpus: Corpus) -> Iterator[CropBatch]:

@@ -1,13 +1,15 @@
 """Turns ink coverage into a grey picture as a screen, a scanner or a camera would give it."""
 
+import io
 import random
 from functools import cache
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image, ImageFilter
 
 from .fonts import Pixels
+from .pixels import stretch
 
 _NOISE_LENGTH = 1 << 22
 
@@ -37,18 +39,20 @@ def develop(rng: random.Random, coverage: Pixels, unit: float) -> Pixels:
     flawed = rng.random() < 0.55
     height, width = coverage.shape
     if flawed and rng.random() < 0.5:
-        coverage = np.asarray(cv2.GaussianBlur(coverage, (0, 0), rng.uniform(0.3, 0.3 + min(unit, 50) / 26)))
+        blur = ImageFilter.GaussianBlur(rng.uniform(0.3, 0.3 + min(unit, 50) / 26))
+        coverage = np.asarray(Image.fromarray(coverage).filter(blur))
     if flawed and rng.random() < 0.3:  # Ink that spreads or fades.
         curve = 255 * np.minimum(1, np.linspace(0, rng.uniform(1, 1.5), 256)) ** rng.uniform(0.6, 1.6)
-        coverage = np.asarray(cv2.LUT(coverage, curve.astype(np.uint8)))
+        coverage = curve.astype(np.uint8).take(coverage)
     grey = coverage * np.float32((ink - paper) / 255) + np.float32(paper)
     contrast = abs(paper - ink)
     if flawed and rng.random() < 0.3:  # Uneven light.
-        grey += cv2.resize(_noise(rng, 2, 4), (width, height)) * rng.uniform(0, 0.12 * contrast)
+        grey += stretch(_noise(rng, 2, 4), width, height) * rng.uniform(0, 0.12 * contrast)
     if flawed and rng.random() < 0.55:
         grey += _noise(rng, height, width) * rng.triangular(0, 0.11 * contrast, 0)
     picture = np.clip(grey, 0, 255).astype(np.uint8)
     if flawed and rng.random() < 0.35:
-        jpeg = cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, rng.randint(25, 90)))[1]
-        picture = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE))
+        file = io.BytesIO()
+        Image.fromarray(picture).save(file, "JPEG", quality=rng.randint(25, 90))
+        picture = np.asarray(Image.open(file))
     return picture

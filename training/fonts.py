@@ -13,6 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 Pixels = NDArray[np.uint8]
 
+TABLE = Path(__file__).with_name("fonts.tsv")
 _HAIRLINE = re.compile(r"thin|hairline|extra-?light", re.IGNORECASE)
 _LIGATURES = re.compile(r"ff[il]?|f[il]|.")
 _REFERENCE_SIZE = 200
@@ -25,18 +26,17 @@ class Family:
     faces: list[Path]
 
 
-def load_families(share: Path, use: str) -> list[Family]:
+def load_families(share: Path, use: str, table: Path = TABLE) -> list[Family]:
     """Finds the families whose use is "train" or "test" under share/fonts."""
     root = share / "fonts"
-    files = sorted(p for p in root.rglob("*.[ot]tf") if not _HAIRLINE.search(p.name))
+    paths = sorted(p for p in root.rglob("*.[ot]tf") if not _HAIRLINE.search(p.name))
+    files = [(p, p.relative_to(root).with_suffix("").as_posix()) for p in paths]
     families = []
-    with Path(__file__).with_name("fonts.tsv").open() as table:
-        for row in csv.DictReader(table, delimiter="\t"):
+    with table.open(encoding="utf-8-sig") as file:
+        for row in csv.DictReader(file, delimiter="\t"):
             if row["use"] != use:
                 continue
-            faces = [
-                p for p in files if re.fullmatch(row["files"], p.relative_to(root).with_suffix("").as_posix())
-            ]
+            faces = [path for path, name in files if re.fullmatch(row["files"], name)]
             if not faces:
                 raise FileNotFoundError(f"{row['family']} is not under {root}: install {row['package']}")
             families.append(Family(row["family"], int(row["weight"]), faces))

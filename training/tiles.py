@@ -4,14 +4,15 @@ import math
 import random
 from collections.abc import Iterator
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image, ImageDraw
 
 from .crops import fill_line, paste
 from .degrade import develop
 from .fonts import Family, Line, Pixels, Typeface, pick_face, typeface
 from .geometry import core_box
+from .pixels import stretch, warp
 from .text import Corpus
 
 _SHAPES = ((192, 512), (192, 512), (128, 768), (256, 576), (384, 384), (96, 384), (64, 256))
@@ -98,17 +99,21 @@ class _Tile:
         if rng.random() < 0.3:  # Like a photograph.
             grain = np.frombuffer(rng.randbytes(24 * 24), np.uint8).reshape(24, 24)
             width = rng.randint(40, self.width)
-            ink[:, :width] = cv2.resize(grain[: rng.randint(2, 12), : rng.randint(2, 24)], (width, height))
+            ink[:, :width] = stretch(grain[: rng.randint(2, 12), : rng.randint(2, 24)], width, height)
+        image = Image.fromarray(ink).copy()
+        draw = ImageDraw.Draw(image)
         for _ in range(rng.randint(1, 4)):
-            a, b = ((rng.randrange(self.width), rng.randrange(height)) for _ in range(2))
-            tone, thickness, kind = rng.randint(60, 255), rng.choice((1, 2, 4, -1)), rng.random()
+            (x0, y0), (x1, y1) = ((rng.randrange(self.width), rng.randrange(height)) for _ in range(2))
+            tone, thickness, kind = rng.randint(60, 255), rng.choice((1, 2, 4)), rng.random()
+            fill = tone if rng.random() < 0.25 else None
             if kind < 0.4:
-                cv2.rectangle(ink, a, b, tone, thickness)
+                draw.rectangle((min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)), fill, tone, thickness)
             elif kind < 0.55 and height > 70:
-                cv2.circle(ink, a, rng.randint(35, 90), tone, thickness, cv2.LINE_AA)
+                radius = rng.randint(35, 90)
+                draw.ellipse((x0 - radius, y0 - radius, x0 + radius, y0 + radius), fill, tone, thickness)
             else:
-                cv2.line(ink, a, (b[0], rng.choice((a[1], b[1]))), tone, abs(thickness), cv2.LINE_AA)
-        paste(self.ink, ink, 0, round(top))
+                draw.line((x0, y0, x1, rng.choice((y0, y1))), tone, thickness)
+        paste(self.ink, np.asarray(image), 0, round(top))
         return top + height
 
     def recolour(self, top: float, bottom: float) -> None:
@@ -120,15 +125,11 @@ class _Tile:
     def warp(self) -> None:
         """Skews the tile, and stretches it as the pipeline's rounding of sizes does."""
         rng = self.rng
-        angle = rng.choice((0, rng.gauss(0, 1), rng.gauss(0, 1.5), rng.gauss(0, 4)))
-        matrix = cv2.getRotationMatrix2D((self.width / 2, self.height / 2), angle, 1)
-        matrix = matrix * np.array([[rng.uniform(0.9, 1.15)], [rng.uniform(0.9, 1.15)]])
-        size = (self.width, self.height)
-        self.ink = np.asarray(cv2.warpAffine(self.ink, matrix, size))
-        self.cores = np.asarray(cv2.warpAffine(self.cores, matrix, size))
-        self.weights = np.asarray(
-            cv2.warpAffine(self.weights, matrix, size, flags=cv2.INTER_NEAREST, borderValue=1)
-        )
+        angle = math.radians(rng.choice((0, rng.gauss(0, 1), rng.gauss(0, 1.5), rng.gauss(0, 4))))
+        matrix = np.array([[math.cos(angle), math.sin(angle), 0], [-math.sin(angle), math.cos(angle), 0]])
+        matrix *= [[rng.uniform(0.9, 1.15)], [rng.uniform(0.9, 1.15)]]
+        self.ink, self.cores = warp(self.ink, matrix), warp(self.cores, matrix)
+        self.weights = np.maximum(warp(self.weights, matrix, smooth=False), 1)
 
 
 def tile(
