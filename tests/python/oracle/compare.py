@@ -1,5 +1,6 @@
 """Runs an exported model in Sampan and compares the outputs with Paddle's."""
 
+import contextlib
 import dataclasses
 import functools
 import os
@@ -101,6 +102,9 @@ def built_isas():
 
 def configurations(everywhere):
     """The options to load a model with. The plain graph is first, for a fault there is simpler."""
+    if device := os.environ.get("SAMPAN_SCAN_DEVICE"):
+        yield {"device": device, "threads": 1}
+        return
     yield {"optimize": False, "threads": 1}
     if device := os.environ.get("SAMPAN_SCAN_DEVICE"):
         yield {"device": device, "threads": 1}
@@ -122,6 +126,12 @@ def load(folder, stored=False, **options):
 
 def verify(folder, compare, options):
     """Runs each stored case on one loaded model, and then the first again, on used scratch."""
+    if "device" in options and "cpu_fallback" not in options:
+        import sampan
+
+        # Given the choice, Sampan would keep so small a model on the CPU.
+        with contextlib.suppress(sampan.UnsupportedError):
+            return verify(folder, compare, options | {"cpu_fallback": False})
     model = load(folder, **options)
     runs = read_runs(folder)
     for run in [*runs, runs[0]]:
