@@ -20,7 +20,7 @@ T property(const Driver& cl, cl_device_id device, cl_device_info name) {
 }
 
 bool is_gpu(const Driver& cl, cl_device_id device) {
-  return property<cl_device_type>(cl, device, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_GPU;
+  return (property<cl_device_type>(cl, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
 }
 
 /// The devices of all platforms, GPUs first.
