@@ -25,7 +25,7 @@ include(cmake/Kernels.cmake)
 
 # Everything under src/, with its internal headers: for the library, the command, the module and the tests.
 file(GLOB_RECURSE sampan_sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER sampan_sources EXCLUDE REGEX "/src/kernels/simd/")
+list(FILTER sampan_sources EXCLUDE REGEX "/src/(kernels/simd|compat)/")
 if(NOT SAMPAN_PYTHON)
   list(FILTER sampan_sources EXCLUDE REGEX "/src/eager/")
 endif()
@@ -42,6 +42,9 @@ set_source_files_properties(src/vision/filter.cpp src/vision/pictures.cpp
 add_subdirectory(cli)
 include(cmake/Library.cmake)
 include(cmake/Trimmed.cmake)
+if(NOT SKBUILD)
+  include(cmake/Compat.cmake)
+endif()
 if(SAMPAN_PYTHON)
   add_subdirectory(python)
 endif()

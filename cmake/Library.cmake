@@ -2,7 +2,10 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-add_library(sampan_shared SHARED $<TARGET_OBJECTS:sampan_core> ${sampan_kernel_objects})
+add_library(sampan_shared SHARED $<TARGET_OBJECTS:sampan_core> ${sampan_kernel_objects}
+  src/compat/c/objects.cpp src/compat/c/models.cpp src/compat/c/tasks.cpp)
+target_include_directories(sampan_shared PRIVATE src)
+set_source_files_properties(src/compat/c/objects.cpp PROPERTIES COMPILE_DEFINITIONS SAMPAN_VERSION="${PROJECT_VERSION}")
 add_library(sampan::sampan ALIAS sampan_shared)
 target_link_libraries(sampan_shared PRIVATE sampan_dependencies)
 target_compile_features(sampan_shared PUBLIC cxx_std_20)

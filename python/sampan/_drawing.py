@@ -176,12 +176,14 @@ def _set_line(sheet: Image.Image, line: TextLine) -> None:
     angle = math.degrees(math.atan2(first[1] - second[1], second[0] - first[0]))
     if height >= 1.5 * length and len(line.text) > 1:  # It runs downwards.
         length, height, angle = height, length, angle - 90
-    size = max(6, min(256, round(0.75 * height)))
+    size = max(6, min(256, round(0.88 * height)))
     letters = lettering(line.text, size)
     if letters.width > length:
         squeeze = length / letters.width
         shape = (max(1, round(length)), max(1, round(letters.height * min(1, 1.25 * squeeze))))
         letters = letters.resize(shape, Image.Resampling.LANCZOS)
+    elif letters.width < 0.9 * length:  # So that it starts where the line does.
+        letters = letters.crop((-size // 8, 0, round(length) - size // 8, letters.height))
     letters = letters.rotate(angle, Image.Resampling.BICUBIC, expand=True)
     x, y = (sum(corner[axis] for corner in line.box) / 4 for axis in (0, 1))
     sheet.paste(_INK, (round(x - letters.width / 2), round(y - letters.height / 2)), letters)

@@ -22,6 +22,8 @@ std::optional<DType> dtype_of_weights(const std::string& name) {
   return name == "int8" ? DType::i8 : name == "int16" ? DType::i16 : DType::f16;
 }
 
+}  // namespace
+
 Network made_portable(Network network) try {
   // The constants that are folded here end up in the file, whose bytes should not depend on the CPU.
   Context context(std::make_shared<Memory>(), kernels::baseline());
@@ -32,8 +34,6 @@ Network made_portable(Network network) try {
 } catch (...) {
   rethrow_at(network.source, Phase::load);
 }
-
-}  // namespace
 
 Outcome convert(const fs::path& model, const fs::path& output, const Recipe& recipe) {
   const Output destination(output, model);

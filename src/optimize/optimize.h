@@ -26,6 +26,9 @@ struct Outcome {
   std::optional<Report> report{};
 };
 
+/// `network` after the portable passes, as a `.sampan` file holds it.
+Network made_portable(Network network);
+
 /// Reads `model` and writes its optimized form, as the extension of `output` says: `.sampan` for one file
 /// with the model's settings in it, or `.json` for Paddle's graph file with a `.pdiparams` beside it.
 Outcome convert(const std::filesystem::path& model, const std::filesystem::path& output,

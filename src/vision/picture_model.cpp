@@ -33,9 +33,9 @@ Network read_picture_network(const std::filesystem::path& path, std::string_view
   return network;
 }
 
-Shape output_shape(const Network& network) {
-  Shape shape = network.graph->type(network.graph->results()[0]).shape;
-  const Shape& declared = network.outputs[0].shape;
+Shape output_shape(const Network& network, size_t index) {
+  Shape shape = network.graph->type(network.graph->results()[index]).shape;
+  const Shape& declared = network.outputs[index].shape;
   for (int axis = 0; axis < shape.rank() && shape.rank() == declared.rank(); ++axis) {
     if (shape[axis] == Shape::dynamic) shape[axis] = declared[axis];
   }

@@ -17,8 +17,8 @@ namespace sampan::vision {
 /// `output`.
 Network read_picture_network(const std::filesystem::path& path, std::string_view role, const Shape& output);
 
-/// The shape of a network's first output, from the graph or else as the file declares it.
-Shape output_shape(const Network& network);
+/// The shape of a network's output, from the graph or else as the file declares it.
+Shape output_shape(const Network& network, size_t index = 0);
 
 /// Replaces a network's outputs with two: the best class of each row of the first, and its probability.
 void keep_best_class(Network& network);

@@ -16,6 +16,7 @@ import numpy as np
 import pytest
 import sampan
 from PIL import Image
+from tasks.canned import stock_for_the_manual
 
 ROOT = Path(__file__).parents[2]
 BUILTIN = Path(sampan.__file__).parent / "builtin"
@@ -69,6 +70,7 @@ def folder(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     for name in ("MODEL", "models/det"):
         shutil.copytree(BUILTIN / "det", tmp_path / name)
+    stock_for_the_manual(tmp_path / "models")
     (tmp_path / "scans").mkdir()
     with Image.open(ROOT / "examples" / "page.png") as page:
         for name in ("page.jpg", "scan.pdf", "scans/1.tif", "scans/2.jpg"):

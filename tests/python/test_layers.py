@@ -16,6 +16,7 @@ LAYERS = [
     "eager",
     "vision",
     "optimize",
+    "compat",
 ]
 
 

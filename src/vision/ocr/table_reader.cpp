@@ -72,10 +72,10 @@ void fill_cells(Table& table, std::span<const TextLine> lines) {
 TableReader TableReader::load(const OcrModels& models, const Options& options) {
   constexpr int64_t any = Shape::dynamic;
   Network network = read_picture_network(models.table, "a model of table structure", {any, any, any});
-  const std::vector<Port>& outputs = network.outputs;
-  require<ModelError>(outputs.size() == 2 && outputs[1].dtype == DType::f32 && outputs[1].shape.rank() == 3,
+  require<ModelError>(network.outputs.size() == 2 && output_shape(network, 1).rank() == 3,
                       "{} is not a model of table structure: it does not give boxes and tokens",
                       models.table.string());
+  const int64_t classes = output_shape(network, 1)[2];
   Recipe recipe = read_recipe(Settings(Yaml::parse(usual_settings)));
   Decoding decoding{usual_tokens()};
   bool merges = true;
@@ -95,9 +95,9 @@ TableReader TableReader::load(const OcrModels& models, const Options& options) {
   if (!models.table_dictionary.empty()) tokens = read_lines(models.table_dictionary);
   if (merges && std::ranges::count(tokens, "<td></td>") == 0) tokens.emplace_back("<td></td>");
   if (merges) std::erase(tokens, "<td>");
-  require<ModelError>(may_equal(outputs[1].shape[2], std::ssize(tokens) + 2),
+  require<ModelError>(may_equal(classes, std::ssize(tokens) + 2),
                       "{} needs a dictionary of {} tokens, not {}: name the one that it was trained with",
-                      models.table.string(), outputs[1].shape[2] - 2, tokens.size());
+                      models.table.string(), classes - 2, tokens.size());
   std::optional<Detector> layout;
   if (!models.layout.empty()) {
     layout = Detector::load({models.layout}, options);

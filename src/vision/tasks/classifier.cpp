@@ -51,10 +51,9 @@ Classifier Classifier::load(const Task& task, const Options& options) {
     }
     return names;
   });
-  if (files.network.outputs.empty()) files.refuse_outputs();
-  const Shape shape = vision::output_shape(files.network);
+  const Shape shape = files.outputs[0].shape;
   const bool is_row = shape.rank() == 2 || (shape.rank() == 4 && shape[2] == 1 && shape[3] == 1);
-  if (!is_row || !is_float(files.network.outputs[0].dtype) || files.network.inputs.size() != 1) {
+  if (!is_row || !is_float(files.outputs[0].dtype) || files.network.inputs.size() != 1) {
     files.refuse_outputs();
   }
   files.require_labels_for(shape[1]);

@@ -71,7 +71,7 @@ Detector Detector::load(const Task& task, const Options& options) {
     is_ssd = settings["arch"].string() == "SSD" || settings["arch"].string() == "Face";
     return settings["label_list"];
   });
-  const std::optional<vision::BoxForm> form = vision::box_form(files.network.outputs);
+  const std::optional<vision::BoxForm> form = vision::box_form(files.outputs);
   if (!form) files.refuse_outputs();
   files.require_settings("infer_cfg.yml");
   decoding.form = *form;
@@ -95,12 +95,16 @@ std::vector<Detection> Detector::State::find(const Picture& picture, const RunOp
       const double factor = unit == Unit::picture_sides  ? sides[i % 2]
                             : unit == Unit::input_pixels ? 1 / scales[i % 2]
                                                          : 1;
-      one.box[i] = static_cast<float>(std::clamp(one.box[i] * factor, 0., sides[i % 2]));
+      one.box[i] = static_cast<float>(one.box[i] * factor);
     }
+  }
+  // As in PaddleX, overlaps count the parts outside the picture.
+  if (is_layout || drops_duplicates) drop_duplicates(found);
+  for (Found& one : found) {
+    for (int i = 0; i < 4; ++i) one.box[i] = std::clamp(one.box[i], 0.f, static_cast<float>(sides[i % 2]));
   }
   std::erase_if(found,
                 [](const Found& one) { return !(one.box[0] < one.box[2] && one.box[1] < one.box[3]); });
-  if (is_layout || drops_duplicates) drop_duplicates(found);
   drop_whole_page(found, labels, picture);
   if (std::ssize(found) > top) found.resize(top);
   if (is_layout) sort_for_reading(found);

@@ -100,9 +100,8 @@ Segmenter Segmenter::load(const Task& task, const Options& options) {
     require<ModelError>(static_cast<bool>(settings["Deploy"]), "these are not the settings of a segmenter");
     return vision::Yaml{};
   });
-  if (files.network.outputs.empty()) files.refuse_outputs();
-  const Shape shape = vision::output_shape(files.network);
-  const DType dtype = files.network.outputs[0].dtype;
+  const Shape shape = files.outputs[0].shape;
+  const DType dtype = files.outputs[0].dtype;
   const bool gives_scores = dtype == DType::f32 && shape.rank() == 4;
   const bool gives_classes =
       !is_float(dtype) && (shape.rank() == 3 || (shape.rank() == 4 && may_equal(shape[1], 1)));

@@ -25,6 +25,11 @@ Preparation preparation_for(const TaskFiles& files) try {
 
 TaskFiles::TaskFiles(const Task& task, std::string_view role, FunctionRef<Yaml(const Settings&)> read)
     : refusal(text("{} is not {}", escaped(task.model.string()), role)), network(read_network(task)) {
+  for (size_t i = 0; i < network.outputs.size(); ++i) {
+    const DType dtype = network.graph->type(network.graph->results()[i]).dtype;
+    outputs.push_back({network.outputs[i].name, dtype, output_shape(network, i)});
+  }
+  if (outputs.empty()) refuse_outputs();
   const auto use = [&](const Settings& settings) {
     const Yaml names = read(settings);
     for (const Yaml& name : names.items()) labels.push_back(name.literal());
@@ -38,8 +43,7 @@ TaskFiles::TaskFiles(const Task& task, std::string_view role, FunctionRef<Yaml(c
 
 void TaskFiles::refuse_outputs() const {
   std::string given;
-  for (const Port& port : network.outputs)
-    given += text(given.empty() ? "{}{}" : ", {}{}", port.dtype, port.shape);
+  for (const Port& port : outputs) given += text(given.empty() ? "{}{}" : ", {}{}", port.dtype, port.shape);
   fail<ModelError>("{}: it gives {}", refusal, given.empty() ? "nothing" : given);
 }
 

@@ -23,6 +23,8 @@ struct TaskFiles {
 
   std::string refusal;
   Network network;
+  /// As the graph has them, since some files declare nothing.
+  std::vector<Port> outputs;
   std::optional<Recipe> recipe;
   std::vector<std::string> labels;
   /// Where the labels come from.

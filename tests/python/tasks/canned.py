@@ -44,3 +44,14 @@ def detector(folder, rows, labels=("a", "b"), **more):
     """Its rows are in the picture's pixels."""
     inputs = PICTURE | {"scale_factor": ([-1, 2], "float32")}
     return canned(folder, [rows], detector_settings(labels, **more), inputs, "infer_cfg.yml")
+
+
+def stock_for_the_manual(folder):
+    """The models that its examples name."""
+    canned(folder / "classifier", [[[0.25, 0.75]]])
+    canned(folder / "segmenter", [], {"Deploy": {"transforms": []}})
+    canned(folder / "PP-LCNet_x1_0_doc_ori", [[[1, 0, 0, 0]]], classifier_settings(["0", "90", "180", "270"]))
+    canned(folder / "UVDoc", [])
+    canned(folder / "SLANet", [[[[0] * 8]], [[np.eye(50)[48]]]])
+    for name in ("detector", "layout"):
+        detector(folder / name, [[1, 0.9, 0, 0, 400, 90]], ["text", "table"])

@@ -118,6 +118,11 @@ def test_layout_reads_down_each_column(tmp_path):
     assert [one.box for one in sampan.Detector(model).layout(noise(200, 200))] == page
 
 
+def test_duplicates_are_judged_before_boxes_are_cut_to_the_picture(tmp_path):
+    model = detector(tmp_path, [[0, 0.9, 0, 0, 9, 9], [0, 0.8, -40, 0, 9, 9]])
+    assert len(sampan.Detector(model).layout(noise(20, 20))) == 2
+
+
 def test_a_models_own_reading_order_is_kept(tmp_path):
     model = detector(tmp_path, [[0, 0.9, 0, 0, 5, 5, 1, 0], [1, 0.8, 0, 9, 5, 15, 0, 0]])
     assert [one.label for one in sampan.Detector(model).layout(noise(20, 20))] == ["b", "a"]

@@ -1,0 +1,97 @@
+#include "compat/c/objects.h"
+
+using namespace sampan;
+
+struct sampan_model {
+  void hold(const Model& loaded) {
+    model = loaded;
+    const auto describe = [](const TensorInfo& info) {
+      return sampan_tensor{info.name.c_str(), static_cast<int32_t>(info.dtype), info.shape.rank(),
+                           info.shape.begin()};
+    };
+    for (const TensorInfo& info : model->inputs()) inputs.tensors.push_back(describe(info));
+    for (const TensorInfo& info : model->outputs()) outputs.tensors.push_back(describe(info));
+  }
+
+  std::optional<Model> model;
+  sampan_result inputs, outputs;
+};
+
+namespace {
+
+static_assert(SAMPAN_BOOL == static_cast<int>(DType::boolean) &&
+              SAMPAN_FLOAT64 == static_cast<int>(DType::f64));
+
+template <class T>
+std::span<const T> span_of(const T* items, size_t count, std::string_view what) {
+  require(items != nullptr || count == 0, "the pointer to {} is null", what);
+  return {items, count};
+}
+
+Input to_input(const sampan_tensor& given, const std::string& name) try {
+  require(given.dtype >= SAMPAN_BOOL && given.dtype <= SAMPAN_FLOAT64, "there is no dtype {}", given.dtype);
+  require(given.rank >= 0 && given.rank <= Shape::max_rank, "the rank cannot be {}", given.rank);
+  const Shape shape(span_of(given.shape, given.rank, "the shape"));
+  const auto dtype = static_cast<DType>(given.dtype);
+  require(std::all_of(shape.begin(), shape.end(), [](int64_t size) { return size >= 0; }),
+          "the shape {} has a negative size", shape);
+  const uint64_t bytes = static_cast<uint64_t>(shape.count()) * size_of(dtype);
+  require(given.bytes == bytes, "{}{} takes {} bytes, not {}", dtype, shape, bytes, given.bytes);
+  Input input{name, Tensor::borrow(dtype, shape, given.data)};
+  for (const sampan_offsets& level : span_of(given.lod, given.lod_levels, "the lod")) {
+    const std::span<const int64_t> offsets = span_of(level.values, level.count, "the offsets");
+    input.lod.emplace_back(offsets.begin(), offsets.end());
+  }
+  return input;
+} catch (...) {
+  rethrow_at(text("the input \"{}\"", name), Phase::run);
+}
+
+}  // namespace
+
+sampan_error* sampan_model_load(const char* path, const char* const* options, sampan_model** model) {
+  return compat::make(model, [&](sampan_model& made) {
+    require(path != nullptr, "the path is null");
+    made.hold(Model::load(path, compat::OptionList(options).take_rest()));
+  });
+}
+
+sampan_error* sampan_model_load_bytes(const void* graph, size_t graph_bytes, const void* weights,
+                                      size_t weights_bytes, const char* const* options,
+                                      sampan_model** model) {
+  return compat::make(model, [&](sampan_model& made) {
+    made.hold(Model::load(span_of(static_cast<const std::byte*>(graph), graph_bytes, "the graph"),
+                          span_of(static_cast<const std::byte*>(weights), weights_bytes, "the weights"),
+                          compat::OptionList(options).take_rest()));
+  });
+}
+
+void sampan_model_free(sampan_model* model) { delete model; }
+
+const sampan_tensor* sampan_model_inputs(const sampan_model* model, size_t* count) {
+  return sampan_result_tensors(model != nullptr ? &model->inputs : nullptr, count);
+}
+
+const sampan_tensor* sampan_model_outputs(const sampan_model* model, size_t* count) {
+  return sampan_result_tensors(model != nullptr ? &model->outputs : nullptr, count);
+}
+
+sampan_error* sampan_model_run(const sampan_model* model, const sampan_tensor* inputs, size_t count,
+                               sampan_result** result) {
+  return compat::make(result, [&](sampan_result& made) {
+    require(model != nullptr, "the model is null");
+    const std::vector<TensorInfo>& ports = model->model->inputs();
+    require(count <= ports.size(), "the model takes {} inputs, not {}", ports.size(), count);
+    std::vector<Input> feed;
+    for (const sampan_tensor& given : span_of(inputs, count, "the inputs")) {
+      feed.push_back(to_input(given, given.name != nullptr ? given.name : ports[feed.size()].name));
+    }
+    for (const Tensor& output : model->model->run(feed)) {
+      made.add(model->model->outputs()[made.tensors.size()].name, output);
+    }
+  });
+}
+
+void sampan_model_release_scratch(const sampan_model* model) {
+  if (model != nullptr) model->model->release_scratch();
+}

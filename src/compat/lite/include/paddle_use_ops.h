@@ -1,0 +1,4 @@
+// Paddle Lite needs this to keep its ops linked. Sampan does not.
+#pragma once
+
+#include "paddle_lite_factory_helper.h"
