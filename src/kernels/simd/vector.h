@@ -177,6 +177,8 @@ SAMPAN_INLINE void pin([[maybe_unused]] Vec& v) {
 SAMPAN_INLINE void accumulate(Vec& sum, Vec a, Vec b) {
 #ifdef __AVX2__
   asm("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+#elif defined(__arm__)
+  asm volatile("vmla.f32 %q0, %q1, %q2" : "+w"(sum) : "w"(a), "w"(b));
 #else
   sum += a * b;
 #endif
@@ -225,11 +227,17 @@ SAMPAN_INLINE Vec repeat(const float* from) {
   } else if constexpr (group == lanes) {
     return load(from);
   } else if constexpr (group == 2) {
+#ifdef __arm__
+    Vec pairs;
+    asm("vmov %e0, %P1; vmov %f0, %P1" : "=w"(pairs) : "w"(vld1_f32(from)));
+    return pairs;
+#else
     using Doubles = double __attribute__((vector_size(lanes * 4)));
     using Longs = int64_t __attribute__((vector_size(lanes * 4)));
     int64_t pair = 0;
     __builtin_memcpy(&pair, from, sizeof pair);
     return Vec(Doubles(pair + Longs{}));
+#endif
   } else {
 #if defined(__AVX512F__)
 

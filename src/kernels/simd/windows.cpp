@@ -35,8 +35,13 @@ template <int taps_x, int stride, int block>
                                                SAMPAN_UNROLL
                                                for (int j = 0; j < taps_x; ++j) {
                                                  const int p = column - j;
-                                                 if (p >= 0 && p % stride == 0 && p / stride < block)
-                                                   sums[p / stride] += in * taps[j];
+                                                 if (p < 0 || p % stride != 0 || p / stride >= block)
+                                                   continue;
+#ifdef __arm__
+                                                 accumulate(sums[p / stride], in, taps[j]);
+#else
+sums[p / stride] += in * taps[j];
+#endif
                                                }
                                              }
                                            }
