@@ -54,7 +54,8 @@ def parse(description: str, devices: list[str] | None = None) -> argparse.Namesp
 
 def race(graph: Path, weights: Path, arguments: argparse.Namespace) -> dict[str, contest.Result]:
     feed = samples.feed(graph, arguments.size or samples.SIZES.get(graph.parent.name))
-    onnx = work.as_onnx(arguments.work, graph, weights)
+    native = {"sampan", "paddle", "openvino"} if graph.suffix == ".pdmodel" else {"sampan", "paddle"}
+    onnx = Path() if native.issuperset(arguments.engines) else work.as_onnx(arguments.work, graph, weights)
     settings = {
         "graph": str(graph),
         "weights": str(weights),

@@ -16,6 +16,11 @@ Layout with_axis_moved(const Layout& layout, int from, int to) {
 
 }  // namespace
 
+Ints lifted(Ints sizes, int rank) {
+  sizes.insert(sizes.begin(), rank - sizes.size(), 1);
+  return sizes;
+}
+
 Layout plain_layout(const Ints& sizes, sampan_dev_dtype dtype) {
   using Type = dnnl::memory::data_type;
   const Ints dims = sizes.empty() ? Ints{1} : sizes;

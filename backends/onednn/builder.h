@@ -7,6 +7,8 @@ namespace sampan::onednn {
 using backend::Node;
 using backend::Tensor;
 
+/// With axes of size 1 in front, up to `rank`.
+Ints lifted(Ints sizes, int rank);
 /// Row-major. oneDNN has no scalars, so one becomes a vector.
 Layout plain_layout(const Ints& sizes, sampan_dev_dtype dtype = SAMPAN_DEV_F32);
 /// The same elements with oneDNN's order of axes, [N, C, spatial...], and with Sampan's again.
@@ -15,6 +17,8 @@ Value channels_second(Value value);
 Value channels_last(Value value);
 /// Whether these are the spatial axes of a map.
 bool covers_map(const Ints& axes, int rank);
+
+struct Window;
 
 struct Activation {
   dnnl::algorithm algorithm;
@@ -82,6 +86,7 @@ class Builder {
 
   // layers.cpp
   void convolution(const Node& node);
+  void convolve(const Node& node, const Value& weights, const Window& window);
   void filter_gradient(const Node& node);
   void matmul(const Node& node);
   Value reweighted(const Node& node, const Ints& map, const Value& pooled);

@@ -32,6 +32,7 @@ std::optional<Activation> activation_of(const Node& node) {
       {"leaky_relu", algorithm::eltwise_relu},
       {"hard_sigmoid", algorithm::eltwise_hardsigmoid},
       {"hard_swish", algorithm::eltwise_hardswish}};
+  // oneDNN's logarithm is left out: near 1 it is off by 3e-6.
   static const std::map<std::string_view, Activation> fixed = {{"relu", {algorithm::eltwise_relu}},
                                                                {"sigmoid", {algorithm::eltwise_logistic}},
                                                                {"silu", {algorithm::eltwise_swish, 1}},
@@ -39,7 +40,6 @@ std::optional<Activation> activation_of(const Node& node) {
                                                                {"gelu_tanh", {algorithm::eltwise_gelu_tanh}},
                                                                {"tanh", {algorithm::eltwise_tanh}},
                                                                {"exp", {algorithm::eltwise_exp}},
-                                                               {"log", {algorithm::eltwise_log}},
                                                                {"sqrt", {algorithm::eltwise_sqrt}},
                                                                {"square", {algorithm::eltwise_square}},
                                                                {"abs", {algorithm::eltwise_abs}},
@@ -95,10 +95,8 @@ Builder::Tail Builder::tail_after(const Node& node, bool takes_bias, bool is_map
 /// An operand with `rank` axes. It keeps its layout if it has them all already and is more than a vector.
 Value Builder::operand(int id, int rank, bool is_map) {
   const Tensor& t = tensor(id);
-  Ints sizes = t.sizes;
-  sizes.insert(sizes.begin(), rank - t.rank(), 1);
   const bool is_whole = t.rank() == rank && rank > 0 && t.count() > t.sizes.front() * t.sizes.back();
-  const Value value = is_whole ? settled(id) : plain(id, sizes);
+  const Value value = is_whole ? settled(id) : plain(id, lifted(t.sizes, rank));
   return is_map ? channels_second(value) : value;
 }
 
@@ -186,17 +184,25 @@ void Builder::arithmetic(const Node& node) {
   const Tensor& result = graph_.output(node);
   int left = node.inputs[0], right = node.inputs[1];
   if (commutes(node) && tensor(left).count() < tensor(right).count()) std::swap(left, right);
-  const Value x = operand(left, result.rank(), true);
-  Value y = operand(right, result.rank(), true);
-  if (x.layout.get_dims() == y.layout.get_dims()) y = schedule_->reordered(y, x.layout);
-  const Layout layout =
-      tensor(left).count() == result.count() ? x.layout : channels_second(plain_layout(result.sizes));
-  Tail tail = tail_after(node, false, true);
-  const Describe way = [&](const dnnl::primitive_attr& wanted) {
-    return dnnl::binary::primitive_desc(engine_, arithmetic_of(node).value_or(algorithm::undef), x.layout,
-                                        y.layout, layout, wanted, true);
-  };
-  add_with_tail(choose({way}, tail), {{DNNL_ARG_SRC_0, x}, {DNNL_ARG_SRC_1, y}}, tail);
+  // Whether oneDNN has optimized a broadcast depends on which axis it takes for the channels.
+  for (const bool is_map : {true, false}) {
+    const Value x =
+        is_map ? operand(left, result.rank(), true) : plain(left, lifted(tensor(left).sizes, result.rank()));
+    Value y = is_map ? operand(right, result.rank(), true)
+                     : plain(right, lifted(tensor(right).sizes, result.rank()));
+    if (x.layout.get_dims() == y.layout.get_dims()) y = schedule_->reordered(y, x.layout);
+    Layout layout = x.layout;
+    if (tensor(left).count() != result.count())
+      layout = is_map ? channels_second(plain_layout(result.sizes)) : plain_layout(result.sizes);
+    Tail tail = tail_after(node, false, is_map);
+    const Describe way = [&](const dnnl::primitive_attr& wanted) {
+      return dnnl::binary::primitive_desc(engine_, arithmetic_of(node).value_or(algorithm::undef), x.layout,
+                                          y.layout, layout, wanted, true);
+    };
+    const dnnl::primitive_desc chosen = choose({way}, tail);
+    if (!is_map || is_optimized(chosen))
+      return add_with_tail(chosen, {{DNNL_ARG_SRC_0, x}, {DNNL_ARG_SRC_1, y}}, tail);
+  }
 }
 
 /// A factor, step or zero, shaped to broadcast.

@@ -19,24 +19,6 @@ Layout blocked_like(const Layout& map, int block) {
   return {map.get_dims(), map.get_data_type(), tags[block == 16][map.get_ndims() - 3]};
 }
 
-/// A node's window as oneDNN counts it, between a `wide` map and the `narrow` one with a cell for each
-/// window.
-struct Window {
-  Ints taps, strides, gaps, before, after;
-
-  Window(const Node& node, Ints tap_counts, const Ints& wide, const Ints& narrow)
-      : taps(std::move(tap_counts)), strides(node.integers("strides")), before(node.integers("before")) {
-    for (size_t axis = 0; axis < taps.size(); ++axis) {
-      const int64_t dilation = node.integers("dilations")[axis];
-      const int64_t reach = (narrow[axis + 1] - 1) * strides[axis] + (taps[axis] - 1) * dilation + 1;
-      gaps.push_back(dilation - 1);
-      after.push_back(std::max(reach - before[axis] - wide[axis + 1],
-                               std::min<int64_t>(0, node.integers("after")[axis])));
-      if (node.op != "conv_transpose") after.back() = std::max<int64_t>(after.back(), 0);
-    }
-  }
-};
-
 Ints taps_of(const Tensor& filter) { return {filter.sizes.begin() + 2, filter.sizes.end()}; }
 
 /// [out, in / groups, taps...] as [groups, out / groups, in / groups, taps...].
@@ -62,14 +44,42 @@ algorithm pooling_of(const Node& node) {
 
 }  // namespace
 
+/// A node's window as oneDNN counts it, between a `wide` map and the `narrow` one with a cell for each
+/// window.
+struct Window {
+  Ints taps, strides, gaps, before, after;
+
+  /// One cell, along each of `axes`.
+  explicit Window(int axes)
+      : taps(axes, 1), strides(axes, 1), gaps(axes, 0), before(axes, 0), after(axes, 0) {}
+
+  Window(const Node& node, Ints tap_counts, const Ints& wide, const Ints& narrow)
+      : taps(std::move(tap_counts)), strides(node.integers("strides")), before(node.integers("before")) {
+    for (size_t axis = 0; axis < taps.size(); ++axis) {
+      const int64_t dilation = node.integers("dilations")[axis];
+      const int64_t reach = (narrow[axis + 1] - 1) * strides[axis] + (taps[axis] - 1) * dilation + 1;
+      gaps.push_back(dilation - 1);
+      after.push_back(std::max(reach - before[axis] - wide[axis + 1],
+                               std::min<int64_t>(0, node.integers("after")[axis])));
+      if (node.op != "conv_transpose") after.back() = std::max<int64_t>(after.back(), 0);
+    }
+  }
+};
+
 void Builder::convolution(const Node& node) {
   const bool is_transposed = node.op == "conv_transpose";
   const Tensor &in = graph_.input(node), &filter = graph_.input(node, 1), &out = graph_.output(node);
   const int64_t groups = node.integer("groups");
   const Window w(node, taps_of(filter), (is_transposed ? out : in).sizes, (is_transposed ? in : out).sizes);
-  const Value x = channels_second(values_[node.inputs[0]]);
   Value weights = plain(node.inputs[1], grouped(filter.sizes, groups));
   if (is_transposed) weights.layout = with_axes_swapped(weights.layout, groups > 1);
+  convolve(node, weights, w);
+}
+
+void Builder::convolve(const Node& node, const Value& weights, const Window& w) {
+  const bool is_transposed = node.op == "conv_transpose";
+  const Tensor& out = graph_.output(node);
+  const Value x = channels_second(values_[node.inputs[0]]);
   Tail tail = tail_after(node, true, true);
   const Layout bias = tail.bias < 0 ? Layout() : plain_layout({out.sizes.back()}),
                result = map_layout(out.sizes);
@@ -125,20 +135,30 @@ void Builder::filter_gradient(const Node& node) {
 
 void Builder::matmul(const Node& node) {
   const Tensor& out = graph_.output(node);
+  if (const Tensor& filter = graph_.input(node, 1); filter.data && filter.rank() == 2 && out.rank() >= 3 &&
+                                                    out.rank() <= 5 && !node.integer("transpose_a")) {
+    // As a convolution of one tap it is faster by a third with AVX2, whose registers suit those panels.
+    Ints sizes = filter.sizes;
+    sizes.resize(out.rank(), 1);
+    Value weights = plain(node.inputs[1], sizes);
+    if (!node.integer("transpose_b")) weights.layout = with_axes_swapped(weights.layout, 0);
+    settled(node.inputs[0]);
+    return convolve(node, weights, Window(out.rank() - 2));
+  }
   const auto factor = [&](int index, const char* flag) {
-    Ints sizes = graph_.input(node, index).sizes;
-    sizes.insert(sizes.begin(), out.sizes.size() - sizes.size(), 1);
+    const Ints sizes = lifted(graph_.input(node, index).sizes, out.rank());
     Value value = values_[node.inputs[index]];
     if (value.layout.get_dims() != sizes || value.layout.get_inner_nblks() > 0)
       value = plain(node.inputs[index], sizes);
     if (node.integer(flag)) value.layout = with_axes_swapped(value.layout, out.rank() - 2);
-    return value;
+    // oneDNN's reorder turns a small matrix faster than its product does.
+    const bool is_turned =
+        out.rank() > 2 && value.layout.get_strides().back() != 1 && !schedule_->is_constant(value);
+    return is_turned ? schedule_->reordered(value, plain_layout(value.layout.get_dims())) : value;
   };
   const Value a = factor(0, "transpose_a"), b = factor(1, "transpose_b");
   Tail tail = tail_after(node, true, false);
-  Ints row(out.rank(), 1);
-  row.back() = out.sizes.back();
-  const Layout bias = tail.bias < 0 ? Layout() : plain_layout(row);
+  const Layout bias = tail.bias < 0 ? Layout() : plain_layout(lifted({out.sizes.back()}, out.rank()));
   const auto way = [&](const Layout& left, const Layout& right) -> Describe {
     return [&, left, right](const dnnl::primitive_attr& wanted) {
       return dnnl::matmul::primitive_desc(engine_, left, right, bias, plain_layout(out.sizes), wanted, true);

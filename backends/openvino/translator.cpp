@@ -1,6 +1,7 @@
 #include "openvino/translator.h"
 
 #include <openvino/op/concat.hpp>
+#include <openvino/op/reshape.hpp>
 #include <openvino/op/transpose.hpp>
 #include <openvino/op/unsqueeze.hpp>
 
@@ -127,7 +128,13 @@ std::optional<Translation> Translator::translate(const Graph& pattern, const Gra
     }
   }
   ov::OutputVector outputs;
-  for (const int id : pattern.outputs) outputs.push_back(translator.plain(id));
+  for (const int id : pattern.outputs) {
+    Output output = translator.plain(id);
+    // OpenVINO gives ports that meet with no op between them one tensor, but here each has memory of its own.
+    if (ov::is_type<ov::op::v0::Parameter>(output.get_node()) || std::ranges::count(outputs, output) > 0)
+      output = make<ov::op::v1::Reshape>(output, integers(Ints(pattern.tensors[id].rank(), 0)), true);
+    outputs.push_back(output);
+  }
   translator.result_.model = std::make_shared<ov::Model>(outputs, translator.parameters_);
   return std::move(translator.result_);
 }

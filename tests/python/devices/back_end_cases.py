@@ -29,6 +29,7 @@ def planes(p):
         f"F.relu({_conv(p, x, 6, 3, [2, 2], 'stride=2', kind=up)})",
         _conv(p, x, 6, 10, [3, 2], uneven, 2, up),
         f"F.adaptive_avg_pool2d({_conv(p, x, 6, 9, [1, 1])}, 1).flatten(1)",
+        f"{x} * {p.weight([6, 1, 1])} + {p.weight([1, 6, 1, 1])}",
         f"F.leaky_relu({_norm(p, x, 6)})",
         f"F.max_pool2d({x}, 3, 2, 1)",
         f"F.avg_pool2d({x}, [2, 3], 2, 1, exclusive=False)",
@@ -81,6 +82,10 @@ def sequences(p):
 def resampling(p):
     x = p.tensor([1, 3, 5, 6], dynamic=[0, 2, 3])
     return [[2, 3, 4, 9], [1, 3, 8, 7]], [
+        f"{x}[:, :, :99]",
+        f"{x}[:, :99]",
+        f"{x}.reshape([0, 0, 0, -1])",
+        *[f"{x}.exp()"] * 2,
         f"F.interpolate({x}, scale_factor=3)",
         f"F.interpolate({x}, [7, 11], mode='bilinear')",
         f"F.interpolate({x}, [9, 4], mode='bilinear', align_corners=True)",

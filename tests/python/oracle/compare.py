@@ -106,7 +106,7 @@ def configurations(everywhere):
         yield {"device": device, "threads": 1}
         return
     yield {"optimize": False, "threads": 1}
-    if device := os.environ.get("SAMPAN_SCAN_DEVICE"):
+    for device in os.environ.get("SAMPAN_SCAN_DEVICES", "").split():
         yield {"device": device, "threads": 1}
     if everywhere:
         yield from ({"isa": isa, "threads": n} for isa in built_isas() for n in (1, 2, 3))
