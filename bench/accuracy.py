@@ -105,7 +105,7 @@ def minilm(arguments: argparse.Namespace) -> tuple[str, bool]:
     folder = arguments.work / "minilm"
     if not (folder / "sentences.npz").exists():
         script = Path(__file__).with_name("export_minilm.py")
-        subprocess.run([work.python(arguments.work, "minilm"), script, folder], check=True)
+        subprocess.run([work.python(arguments.work, "export"), script, folder], check=True)
     sentences = list(np.load(folder / "sentences.npz").values())
 
     def embed(model: Path, **options: Any) -> Any:

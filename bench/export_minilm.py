@@ -1,4 +1,4 @@
-"""export_minilm.py FOLDER: all-MiniLM-L6-v2 from the Hugging Face hub as a Paddle model, with sentences for it."""
+"""export_minilm.py FOLDER: all-MiniLM-L6-v2 from the hub as a Paddle model, with sentences for it."""
 
 from __future__ import annotations
 

@@ -119,7 +119,7 @@ def main() -> int:
         return 0
     peers = ", ".join(f"{title} {work.version(engine)}" for engine, title in PEERS.items())
     method = (
-        f"{report.machine(arguments.threads)}; batch 1, from NumPy to NumPy. Sampan {sampan.__version__} with "
+        f"{report.machine(arguments.threads)}; batch 1, NumPy to NumPy. Sampan {sampan.__version__} with "
         f"the defaults of sampan opt --int8; {peers}, whose int8 comes from ONNX Runtime's quantizer, per "
         f"channel. A transformer's activations are quantized at run time. Each engine has its own process on "
         f"the same cores, and they take turns ({arguments.turns} each). A time is the median over turns of "

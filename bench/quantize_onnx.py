@@ -1,6 +1,6 @@
-"""quantize_onnx.py MODEL OUTPUT [SAMPLE.npz...]: ONNX Runtime's quantizer, per channel. It runs among the peers.
+"""quantize_onnx.py MODEL OUTPUT [SAMPLE.npz...]: ONNX Runtime's quantizer, per channel.
 
-With no samples, the activations are quantized at run time.
+It runs in the peers' environment. With no samples, the activations are quantized at run time.
 """
 
 from __future__ import annotations

@@ -20,7 +20,7 @@ ENVIRONMENTS = {
     # Only the older converter reads every .pdmodel, and only the newer one reads JSON.
     "convert": [*_PADDLE, "paddle2onnx==1.3.1"],
     "ocr": [*_PADDLE, *_RUNTIMES, "paddleocr==3.7.0", "rapidocr==3.10.0"],
-    "minilm": [*_PADDLE, "huggingface_hub", "safetensors", "tokenizers"],
+    "export": [*_PADDLE, "huggingface_hub", "safetensors", "tokenizers==0.22.1"],
 }
 
 

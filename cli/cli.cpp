@@ -8,8 +8,9 @@ namespace sampan::cli {
 namespace {
 
 std::vector<Command> commands() {
-  return {ocr_command(), classify_command(), detect_command(),  layout_command(), segment_command(),
-          opt_command(), run_command(),      inspect_command(), bench_command(),  compare_command()};
+  return {ocr_command(),     classify_command(), detect_command(), layout_command(),
+          segment_command(), opt_command(),      eval_command(),   run_command(),
+          inspect_command(), bench_command(),    compare_command()};
 }
 
 void add_flag(CLI::App& app, const Flag& flag) {

@@ -43,12 +43,16 @@ Command detect_command();
 Command layout_command();
 Command segment_command();
 Command opt_command();
+Command eval_command();
 Command run_command();
 Command inspect_command();
 Command bench_command();
 Command compare_command();
 
 constexpr const char* model_help = "A model's folder, its graph file, or a .sampan file";
+
+/// Hands a request to the host, or says that this one cannot take it.
+int run_on_pictures(const PictureRequest& request, const Host& host);
 
 /// Adds the flags that say how a model is loaded: --threads, --isa and the rest.
 void add_option_flags(Command& command, Options& options);

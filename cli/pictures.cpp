@@ -28,12 +28,7 @@ Command picture_command(const std::string& name, const std::string& help, std::v
       name,
       help,
       {{"IMAGE", &request->images, "Pictures, PDFs, folders, or patterns such as 'scans/**/*.tif'"}},
-      [request](const Host& host) {
-        if (!host.pictures)
-          throw UnsupportedError(
-              "this program decodes no pictures: use the sampan command of the Python package");
-        return host.pictures(*request);
-      }};
+      [request](const Host& host) { return run_on_pictures(*request, host); }};
   for (const PictureFlag& flag : flags) {
     std::string key = flag.name.substr(2);
     std::ranges::replace(key, '-', '_');
@@ -64,6 +59,12 @@ std::vector<PictureFlag> scored_task_flags() {
 }
 
 }  // namespace
+
+int run_on_pictures(const PictureRequest& request, const Host& host) {
+  if (!host.pictures)
+    throw UnsupportedError("this program decodes no pictures: use the sampan command of the Python package");
+  return host.pictures(request);
+}
 
 Command classify_command() {
   return picture_command("classify", "Tell what pictures show", scored_task_flags());

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     Sample = dict[str, NDArray[Any]]
 
-_ARRAYS = (".npy", ".npz")
+ARRAYS = (".npy", ".npz")
 # No more is taken from one source, so that a huge batch in a file is never all in memory.
 _MOST_ITEMS = 512
 _MOST_PAGES = 8
@@ -34,12 +34,12 @@ class Sources(NamedTuple):
     read: Callable[[int], list[Sample]]
 
 
-def _spread(count: int, most: int) -> list[int]:
+def spread(count: int, most: int) -> list[int]:
     parts = min(count, most)
     return [(2 * index + 1) * count // (2 * parts) for index in range(parts)]
 
 
-def _files_in(folder: str) -> list[str]:
+def files_in(folder: str) -> list[str]:
     """The arrays, or if there are none, the pictures and PDFs."""
     if not os.path.exists(folder):
         raise InputError(f"{folder}: there is no such file or folder")
@@ -48,19 +48,19 @@ def _files_in(folder: str) -> list[str]:
     arrays = []
     for parent, folders, files in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        arrays += [os.path.join(parent, name) for name in files if name.endswith(_ARRAYS) and name[0] != "."]
+        arrays += [os.path.join(parent, name) for name in files if name.endswith(ARRAYS) and name[0] != "."]
     files = sorted(arrays) or [found.path for found in _finding.find([folder], lambda complaint: None)]
     if not files:
         raise InputError(f"{folder}: the folder holds no pictures, and no .npy or .npz files")
     return files
 
 
-def _load(path: str) -> Mapping[str, Any]:
+def load(path: str) -> Sample:
     try:
         loaded = np.load(path, mmap_mode="r")
         if isinstance(loaded, np.ndarray):
             is_huge = loaded.ndim > 3 and len(loaded) > _MOST_ITEMS
-            return {"": loaded[_spread(len(loaded), _MOST_ITEMS)] if is_huge else loaded}
+            return {"": loaded[spread(len(loaded), _MOST_ITEMS)] if is_huge else loaded}
         with loaded:
             return dict(loaded)
     except OSError as error:
@@ -80,12 +80,12 @@ class _Reader:
     def read(self, item: Any, name: str) -> list[Sample]:
         if isinstance(item, Image.Image):
             return self._feeder.samples(_picture.rgb(item), name)
-        if isinstance(item, (str, bytes, os.PathLike)) and not name.endswith(_ARRAYS):
+        if isinstance(item, (str, bytes, os.PathLike)) and not name.endswith(ARRAYS):
             with _pages.opened(name, _pages.DPI) as document:
-                pages = (document.pixels(index + 1) for index in _spread(document.count, _MOST_PAGES))
+                pages = (document.pixels(index + 1) for index in spread(document.count, _MOST_PAGES))
                 return [sample for pixels in pages for sample in self._feeder.samples(pixels, name)]
         if isinstance(item, (str, bytes, os.PathLike)):
-            item = _load(name)
+            item = load(name)
         named = item if isinstance(item, Mapping) else {"": item}
         # Beside the inputs there may be labels or file names.
         arrays = {str(key): _as_array(value, name) for key, value in named.items()}
@@ -102,7 +102,7 @@ def _as_array(value: object, name: str) -> NDArray[Any]:
 def sources(model: _arguments.Path, given: Any, settings: _arguments.Path) -> Sources:
     """`given` is `sampan.opt`'s `calibrate`."""
     if isinstance(given, (str, bytes, os.PathLike)):
-        items: Any = _files_in(os.fsdecode(given))
+        items: Any = files_in(os.fsdecode(given))
     elif isinstance(given, (Mapping, Image.Image)) or hasattr(given, "__array__"):
         items = [given]
     elif hasattr(given, "__len__") and hasattr(given, "__getitem__"):

@@ -22,8 +22,13 @@ def run(command: str, names: list[str], options: _native.Options, flags: dict[st
     # Our own limit on pixels applies, and damage that matters is an error.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     is_asked, is_quiet = flags.pop("progress"), flags.pop("quiet")
+    shows_progress = (is_asked or sys.stderr.isatty()) and not is_quiet
+    if command == "eval":  # It goes through a list, not a batch of pages.
+        from . import _eval_command
+
+        return _eval_command.run(names, options, shows_progress, flags)
     outputs = [flags[name] for name in _OUTPUT_FLAGS if flags.get(name)]
-    batch = Batch(names, outputs, flags.pop("dpi"), (is_asked or sys.stderr.isatty()) and not is_quiet)
+    batch = Batch(names, outputs, flags.pop("dpi"), shows_progress)
     module, function = _COMMANDS[command]
     work = getattr(import_module(f".{module}", __package__), function)
     return int(work(batch, as_json=flags.pop("json"), options=options, **flags))

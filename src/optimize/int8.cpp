@@ -19,7 +19,7 @@ constexpr double good_enough = 0.015, ruinous = 0.1;
 /// within the tolerance. With none given, each must also stand out, and the more so the more speed is gone
 /// already: where all err alike, float would cost much for little.
 std::vector<size_t> those_that_hurt(const std::vector<double>& effects, const std::vector<double>& gains,
-                                    std::optional<double> tolerance) {
+                                    std::optional<double> tolerance, double stands_out) {
   std::vector<size_t> order(effects.size()), hurting;
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](size_t s) { return effects[s] / gains[s]; });
@@ -28,7 +28,7 @@ std::vector<size_t> those_that_hurt(const std::vector<double>& effects, const st
   for (const size_t s : order) {
     if (effects[s] == 0 || std::sqrt(left) <= tolerance.value_or(good_enough)) break;
     const double share = gains[s] / all_gains;
-    if (!tolerance && effects[s] / left < (3 + 30 * lost) * share && std::sqrt(effects[s]) < ruinous)
+    if (!tolerance && effects[s] / left < (stands_out + 10 * lost) * share && std::sqrt(effects[s]) < ruinous)
       continue;
     hurting.push_back(s);
     left -= effects[s];
@@ -75,7 +75,7 @@ class Quantizer {
   Report finish() && {
     if (is_calibrated_) {
       Study study(network_, layers_, sites_, *int8_.samples, int8_.progress, context_);
-      study.survey(true);
+      study.survey();
       study.choose_grids();
       decide(study);
     } else {
@@ -121,11 +121,12 @@ class Quantizer {
       const Samples samples = made_up_samples(network_, length);
       Study study(network_, layers_, sites_, samples, int8_.progress, context_);
       try {
-        study.survey(false);
+        study.survey();
       } catch (const InputError& error) {
         failure = error.what();
         continue;
       }
+      study.choose_divisors();
       decide(study);
       if (std::ranges::count(report_.layers, "needs calibration", &LayerReport::why_float) > 0)
         report_.notes.emplace_back("Its convolutions stay float: they need samples to calibrate on.");
@@ -147,17 +148,25 @@ class Quantizer {
       for (const int i : site.layers) {
         const std::span<const float> steps = site.grid.steps;
         weights_[i] =
-            round_weights(layers_[i], layers_[i].is_depthwise() ? steps.first(0) : steps, study.moments(i));
+            round_weights(layers_[i], layers_[i].is_depthwise() ? steps.first(0) : steps, &study.moments(i));
         if (site.stays_float) report_.layers[rows_[i]].why_float = "too few samples";
       }
     }
     study.weigh(weights_);
     for (Rounded& rounded : weights_) rounded.error = {};
-    spare_those_that_hurt(study);
+    spare_those_that_hurt(study, int8_.tolerance);
     report_.error = error_in_outputs(study);
+    // Effects are estimates, so a tolerance that is missed is tried again with a margin.
+    for (int round = 0; round < 3 && int8_.tolerance && report_.error > *int8_.tolerance; ++round) {
+      double left = 0;
+      for (size_t s = 0; s < sites_.size(); ++s) left += sites_[s].stays_float ? 0 : effect_of(study, s);
+      if (left == 0) break;
+      spare_those_that_hurt(study, 0.9 * std::sqrt(left) * *int8_.tolerance / report_.error);
+      report_.error = error_in_outputs(study);
+    }
     try_recurrences(study);
     describe(study);
-    if (report_.error > int8_.tolerance.value_or(0.05)) {
+    if (report_.error > int8_.tolerance.value_or(0.05) && report_.int8_work > 0) {
       report_.notes.push_back(text("A {}tolerance would keep more layers in float, for less error.",
                                    int8_.tolerance ? "lower " : ""));
     }
@@ -178,7 +187,7 @@ class Quantizer {
     return gain;
   }
 
-  void spare_those_that_hurt(const Study& study) {
+  void spare_those_that_hurt(const Study& study, std::optional<double> tolerance) {
     std::vector<double> effects, gains;
     for (size_t s = 0; s < sites_.size(); ++s) {
       const double effect = effect_of(study, s);
@@ -186,7 +195,9 @@ class Quantizer {
       effects.push_back(sites_[s].stays_float ? 0 : effect);
       gains.push_back(std::max(gain_of(study, sites_[s]), 1.0));
     }
-    for (const size_t s : those_that_hurt(effects, gains, int8_.tolerance)) keep_float(sites_[s], "it hurts");
+    // Made-up inputs are trusted only with layers that are far worse than the rest.
+    for (const size_t s : those_that_hurt(effects, gains, tolerance, is_calibrated_ ? 2.5 : 10))
+      keep_float(sites_[s], "it hurts");
   }
 
   void keep_float(Site& site, const char* why) {

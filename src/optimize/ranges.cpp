@@ -56,7 +56,9 @@ void Extremes::add_gradient(const Tensor& gradient) {
   for (int64_t i = 0; i < count; i += channels) {
     for (int64_t c = 0; c < channels; ++c) sums[c] += double{g[i + c]} * g[i + c];
   }
-  for (int64_t c = 0; c < channels; ++c) importance_[c] += std::isfinite(sums[c]) ? sums[c] : 0;
+  // Each sample counts alike, however steep it is.
+  const double total = std::accumulate(sums.begin(), sums.end(), 0.0);
+  for (int64_t c = 0; c < channels && std::isnormal(total); ++c) importance_[c] += sums[c] / total;
 }
 
 // Above the last of n peaks, at u, the tail is taken to fall off as exp(-(x - u) / t), where t is the others'
@@ -89,6 +91,18 @@ std::vector<double> Extremes::bounds(const std::vector<Peaks>& side, const std::
     result.push_back(has_wall ? std::min<double>(bound, wall) : bound);
   }
   return result;
+}
+
+std::vector<float> Extremes::divisors() const {
+  if (!is_enough()) return {};
+  std::vector<float> sizes(highs_.size());
+  for (size_t c = 0; c < sizes.size(); ++c) sizes[c] = std::max(highs_[c][1], lows_[c][1]);
+  std::vector<float> sorted = sizes;
+  std::ranges::sort(sorted);
+  const float usual = sorted[sorted.size() * 3 / 4];
+  if (!std::isnormal(usual) || !std::isfinite(sorted.back() / usual) || sorted.back() < 2 * usual) return {};
+  for (float& size : sizes) size = std::sqrt(std::max(1.f, size / usual));
+  return sizes;
 }
 
 Grid Extremes::grid(bool with_zero) const {

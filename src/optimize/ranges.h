@@ -24,6 +24,9 @@ class Extremes {
   bool is_enough() const { return blocks_ >= least_blocks; }
   /// The grid with the least error to be expected on inputs like those seen. `with_zero` makes 0 a level.
   Grid grid(bool with_zero) const;
+  /// For rows that get one step at run time: what to divide each channel by first, so that the few that tower
+  /// over the rest give half of their lead, in bits, to their weights. Empty if none does.
+  std::vector<float> divisors() const;
 
  private:
   static constexpr int kept = 8, blocks_in_sample = 4, least_blocks = 4;

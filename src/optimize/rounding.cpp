@@ -150,13 +150,17 @@ void Moments::add(const Tensor& x, int64_t rows, Context& context) {
   rows_ += rows;
 }
 
+bool Moments::is_usable() const {
+  return rows_ > 0 && std::ranges::all_of(sums_, [](double sum) { return std::isfinite(sum); });
+}
+
 double Moments::covariance(int64_t first, int64_t i, int64_t j) const {
   const auto rows = static_cast<double>(rows_);
   return (products_[(first + i) * block_ + j] - sums_[first + i] * sums_[first + j] / rows) / rows;
 }
 
 Rounded round_weights(const Layer& layer, std::span<const float> input_steps, const Moments* moments) {
-  if (moments && moments->rows() == 0) moments = nullptr;
+  if (moments && !moments->is_usable()) moments = nullptr;
   const int64_t outputs = layer.outputs(), terms = layer.terms(), in_group = outputs / layer.groups();
   const int64_t block = moments ? moments->block() : terms;
   const Tensor weights = layer.by_output(layer.filter).clone(), integers(DType::i8, weights.shape());

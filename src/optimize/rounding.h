@@ -15,6 +15,8 @@ class Moments {
   /// Takes in up to `rows` of the windows or rows of the layer's dense input.
   void add(const Tensor& x, int64_t rows, Context& context);
 
+  /// False if nothing was seen, or something that was not finite.
+  bool is_usable() const;
   int64_t rows() const { return rows_; }
   /// A group's terms are split into blocks of this many, and a shorter last one.
   int64_t block() const { return block_; }

@@ -79,6 +79,7 @@ class Search {
       const auto is_conv = [&](int i) { return layers_[i].conv != nullptr; };
       const auto needs_zero = [&](int i) { return layers_[i].reads_padding() || layers_[i].is_depthwise(); };
       site.value = id;
+      site.is_per_row = !calibrated;
       site.is_shared = calibrated && std::ranges::count(readers_[id], -1) == 0 &&
                        (site.layers.empty() || std::ranges::any_of(site.layers, is_conv));
       site.needs_zero =
@@ -109,10 +110,20 @@ Value floats(Value beside, const std::vector<float>& numbers) {
   return beside.builder->constant(floats_tensor(numbers));
 }
 
+Value factors(Value beside, const Grid& grid) {
+  std::vector<float> inverses = grid.steps;
+  for (float& inverse : inverses) inverse = 1 / inverse;
+  return floats(beside, inverses);
+}
+
 Value quantized(Value x, const Grid& grid) {
-  std::vector<float> factors = grid.steps;
-  for (float& factor : factors) factor = 1 / factor;
-  return apply_op(Quantize{x.rank() - 1}, {x, floats(x, factors), floats(x, grid.zeros)});
+  return apply_op(Quantize{x.rank() - 1}, {x, factors(x, grid), floats(x, grid.zeros)});
+}
+
+/// In units of the grid's steps.
+Value rounded_rows(Value x, const Grid& grid) {
+  const Values rows = apply_all(QuantizeRows{}, {grid.steps.empty() ? x : x * factors(x, grid)});
+  return cast(rows[0], DType::f32) * rows[1];
 }
 
 Value dequantized(Value q, const Grid& grid) {
@@ -127,10 +138,7 @@ struct Forms {
   Value levels{};
 
   static Forms of(const Site& site, Value x) {
-    if (site.grid.steps.empty()) {
-      const Value restored = site.restored(x);
-      return {&site, {}, restored, restored};
-    }
+    if (site.is_per_row) return {.site = &site, .levels = rounded_rows(x, site.grid)};
     Grid grid = site.grid;
     if (!site.needs_zero) {
       // The kernels take only zeros that are levels. As a shift, any other joins the bias before it.
@@ -163,9 +171,8 @@ std::vector<float> bias_for(const Graph& graph, const Layer& layer, const Site& 
 }  // namespace
 
 Value Site::restored(Value x) const {
-  if (!grid.steps.empty()) return dequantized(quantized(x, grid), grid);
-  const Values rows = apply_all(QuantizeRows{}, {x});
-  return cast(rows[0], DType::f32) * rows[1];
+  if (!is_per_row) return dequantized(quantized(x, grid), grid);
+  return grid.steps.empty() ? rounded_rows(x, grid) : rounded_rows(x, grid) * floats(x, grid.steps);
 }
 
 std::vector<Site> find_sites(const Graph& graph, const std::vector<Layer>& layers, bool calibrated) {

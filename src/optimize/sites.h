@@ -19,7 +19,9 @@ struct Site {
   int follows = -1;
   /// Whether 0 must be one of its levels. It need not be between two biases, which can take up a shift.
   bool needs_zero = true;
-  /// With none, each row is quantized at run time.
+  /// Whether each row is quantized at run time. The grid then has no zeros, and its steps, if any, divide the
+  /// channels first.
+  bool is_per_row = false;
   Grid grid{};
   bool stays_float = false;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "ops/elementwise.h"
 #include "runtime/engine.h"
@@ -24,6 +25,24 @@ double square(double x) { return x * x; }
 double energy_of(Value value) {
   const Tensor elements = elements_of(value);
   return dot(elements, elements);
+}
+
+/// The mean of rows, none of which counts for more than three times the upper quartile of their sums. A
+/// sample on the brink of another answer has gradients so steep that its one draw of noise would decide all.
+std::vector<double> tempered_mean(const std::vector<std::vector<double>>& rows) {
+  std::vector<double> sums, mean(rows[0].size());
+  for (const std::vector<double>& row : rows) {
+    sums.push_back(std::accumulate(row.begin(), row.end(), 0.0,
+                                   [](double sum, double x) { return std::isfinite(x) ? sum + x : sum; }));
+  }
+  std::vector<double> sorted = sums;
+  std::ranges::sort(sorted);
+  const double most = 3 * sorted[sorted.size() * 3 / 4];
+  for (size_t r = 0; r < rows.size(); ++r) {
+    const double weight = (sums[r] > most ? most / sums[r] : 1) / static_cast<double>(rows.size());
+    for (size_t i = 0; i < mean.size(); ++i) mean[i] += weight * rows[r][i];
+  }
+  return mean;
 }
 
 }  // namespace
@@ -65,14 +84,14 @@ bool Study::reads_int8(int node, int site) const {
   return site >= 0 && (sites_[site].is_shared || layer_at_[node] >= 0);
 }
 
-void Study::survey(bool calibrating) {
+void Study::survey() {
   const Graph& graph = *network_.graph;
-  for (size_t i = 0; i < layers_.size() && calibrating; ++i) moments_.emplace_back(layers_[i]);
+  for (const Layer& layer : layers_) moments_.emplace_back(layer);
   const int64_t rows = std::clamp<int64_t>(4096 / std::ssize(samples_.names), 64, 512);
   const auto see_value = [&](int id, Value value) {
     elements_[id] += static_cast<double>(value.shape().count());
     const int site = site_of_[id];
-    if (calibrating && site >= 0 && sites_[site].sources.empty()) extremes_[site].add(elements_of(value));
+    if (site >= 0 && sites_[site].sources.empty()) extremes_[site].add(elements_of(value));
     for (Judged& judged : tracer_.judged()) {
       if (judged.id == id) judged.energy += energy_of(judged.compared(value));
     }
@@ -83,7 +102,7 @@ void Study::survey(bool calibrating) {
     for (const Value& input : inputs) in.push_back(input ? &input.type() : &graph.type(-1));
     for (const Value& output : outputs) out.push_back(output.type());
     flops_[n] += graph.nodes()[n].op.flops(Inputs(in), out);
-    if (calibrating && layer_at_[n] >= 0 && out[0].shape.count() > 0)
+    if (layer_at_[n] >= 0 && out[0].shape.count() > 0)
       moments_[layer_at_[n]].add(elements_of(inputs[0]), rows, context_);
     // A layer's result is that of the next node, which adds its bias.
     if (n > 0 && layer_at_[n - 1] >= 0) weight_harms_[layer_at_[n - 1]].local.whole += energy_of(outputs[0]);
@@ -99,6 +118,10 @@ void Study::survey(bool calibrating) {
   require(surveyed_ > 0, "there is no sample to calibrate on");
   for (Judged& judged : tracer_.judged()) judged.energy /= static_cast<double>(surveyed_);
   for (Harm& harm : weight_harms_) harm.local.whole /= static_cast<double>(surveyed_);
+}
+
+void Study::choose_divisors() {
+  for (size_t s = 0; s < sites_.size(); ++s) sites_[s].grid.steps = extremes_[s].divisors();
 }
 
 void Study::choose_grids() {
@@ -126,7 +149,8 @@ void Study::choose_grids() {
 }
 
 void Study::weigh(const std::vector<Rounded>& weights) {
-  std::vector<double> moves(sites_.size());
+  // How far each site's error moves the outputs in this sample, and then each layer's weights' error.
+  std::vector<double> moves(sites_.size() + layers_.size());
   const auto see = [&](const Tracer::Back& back) {
     const Node& node = network_.graph->nodes()[back.node];
     // The error in a source counts where its numbers arrive.
@@ -144,17 +168,23 @@ void Study::weigh(const std::vector<Rounded>& weights) {
       const Value x = back.inputs[0];
       const Value error = apply_op(node.op, {x, x.builder->constant(weights[i].error)}) +
                           x.builder->constant(floats_tensor(weights[i].correction));
-      weight_harms_[i].effect += square(dot(elements_of(back.output_gradient), elements_of(error)));
+      moves[sites_.size() + i] = dot(elements_of(back.output_gradient), elements_of(error));
       weight_harms_[i].local.error += energy_of(error);
     }
   };
-  const size_t count = pass("measuring errors", most_for_errors, [&](const Sample& sample) {
+  std::vector<std::vector<double>> squares;
+  pass("measuring errors", most_for_errors, [&](const Sample& sample) {
     tracer_.backward(arguments(sample), see);
-    for (size_t s = 0; s < sites_.size(); ++s) site_harms_[s].effect += square(std::exchange(moves[s], 0));
+    std::ranges::transform(moves, std::back_inserter(squares.emplace_back()), square);
+    std::ranges::fill(moves, 0);
   });
-  const auto samples = static_cast<double>(std::max<size_t>(count, 1));
-  for (Harm& harm : site_harms_) harm.effect /= samples;
-  for (Harm& harm : weight_harms_) harm.effect /= samples, harm.local.error /= samples;
+  require(!squares.empty(), "there is no sample to calibrate on");
+  const std::vector<double> effects = tempered_mean(squares);
+  for (size_t s = 0; s < sites_.size(); ++s) site_harms_[s].effect = effects[s];
+  for (size_t i = 0; i < layers_.size(); ++i) {
+    weight_harms_[i].effect = effects[sites_.size() + i];
+    weight_harms_[i].local.error /= static_cast<double>(squares.size());
+  }
 }
 
 double Study::compare(FunctionRef<passes::GraphPointer(const Graph&)> quantized) {

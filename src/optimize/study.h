@@ -29,10 +29,12 @@ class Study {
   Study(const Network& network, const std::vector<Layer>& layers, std::vector<Site>& sites,
         const Samples& samples, const Progress& progress, Context& context);
 
-  /// Counts the work. With `calibrating`, it also gathers the sites' extremes and the layers' moments.
-  void survey(bool calibrating);
+  /// Counts the work, and gathers the sites' extremes and the layers' moments.
+  void survey();
   /// Gives each site its grid, or has it stay float if too little was seen of it.
   void choose_grids();
+  /// In its place, for sites whose rows are quantized at run time.
+  void choose_divisors();
   void weigh(const std::vector<Rounded>& weights);
   /// The relative error in the judged values of the graph that `quantized` makes from the network's.
   double compare(FunctionRef<passes::GraphPointer(const Graph&)> quantized);
@@ -41,8 +43,7 @@ class Study {
   /// By node and by value, for one sample on average.
   double flops(int node) const { return flops_[node] / static_cast<double>(surveyed_); }
   double elements(int value) const { return elements_[value] / static_cast<double>(surveyed_); }
-  /// Null unless the survey was calibrating.
-  const Moments* moments(size_t layer) const { return moments_.empty() ? nullptr : &moments_[layer]; }
+  const Moments& moments(size_t layer) const { return moments_[layer]; }
   const Harm& harm_of_site(size_t site) const { return site_harms_[site]; }
   const Harm& harm_of_weights(size_t layer) const { return weight_harms_[layer]; }
 

@@ -1,0 +1,174 @@
+"""What `sampan eval` does once its flags are parsed."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _arguments, _calibration, _lists, _model, _native, _picture
+from ._batch import plain
+from ._errors import InputError
+from ._feeding import Feeder
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+@dataclass
+class _Scores:
+    top1: int = 0
+    top5: int = 0
+
+    def add(self, scores: NDArray[Any], label: int) -> None:
+        if scores.dtype.kind != "f" or scores.size < 2 or scores.size != max(scores.shape):
+            raise InputError(
+                f"the first output is {scores.dtype}{list(scores.shape)}, not a score for each class; "
+                "to compare it with another model, give a folder, or a list with no classes"
+            )
+        if label >= scores.size:
+            raise InputError(f"there is no class {label}: the model has 0 to {scores.size - 1}")
+        best = np.argsort(-scores.ravel(), kind="stable")[:5]
+        self.top1 += int(best[0] == label)
+        self.top5 += int(label in best)
+
+
+@dataclass
+class _Agreement:
+    """Between one output of two models."""
+
+    name: str
+    alike: int = 0
+    choices: int = 0
+    error: float = 0
+    energy: float = 0
+    least_cosine: float = math.inf
+    other_shapes: int = 0
+
+    def add(self, ours: NDArray[Any], theirs: NDArray[Any]) -> None:
+        if ours.shape != theirs.shape:
+            self.other_shapes += 1
+            return
+        if ours.size == 0:
+            return
+        if ours.dtype.kind != "f":
+            self._count(ours == theirs)
+            return
+        axis = 1 if ours.ndim == 4 else -1
+        if ours.ndim > 1 and ours.shape[axis] > 1:
+            self._count(ours.argmax(axis) == theirs.argmax(axis))
+        a, b = ours.astype(np.float64).ravel(), theirs.astype(np.float64).ravel()
+        self.error += float(np.square(a - b).sum())
+        self.energy += float(b @ b)
+        if lengths := float(np.linalg.norm(a) * np.linalg.norm(b)):
+            self.least_cosine = float(np.minimum(self.least_cosine, a @ b / lengths))
+
+    def _count(self, same: NDArray[np.bool_]) -> None:
+        self.alike += int(same.sum())
+        self.choices += same.size
+
+    def record(self) -> dict[str, Any]:
+        figures = {
+            "agreement": self.alike / self.choices if self.choices else math.nan,
+            "error": math.sqrt(self.error / self.energy) if self.energy else math.nan,
+            "least_cosine": self.least_cosine,
+        }
+        known = {key: value if math.isfinite(value) else None for key, value in figures.items()}
+        return {"output": self.name, **known, "other_shapes": self.other_shapes}
+
+
+class _Entrant:
+    def __init__(self, name: str, settings: str | None, options: _native.Options) -> None:
+        self.name, self.scores = name, _Scores()
+        self._path, self._settings = _arguments.locate(name), settings or ""
+        self.model = _model.Model(_native.load_path(self._path, options))
+        self._feeder: Feeder | None = None
+
+    def run(self, entry: _lists.Entry, contents: Any) -> list[NDArray[Any]]:
+        """`contents` are pixels, or arrays by name."""
+        if isinstance(contents, np.ndarray):
+            self._feeder = self._feeder or Feeder(self._path, self._settings)
+            feed = self._feeder.feed(contents, entry.path)
+        else:
+            feed = _conformed(contents, self.model.inputs)
+        try:
+            outputs = self.model.run(feed)
+            if entry.label is not None:
+                self.scores.add(outputs[0], entry.label)
+        except InputError as error:
+            raise InputError(f"{entry.place}: {error}") from None
+        return outputs
+
+
+def _conformed(arrays: dict[str, NDArray[Any]], inputs: list[_model.TensorInfo]) -> dict[str, NDArray[Any]]:
+    """As for calibrating: a lone array needs no name, and none needs a batch's axis or the exact dtype."""
+    if len(arrays) == len(inputs) == 1:
+        arrays = {inputs[0].name: next(iter(arrays.values()))}
+    feed = {}
+    for info in inputs:
+        if (x := arrays.get(info.name)) is not None:
+            x = x.astype(info.dtype) if x.dtype.kind == info.dtype.kind else x
+            feed[info.name] = x[np.newaxis] if x.ndim + 1 == len(info.shape) else x
+    return feed
+
+
+def _print(record: dict[str, Any]) -> None:
+    print(f"{record['files']} file{'s' * (record['files'] > 1)}")
+    for each in record["models"]:
+        if each["top1"] is not None:
+            print(f"top-1 {each['top1']:.2%}  top-5 {each['top5']:.2%}  {plain(each['model'])}")
+    forms = {"agreement": "agreement {:.2%}", "error": "error {:.2%}", "least_cosine": "least cosine {:.5f}"}
+    for each in record["outputs"]:
+        parts = [form.format(each[key]) for key, form in forms.items() if each[key] is not None]
+        if each["other_shapes"]:
+            parts.append(f"another shape for {each['other_shapes']} of the files")
+        print("  ".join([*parts, plain(each["output"])]))
+
+
+def run(names: list[str], options: _native.Options, shows_progress: bool, flags: dict[str, Any]) -> int:
+    from tqdm import tqdm
+
+    model, listed = names
+    if os.path.isdir(listed):
+        entries = [_lists.Entry(path, None, path) for path in _calibration.files_in(listed)]
+    else:
+        entries = _lists.read(listed, flags["root"])
+    if flags["limit"] < 0:
+        raise InputError(f"--limit must be 1 or more, not {flags['limit']}")
+    entries = [entries[index] for index in _calibration.spread(len(entries), flags["limit"] or len(entries))]
+    has_labels = entries[0].label is not None
+    if not has_labels and flags["against"] is None:
+        raise InputError(f"{listed} gives no classes, so there is nothing to measure without --against")
+
+    entrants = [_Entrant(model, flags["settings"], options)]
+    agreements = []
+    if flags["against"] is not None:
+        # So that a precision or a device can be held against the plain model.
+        plain_options = _arguments.options(threads=options.threads or None)
+        entrants.append(_Entrant(flags["against"], flags["settings"], plain_options))
+        counts = [len(entrant.model.outputs) for entrant in entrants]
+        if counts[0] != counts[1]:
+            raise InputError(f"the models cannot be compared: they have {counts[0]} and {counts[1]} outputs")
+        agreements = [_Agreement(info.name) for info in entrants[0].model.outputs]
+    with tqdm(entries, unit="file", disable=not shows_progress, leave=False) as bar:
+        for entry in bar:
+            is_array = entry.path.endswith(_calibration.ARRAYS)
+            contents = _calibration.load(entry.path) if is_array else _picture.rgb(entry.path)
+            outputs = [entrant.run(entry, contents) for entrant in entrants]
+            for index, agreement in enumerate(agreements):
+                agreement.add(outputs[0][index], outputs[1][index])
+
+    def share(hits: int) -> float | None:
+        return hits / len(entries) if has_labels else None
+
+    models = [{"model": e.name, "top1": share(e.scores.top1), "top5": share(e.scores.top5)} for e in entrants]
+    record = {"files": len(entries), "models": models, "outputs": [each.record() for each in agreements]}
+    if flags["json"]:
+        print(json.dumps(record))
+    else:
+        _print(record)
+    return 0
