@@ -86,7 +86,7 @@ def resampling(p):
         f"{x}[:, :99]",
         f"{x}.reshape([0, 0, 0, -1])",
         f"{x}.exp()",
-        f"{x}.exp()[:, :99]",
+        f"{x}.exp()[:, :, :99]",
         f"F.interpolate({x}, scale_factor=3)",
         f"F.interpolate({x}, [7, 11], mode='bilinear')",
         f"F.interpolate({x}, [9, 4], mode='bilinear', align_corners=True)",
