@@ -65,7 +65,7 @@ def entries(
     if "int8" in arguments.against and name in IN_INT8:
         script = Path(__file__).with_name("quantize_onnx.py")
         theirs = work.converted(
-            onnx, folder / onnx.name, lambda output: [python, script, onnx, output, *files]
+            onnx, folder / f"{name}_peers.onnx", lambda output: [python, script, onnx, output, *files]
         )
         forms["int8"] = {"graph": str(theirs), "onnx": str(theirs)}
     common = {

@@ -16,7 +16,7 @@ from contest import QUIET
 _PADDLE = ["setuptools", "packaging", "paddlepaddle==3.2.2"]
 _RUNTIMES = ["onnxruntime==1.32.0", "openvino==2026.5.1"]
 ENVIRONMENTS = {
-    "peers": [*_PADDLE, *_RUNTIMES, "MNN==3.6.1", "paddle2onnx==2.1.0"],
+    "peers": [*_PADDLE, *_RUNTIMES, "MNN==3.6.1", "paddle2onnx==2.1.0", "ml_dtypes"],
     # Only the older converter reads every .pdmodel, and only the newer one reads JSON.
     "convert": [*_PADDLE, "paddle2onnx==1.3.1"],
     "ocr": [*_PADDLE, *_RUNTIMES, "paddleocr==3.7.0", "rapidocr==3.10.0"],
