@@ -281,6 +281,7 @@ Values AdaptivePool::gradient(const Backward& b) const {
 }
 
 Types MaxPoolPlaces::infer(Inputs in) const {
+  require(adaptive || pool.kind == Pool::max, "an average has no places");
   return with_places(adaptive ? AdaptivePool{true, pool.taps}.infer(in) : pool.infer(in));
 }
 
