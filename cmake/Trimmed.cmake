@@ -58,7 +58,7 @@ list(FILTER small EXCLUDE REGEX "${hot_files}")
 sampan_trimmed_objects(sampan_trimmed_hot ${hot})
 sampan_trimmed_objects(sampan_trimmed_small ${small})
 target_compile_options(sampan_trimmed_hot PRIVATE -O2)
-target_compile_options(sampan_trimmed_small PRIVATE -Os)
+target_compile_options(sampan_trimmed_small PRIVATE -Os $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 add_library(sampan_trimmed SHARED ${objects})
 target_link_libraries(sampan_trimmed PRIVATE sampan_dependencies)
