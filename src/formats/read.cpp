@@ -93,8 +93,10 @@ auto at(const std::string& place, const Step& step) try {
 /// `add_weights` is called if the format is one of Paddle's.
 Network read_graph(const Source& file, const std::string& place, FunctionRef<void(Program&)> add_weights) {
   if (native::is_native(file.bytes())) {
-    if constexpr (!trimmed::keeps("sampan_reader")) trimmed::refuse("\n  the reader of .sampan files");
-    return at(place, [&] { return native::read(file); });
+    return at(place, [&] {
+      if constexpr (!trimmed::keeps("sampan_reader")) trimmed::refuse("\n  the reader of .sampan files");
+      return native::read(file);
+    });
   }
   Program program = at(place, [&] { return parse(file); });
   if constexpr (!trimmed::keeps("importer")) trimmed::refuse("\n  the importer");
