@@ -12,7 +12,7 @@ const Op& op_of(const Node& node) {
   decline("it has no kernel for this op");
 }
 
-const Settings& checked(const Settings& settings) {
+Settings checked(Settings settings) {
   settings.allow_only({"index", "library", "storage", "tune"});
   return settings;
 }

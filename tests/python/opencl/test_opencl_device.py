@@ -146,6 +146,14 @@ def test_a_computed_index_out_of_range_is_reported(spy, program):
     assert np.array_equal(model.run(np.array([1, 0]))[0], table.array[[2, 0]])
 
 
+def test_a_tensor_too_large_for_the_device_is_refused(spy, program):
+    x = program.tensor([2], dynamic=[0])
+    model = spy.load(program.export(f"({x}[:, None] * {x}).sum()"))
+    with pytest.raises(sampan.UnsupportedError, match="more than 2\\^30 elements"):
+        model.run(np.ones(2**15 + 1, "f"))
+    assert model.run(np.ones(3, "f"))[0] == 9
+
+
 def test_a_forked_process_gets_an_error_and_does_not_hang(network):
     script = """
 import os, sys, sampan
