@@ -39,7 +39,7 @@ def _word(name: str, value: str) -> str:
     return value
 
 
-def _words(name: str, value: str | Sequence[str]) -> list[str]:
+def _words(name: str, value: Any) -> list[str]:
     return [_word(name, word) for word in (value if isinstance(value, (list, tuple, set)) else [value])]
 
 
