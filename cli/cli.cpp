@@ -47,6 +47,7 @@ int main(const std::vector<std::string>& arguments, const Host& host) {
   CLI::App app("Runs PaddlePaddle models.", "sampan");
   app.set_version_flag("--version", "sampan " SAMPAN_VERSION, "Print the version and exit");
   app.require_subcommand(0, 1);
+  app.allow_windows_style_options(false);  // A path may start with a slash there too.
   const std::vector<Command> all = commands();
   for (const Command& command : all) {
     CLI::App* parser = app.add_subcommand(command.name, command.help);
