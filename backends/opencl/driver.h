@@ -10,16 +10,15 @@
 
 namespace sampan::backend::opencl {
 
-#define SAMPAN_OPENCL_FUNCTIONS(F)                                                                   \
-  F(GetPlatformIDs)                                                                                  \
-  F(GetDeviceIDs)                                                                                    \
-  F(GetDeviceInfo)                                                                                   \
-  F(CreateContext) F(ReleaseContext) F(CreateCommandQueue) F(ReleaseCommandQueue) F(CreateBuffer)    \
-      F(CreateImage) F(ReleaseMemObject) F(CreateProgramWithSource) F(CreateProgramWithBinary)       \
-          F(BuildProgram) F(GetProgramInfo) F(GetProgramBuildInfo) F(ReleaseProgram) F(CreateKernel) \
-              F(GetKernelWorkGroupInfo) F(SetKernelArg) F(ReleaseKernel) F(EnqueueNDRangeKernel)     \
-                  F(EnqueueWriteBuffer) F(EnqueueReadBuffer) F(Flush) F(WaitForEvents)               \
-                      F(GetEventProfilingInfo) F(ReleaseEvent)
+// clang-format off
+#define SAMPAN_OPENCL_FUNCTIONS(F) \
+  F(GetPlatformIDs) F(GetDeviceIDs) F(GetDeviceInfo) F(CreateContext) F(ReleaseContext) \
+  F(CreateCommandQueue) F(ReleaseCommandQueue) F(CreateBuffer) F(CreateImage) F(ReleaseMemObject) \
+  F(CreateProgramWithSource) F(CreateProgramWithBinary) F(BuildProgram) F(GetProgramInfo) \
+  F(GetProgramBuildInfo) F(ReleaseProgram) F(CreateKernel) F(GetKernelWorkGroupInfo) F(SetKernelArg) \
+  F(ReleaseKernel) F(EnqueueNDRangeKernel) F(EnqueueWriteBuffer) F(EnqueueReadBuffer) F(Flush) \
+  F(WaitForEvents) F(GetEventProfilingInfo) F(ReleaseEvent)
+// clang-format on
 
 struct Driver {
   /// Loads `library`, or the system's if that is empty. It is never unloaded, since drivers leave threads
