@@ -48,7 +48,8 @@ bool undoes(const Code& encoding, const Code& decoding) {
   const int64_t channels = std::max({encoding.channels(), decoding.channels(), int64_t{1}});
   if (std::min(encoding.channels(), decoding.channels()) % channels != 0) return false;
   for (int64_t c = 0; c < channels; ++c) {
-    if (encoding.zero(c) != decoding.zero(c) || std::abs(encoding.scale(c) * decoding.scale(c) - 1) > 1e-3)
+    const float zero = encoding.zero(c), farthest = std::max(zero, 255 - zero);
+    if (zero != decoding.zero(c) || std::abs(encoding.scale(c) * decoding.scale(c) - 1) * farthest > 0.25)
       return false;
   }
   return true;

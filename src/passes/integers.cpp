@@ -173,9 +173,11 @@ class Integers {
     if (is_depthwise ? !fused::has_byte_depthwise(context_.kernels(), conv, filter)
                      : !x.code->has_one_scale())
       return {};
-    // Padding needs a byte that stands for zero.
+    // Padding needs a byte that stands for zero. With a stride, a lone window may overhang a small map too.
     const auto [least, largest] = x.code->zero_range();
-    const auto pads = [](const Stepping& axis) { return axis.same || axis.before + axis.after > 0; };
+    const auto pads = [](const Stepping& axis) {
+      return axis.same || axis.before + axis.after > 0 || axis.stride > 1;
+    };
     if ((least < 0 || largest > 255) && (is_depthwise || std::ranges::any_of(conv.window, pads))) return {};
     // A sparse kernel takes the integers as floats, so it must beat all the terms of a dot product.
     if (liberties_.sparse && has_many_pixels(in[0].shape()) &&

@@ -171,6 +171,15 @@ TEST_P(Narrow, AZeroMayLieOutsideTheIntegers) {
   }
 }
 
+TEST_P(Narrow, AFarZeroSurvivesAnOverhangAndASlightChangeOfScale) {
+  Quantized sketch(4);
+  const Value zero = sketch.number(-400), one = sketch.number(1);
+  const Value x = apply_op(Dequantize{}, {apply_op(Quantize{}, {sketch.x, one, zero}), one, zero});
+  sketch.output(apply_op(Conv{{{.stride = 2}, {.stride = 2}}}, {x, sketch.weights({8, 8, 2, 2}, 0, 1)}));
+  sketch.output(apply_op(Quantize{}, {x, sketch.number(1 + 1. / 1024), zero}));
+  expect_same(sketch, sketch.whole({1, 1, 4, 8}, 450, 526), 0);
+}
+
 TEST_P(Narrow, AnAddendOfBytesMayBeBroadcast) {
   Quantized sketch(4);
   const Value x = sketch.rounded(sketch.x, 1, 16), corner = sketch.rounded(slice(sketch.x, 1, 0, 1), 1, 16);

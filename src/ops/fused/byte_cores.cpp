@@ -156,6 +156,7 @@ class BytePooling final : public Core {
   DType dtype() const override { return DType::u8; }
   Shape shape(Inputs in) const override { return shape_as_floats(*floats_, in); }
   std::unique_ptr<Stage> stage(Inputs, const Extent& from, const Extent& to) const override {
+    require(from.image() > 0, "an empty map has no largest integer");
     return std::make_unique<Ready>(pool_, from, to);
   }
   std::string describe() const override { return floats_->describe() + " int8"; }
