@@ -17,7 +17,7 @@ TERMS = dict.fromkeys(["fmla", "vmla.f32", "smlal", "smlal2", "vmlal.s16"], 1)
 TERMS |= {"bfdot": 2, "sdot": 4, "bfmmla": 4, "smmla": 8}
 BRANCH = re.compile(r"(b|b\.?(eq|ne|cs|cc|mi|pl|hi|ls|ge|lt|gt|le|any|none)|cbn?z|tbn?z|ret|bx)$")
 SPILL = re.compile(r"^(v(ld|st)\S+\s.*|(ld|st)\w+\s+\{?[qzvd]\d.*)\bsp\b")
-# LLVM times the Cortex-A76 as an A57, which has half its width. The Neoverse N1 is the same core, timed truly.
+# LLVM times the Cortex-A76 as an A57, which has half its width. The Neoverse N1 is the A76's twin.
 CORES = {
     "neon": ["cortex-a55", "cortex-a76", "neoverse-n1"],
     "neon_i8mm": ["cortex-a510", "neoverse-n2"],
