@@ -136,6 +136,7 @@ TEST_P(Narrow, TheLargestSumsDoNotSaturate) {
   }
 }
 
+// No dense 3x3 filter, for which the oracle would take Winograd's inexact way on maps this large.
 TEST_P(Narrow, MapsStayBytesThroughPoolsResizesAndJoins) {
   Quantized sketch(4);
   const auto layer = [&](Value x, int64_t inputs, int64_t outputs, int64_t side, int64_t groups) {
@@ -143,7 +144,7 @@ TEST_P(Narrow, MapsStayBytesThroughPoolsResizesAndJoins) {
     return apply_op(Conv{{axis, axis}, groups},
                     {x, sketch.weights({outputs, inputs / groups, side, side}, 0, 1. / 512)});
   };
-  const Value first = unary(Unary::relu, layer(sketch.rounded(sketch.x, 1, 8), 8, 20, 3, 1));
+  const Value first = unary(Unary::relu, layer(sketch.rounded(sketch.x, 1, 8), 8, 20, 5, 1));
   const Stepping halving{.stride = 2, .before = 1, .after = 1};
   const Value small = sketch.rounded(apply_op(Pool{Pool::max, {3, 3}, {halving, halving}}, {first}), 2, 20);
   const Value deep = sketch.rounded(layer(small, 20, 20, 3, 20), 1, 20);
@@ -151,7 +152,7 @@ TEST_P(Narrow, MapsStayBytesThroughPoolsResizesAndJoins) {
       apply_op(Resize{}, {layer(deep, 20, 12, 1, 1) + 1, {}, sketch.constant(floats_tensor({2, 2}))});
   const Value joined =
       sketch.rounded(concat({large, layer(sketch.rounded(sketch.x, 2, 8), 8, 4, 1, 1)}, 3), 1, 16);
-  sketch.output(layer(joined, 16, 5, 3, 1));
+  sketch.output(layer(joined, 16, 5, 5, 1));
   for (const int threads : {1, 2}) {
     const std::string graph = expect_same(sketch, sketch.whole({2, 96, 130, 8}, -99, 99), 0, threads);
     EXPECT_EQ(graph.find("dequantize"), std::string::npos) << graph;
