@@ -173,8 +173,9 @@ void GroupRows::run(const Call& call) const {
   const Tensor keys = keys_of(context, call.input(0));
   const int64_t rows = keys.shape()[0], width = keys.shape().count(1, keys.rank());
   const auto compare = [width, data = keys.data<int64_t>()](int64_t a, int64_t b) {
-    return std::lexicographical_compare_three_way(data + a * width, data + (a + 1) * width, data + b * width,
-                                                  data + (b + 1) * width);
+    const int64_t* end = data + (a + 1) * width;
+    const auto [x, y] = std::mismatch<const int64_t*>(end - width, end, data + b * width);
+    return x == end ? std::strong_ordering::equal : *x <=> *y;
   };
   const Tensor work = context.temporary(DType::i64, {2, rows});
   int64_t *sequence = work.data<int64_t>(), *leaders = sequence + rows;
