@@ -71,8 +71,8 @@ Filter pillow_filter(int from, int to, bool is_cubic) {
       const double t = std::abs((place - centre + 0.5) * (1 / widening));
       return is_cubic ? cubic(t, -0.5) : std::max(0., 1 - t);
     };
-    const int start = std::max(0, static_cast<int>(centre - reach + 0.5));
-    const int end = std::min(from, static_cast<int>(centre + reach + 0.5));
+    const int start = std::max(0, static_cast<int>(std::lround(centre - reach)));
+    const int end = std::min(from, static_cast<int>(std::lround(centre + reach)));
     double total = 0;
     for (int place = start; place < end; ++place) total += share(place);
     for (int place = start; place < end; ++place) {
