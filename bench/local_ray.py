@@ -11,6 +11,8 @@ from unittest import mock
 
 # Despite its name, the second keeps Ray to the loopback address on any system.
 os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
+# On a busy machine, workers that start in advance make the node miss its own deadline.
+_LATE_WORKERS = {"enable_worker_prestart": False, "prestart_worker_first_driver": False}
 
 
 @contextmanager
@@ -23,7 +25,12 @@ def cluster(cpus: int) -> Iterator[None]:
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
         with mock.patch.dict(os.environ, HOME=home):
             ray.init(
-                "local", num_cpus=cpus, object_store_memory=200 << 20, include_dashboard=False, _temp_dir=home
+                "local",
+                num_cpus=cpus,
+                object_store_memory=200 << 20,
+                include_dashboard=False,
+                _temp_dir=home,
+                _system_config=_LATE_WORKERS,
             )
         ray.data.DataContext.get_current().enable_progress_bars = False
         try:
