@@ -121,7 +121,7 @@ void GenerateProposals::run(const Call& call) const {
           }
           return seen != considered;
         });
-    offsets[i + 1] = std::max(std::ssize(scores), offsets[i] + 1);
+    offsets[i + 1] = std::max<int64_t>(std::ssize(scores), offsets[i] + 1);
     scores.resize(offsets[i + 1]);
     boxes.resize(offsets[i + 1] * 4);
   }
