@@ -9,7 +9,7 @@ from ._errors import InputError
 
 
 class PlacedOp(NamedTuple):
-    """Where one op runs, and why that is not a better device. `subgraph` counts from 1, and is 0 on the CPU."""
+    """Where one op runs, and why not on a better device. `subgraph` counts from 1, and is 0 on the CPU."""
 
     op: str
     origin: str
