@@ -30,12 +30,12 @@ int pair_bound(const Weights::Source& source) {
 
 }  // namespace
 
-const Dots& DotWeights::quickest(const Dots& dots, const Weights::Source& source, int low, int high) {
-  const int pair = dots.shortcut ? pair_bound(source) : 0;
-  for (const Dots* form = dots.shortcut; form; form = form->shortcut) {
+const Dots& DotWeights::quickest(const Dots* dots, const Weights::Source& source, int low, int high) {
+  const int pair = dots->shortcut ? pair_bound(source) : 0;
+  for (const Dots* form = dots->shortcut; form; form = form->shortcut) {
     if (low >= form->offset && (high - form->offset) * pair <= INT16_MAX) return *form;
   }
-  return dots;
+  return *dots;
 }
 
 DotWeights::DotWeights(Packer& packer, const Dots& dots, const Source& source)

@@ -19,7 +19,7 @@ class DotWeights {
   };
 
   /// The quickest form of integers that is exact for these weights, and for bytes from `low` to `high`.
-  static const Dots& quickest(const Dots& dots, const Weights::Source& source, int low, int high);
+  static const Dots& quickest(const Dots* dots, const Weights::Source& source, int low, int high);
 
   DotWeights(Packer& packer, const Dots& dots, const Source& source);
 

@@ -13,7 +13,7 @@ constexpr bool has_sparse = trimmed::keeps("sparse"), has_halves = trimmed::keep
 constexpr bool has_narrow = has_halves || trimmed::keeps("integer_product");
 
 /// The Conv or the MatMul in an IntegerProduct; any other op is itself.
-static const Op& product_of(const Op& op) {
+static Op product_of(const Op& op) {
   const auto* integers = op.as<fused::IntegerProduct>();
   return integers ? integers->product : op;
 }
@@ -21,7 +21,7 @@ static const Op& product_of(const Op& op) {
 Product::Product(const Graph& graph, const Node& node, const kernels::Kernels& kernels,
                  const Liberties& liberties)
     : node_(&node), input_(node.inputs[0]) {
-  const Op& op = product_of(node.op);
+  const Op op = product_of(node.op);
   const Shape &in = graph.type(input_).shape, &filter = graph.type(node.inputs[1]).shape;
   const int64_t columns = graph.type(node.outputs[0]).shape.back(), terms = filter.count() / columns;
   if (node.op.as<fused::IntegerProduct>()) {
@@ -81,7 +81,7 @@ fused::CorePointer Product::make_core(kernels::Packer& packer, fused::Filter fil
     filter.scales.resize(integers->steps.size(), 1);
     std::ranges::transform(filter.scales, integers->steps, filter.scales.begin(), std::multiplies());
   }
-  const Op& op = product_of(node_->op);
+  const Op op = product_of(node_->op);
   if (const auto* conv = op.as<ConvTranspose>()) return fused::transposed_convolution(packer, *conv, filter);
   if (const auto* conv = op.as<Conv>()) {
     if (has_sparse && sparse_block_ > 0) return fused::sparse_convolution(packer, filter, sparse_block_);

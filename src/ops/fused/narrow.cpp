@@ -171,7 +171,7 @@ class Narrow final : public Core {
     };
     const auto [low, high] = bytes_read(form.input.get());
     const kernels::Dots& dots =
-        DotWeights::quickest(*dots_for(packer.kernels(), form.dtype), source_of(0, shape[0]), low, high);
+        DotWeights::quickest(dots_for(packer.kernels(), form.dtype), source_of(0, shape[0]), low, high);
     const int64_t words = ceil_div(channels, dots.terms);
     packed_.padding.resize(groups * words);
     packed_.groups.reserve(groups);
