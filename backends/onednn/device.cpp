@@ -1,8 +1,17 @@
 // oneDNN as a plug-in device.
+#include <unistd.h>
+
 #include "onednn/builder.h"
 
 namespace sampan::onednn {
 namespace {
+
+/// GNU OpenMP's threads do not come through a fork, and a child that asked for them would wait for ever.
+int usable_threads(int wanted) {
+  if (wanted == 1) return 1;
+  static const auto owner = getpid();
+  return getpid() == owner ? wanted : 1;
+}
 
 class Device final : public backend::Device {
  public:
@@ -17,7 +26,7 @@ class Device final : public backend::Device {
              static_cast<int>(isa);
     };
     if (layout == "blocked") shared_.block = has(dnnl::cpu_isa::avx512_core) ? 16 : 8;
-    shared_.threads = settings.threads;
+    shared_.threads = usable_threads(settings.threads);
     if (settings.precision == "bf16") shared_.arithmetic = dnnl::fpmath_mode::bf16;
     if (settings.precision == "fp16") shared_.arithmetic = dnnl::fpmath_mode::f16;
     const dnnl::version_t& version = *dnnl::version();

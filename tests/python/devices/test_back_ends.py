@@ -90,6 +90,21 @@ def test_threads_share_a_model_at_many_widths(device):
     assert model.placement[device] > 4 * model.placement.get("cpu", 0)
 
 
+def test_a_forked_child_loads_the_model_itself(device):
+    script = """if True:
+        import os, signal, sys, numpy, sampan
+        def answer():
+            model = sampan.load(sys.argv[1], device=sys.argv[2], threads=2)
+            return model, model.run(numpy.ones([1, 3, 64, 64], "f"))[0]
+        model, want = answer()
+        if os.fork() == 0:
+            signal.alarm(60)
+            os._exit(0 if numpy.allclose(answer()[1], want, atol=1e-5) else 1)
+        sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+    """
+    subprocess.run([sys.executable, "-c", script, BUILTIN / "det", device], check=True)
+
+
 def test_openvino_models_are_cached(openvino, diamond, checked, tmp_path):
     options = {"device": openvino, "cache_dir": tmp_path, "device_options": {"static_shapes": 1}}
     checked(diamond, **options)
