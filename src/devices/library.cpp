@@ -129,9 +129,11 @@ void* open_named(const std::string& name) {
   }
   void* library = open_library(file, why);
   const bool has_script = name == "onednn" || name == "openvino";
+  // The system may have the plug-in, but not a library that it needs. Only the loader's words tell.
   require<UnsupportedError>(
-      library, "the device \"{}\" is not available: there is no {} in {}or the system's folders{}", name,
-      file, looked, has_script ? text("; `scripts/device {}` in Sampan's source installs it", name) : "");
+      library, "the device \"{}\" is not available: there is no {} in {}and the system loads none ({}){}",
+      name, file, looked, why,
+      has_script ? text("; `scripts/device {}` in Sampan's source installs it", name) : "");
   return library;
 }
 

@@ -1,7 +1,10 @@
 """A missing or failing device, and a wrong option, get an error that names the cause."""
 
 import multiprocessing
+import os
+import re
 import subprocess
+import sys
 
 import pytest
 import sampan
@@ -95,3 +98,14 @@ def test_a_forked_child_is_told_to_load_again(diamond, checked):
     process.start()
     process.join(60)
     assert process.exitcode == 0
+
+
+def test_a_system_plug_in_that_lacks_a_library_says_which(diamond, build_probe, tmp_path):
+    driver = build_probe("driver", "-Wl,-soname,libvendor.so.7")
+    build_probe("npu", "-Wl,--no-as-needed", driver).rename(tmp_path / "libsampan_npu.so")
+    command = [sys.executable, "-m", "sampan", "inspect", diamond, "--device", "npu"]
+    folders = f"{tmp_path}:{os.environ.get('LD_LIBRARY_PATH', tmp_path)}"
+    done = subprocess.run(
+        command, env=os.environ | {"LD_LIBRARY_PATH": folders}, capture_output=True, text=True
+    )
+    assert re.search('"npu" is not available: .*libvendor.so.7', done.stderr)
