@@ -18,7 +18,7 @@ struct Settings {
   optimize::Recipe recipe;
 };
 
-/// The .npy and .npz files in a folder and below it, or one such file.
+/// The .npy and .npz files in a folder and below it, but for hidden ones; or one such file.
 optimize::Samples arrays_in(const std::string& folder) {
   const auto is_array = [](const fs::path& path) {
     return (path.extension() == ".npy" || path.extension() == ".npz") &&
@@ -29,8 +29,10 @@ optimize::Samples arrays_in(const std::string& folder) {
   if (is_array(folder) && !fs::is_directory(folder, error)) {
     files = {folder};
   } else {
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder, error)) {
-      if (is_array(entry.path()) && entry.is_regular_file()) files.push_back(entry.path().string());
+    for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
+         entry.increment(error)) {
+      if (entry->path().filename().string().starts_with('.')) entry.disable_recursion_pending();
+      if (is_array(entry->path()) && entry->is_regular_file()) files.push_back(entry->path().string());
     }
     require(!error, "{}: {}", folder, error.message());
   }

@@ -89,7 +89,11 @@ class _Reader:
         named = item if isinstance(item, Mapping) else {"": item}
         # Beside the inputs there may be labels or file names.
         arrays = {str(key): _as_array(value, name) for key, value in named.items()}
-        return [{key: _arguments.array(key, x, None) for key, x in arrays.items() if x.dtype.kind in "biuf"}]
+        numbers = {key: x for key, x in arrays.items() if x.dtype.kind in "biuf"}
+        try:
+            return [{key: _arguments.array(key, x, None) for key, x in numbers.items()}]
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
 
 
 def _as_array(value: object, name: str) -> NDArray[Any]:

@@ -49,7 +49,7 @@ class _Agreement:
     least_cosine: float = math.inf
     other_shapes: int = 0
 
-    def add(self, ours: NDArray[Any], theirs: NDArray[Any]) -> None:
+    def add(self, ours: NDArray[Any], theirs: NDArray[Any], place: str) -> None:
         if ours.shape != theirs.shape:
             self.other_shapes += 1
             return
@@ -62,10 +62,17 @@ class _Agreement:
         if ours.ndim > 1 and ours.shape[axis] > 1:
             self._count(ours.argmax(axis) == theirs.argmax(axis))
         a, b = ours.astype(np.float64).ravel(), theirs.astype(np.float64).ravel()
+        # Masked scores are infinite in both.
+        counted = np.isfinite(a) | (a != b)
+        a, b = a[counted], b[counted]
+        if np.isinf(a).any() or np.isinf(b).any():
+            raise InputError(f'{place}: only one of the models gives an infinity in "{self.name}"')
         self.error += float(np.square(a - b).sum())
         self.energy += float(b @ b)
         if lengths := float(np.linalg.norm(a) * np.linalg.norm(b)):
             self.least_cosine = float(np.minimum(self.least_cosine, a @ b / lengths))
+        elif a.any() or b.any():
+            self.least_cosine = min(self.least_cosine, 0)
 
     def _count(self, same: NDArray[np.bool_]) -> None:
         self.alike += int(same.sum())
@@ -90,13 +97,19 @@ class _Entrant:
 
     def run(self, entry: _lists.Entry, contents: Any) -> list[NDArray[Any]]:
         """`contents` are pixels, or arrays by name."""
+        lod = {}
         if isinstance(contents, np.ndarray):
             self._feeder = self._feeder or Feeder(self._path, self._settings)
             feed = self._feeder.feed(contents, entry.path)
         else:
             feed = _conformed(contents, self.model.inputs)
+            lod = {name: [contents[f"{name}.lod"]] for name in feed if f"{name}.lod" in contents}
         try:
-            outputs = self.model.run(feed)
+            outputs = self.model.run(feed, lod=lod)
+            # An arg max would take a NaN for class 0, and count it as an answer.
+            for info, output in zip(self.model.outputs, outputs, strict=True):
+                if output.dtype.kind == "f" and np.isnan(output).any():
+                    raise InputError(f'{self.name} gives NaN in its output "{info.name}"')
             if entry.label is not None:
                 self.scores.add(outputs[0], entry.label)
         except InputError as error:
@@ -160,7 +173,7 @@ def run(names: list[str], options: _native.Options, shows_progress: bool, flags:
             contents = _calibration.load(entry.path) if is_array else _picture.rgb(entry.path)
             outputs = [entrant.run(entry, contents) for entrant in entrants]
             for index, agreement in enumerate(agreements):
-                agreement.add(outputs[0][index], outputs[1][index])
+                agreement.add(outputs[0][index], outputs[1][index], entry.place)
 
     def share(hits: int) -> float | None:
         return hits / len(entries) if has_labels else None

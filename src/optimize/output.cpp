@@ -26,7 +26,9 @@ Output::Output(fs::path path, const fs::path& model) : path_(std::move(path)) {
     return;
   }
   // Unlike a .sampan file, which is made again from its source, these could be the only copy of a model.
-  require(!fs::equivalent(graph, path_, ignored) &&
+  const bool is_its_stem =
+      !graph.has_extension() && fs::equivalent(graph, fs::path(path_).replace_extension(), ignored);
+  require(!fs::equivalent(graph, path_, ignored) && !is_its_stem &&
               !fs::exists(fs::path(path_).replace_extension(".pdmodel"), ignored),
           "writing {} would replace the weights of the model of that name: choose another", name);
 }

@@ -32,6 +32,10 @@ Sample conformed(const Sample& given, const std::vector<Port>& ports) {
             ports.size() > 1 ? "; a model with several inputs takes them by name, as in a .npz file" : "");
     Input input{port.name, found->tensor, found->lod};
     Tensor& x = input.tensor;
+    // A .npy file of uint16 is read as bfloat16, but here it is more likely a picture's pixels.
+    require(x.dtype() != DType::bf16 || port.dtype == DType::bf16,
+            "the input \"{}\" must be {}, ready for the model, not uint16 or bfloat16", port.name,
+            port.dtype);
     if (is_float(x.dtype()) == is_float(port.dtype)) x = converted(x, port.dtype);
     require(x.dtype() == port.dtype, "the input \"{}\" must be {}, ready for the model, not {}", port.name,
             port.dtype, x.dtype());

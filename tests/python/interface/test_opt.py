@@ -22,6 +22,9 @@ def test_the_command_writes_a_file_that_the_others_take(command, detector, pictu
     assert_all_close(got, want, terms=1000)
     assert "must end in .sampan" in command("opt", detector, "-o", tmp_path / "det.bin", status=1)
     assert "would replace" in command("opt", detector, "-o", detector / "inference.json", status=1)
+    (detector / "inference.json").rename(detector / "model")
+    (detector / "inference.pdiparams").rename(detector / "model.pdiparams")
+    assert "would replace" in command("opt", detector, "-o", detector / "model.json", status=1)
 
 
 def test_inspect_lists_the_parts_for_a_trimmed_build(command, detector, tmp_path):

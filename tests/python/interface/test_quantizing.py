@@ -165,6 +165,8 @@ def test_the_command_calibrates_on_arrays(transformer, command, tmp_path):
     folder, output = tmp_path / "samples", tmp_path / "q.sampan"
     folder.mkdir()
     (folder / "notes.txt").write_text("not a sample")
+    (folder / ".trash").mkdir()
+    np.savez(folder / ".trash" / "old.npz", **sentences(2))
     np.savez(folder / "a.npz", **sentences(4), label=3)
     one = sentences(1, seed=1)
     np.savez(folder / "b.npz", tokens=one["tokens"][0].astype(np.int32), mask=one["mask"][0].astype(float))
@@ -173,6 +175,9 @@ def test_the_command_calibrates_on_arrays(transformer, command, tmp_path):
     before = output.read_bytes()
     np.save(folder / "c.npy", one["tokens"])
     assert 'c.npy: there is no array for the input "tokens"' in command(*flags, status=1)
+    (folder / "c.npy").unlink()
+    np.savez(folder / "d.npz", tokens=one["tokens"], mask=one["mask"].astype(np.uint16))
+    assert re.search('d.npz: .*"mask" .*uint16', command(*flags, status=1))
     assert output.read_bytes() == before
 
 
@@ -253,3 +258,27 @@ def test_eval(command, tmp_path):
     assert "agreement 100.00%  error 0.00%" in evaluate("all red.png", "--against", models[0])
     assert 'line 2: there is no file "gone.png"' in evaluate("all red.png 0\ngone.png 1", status=1)
     assert "line 1: there is no class 8" in evaluate("all red.png 8", status=1)
+
+
+@pytest.mark.parametrize("launcher", ["python"], indirect=True)
+def test_eval_hides_no_broken_output(command, tmp_path):
+    spec = ([None, 4], "float32", "x")
+    relu, log = saved(tmp_path / "relu", ops.relu, spec), saved(tmp_path / "log", ops.log, spec)
+    listed = tmp_path / "val.txt"
+    listed.write_text("a.npy 0")
+
+    def evaluate(numbers, model, other, status=0):
+        np.save(tmp_path / "a.npy", np.float32(numbers))
+        return command("eval", model, listed, "--against", other, status=status)
+
+    assert re.search("line 1: .*log gives NaN", evaluate([-1] * 4, log, relu, status=1))
+    assert "line 1: only one of the models gives an infinity" in evaluate([0, 1, 2, 3], log, relu, status=1)
+    assert "error 0.00%  least cosine 1.00000" in evaluate([0, 1, 2, 3], log, log)
+    assert "error 100.00%  least cosine 0.00000" in evaluate([1] * 4, log, relu)
+
+
+@pytest.mark.parametrize("launcher", ["python"], indirect=True)
+def test_eval_takes_sequences(command, corpus, tmp_path):
+    model = corpus / "old_lac_seg_gru"
+    np.savez(tmp_path / "a.npz", words=np.arange(5).reshape(5, 1), **{"words.lod": [0, 2, 5]})
+    assert "agreement 100.00%" in command("eval", model, tmp_path, "--against", model)
