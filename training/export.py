@@ -91,6 +91,10 @@ def export(network: Network, folder: Path) -> None:
     else:
         model = _Model((0.5,) * 3, (0.5,) * 3, network, _step_probabilities)
         height, config = LINE_HEIGHT, _RECOGNIZER_YAML
+    for parameter in model.parameters():
+        # A last byte of zero moves a weight by at most 1 in 65,000, and helps the wheel to compress.
+        bits = parameter.numpy().view(np.uint32)
+        parameter.set_value(((bits + 128) >> 8 << 8).view(np.float32))
     jit.save(model, folder / "inference", [jit.InputSpec([None, 3, height, None], "float32", "x")])
     (folder / "inference.yml").write_text(config)
 
