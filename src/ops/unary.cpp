@@ -86,7 +86,12 @@ void map_floats(const Unary& op, const Map& map) {
     case Unary::lgamma: return map([](T x) { return log_gamma(x); });
     case Unary::floor: return map([](T x) { return std::floor(x); });
     case Unary::ceil: return map([](T x) { return std::ceil(x); });
-    case Unary::round: return map([](T x) { return std::round(x); });
+    case Unary::round:
+      // MinGW's std::round takes the float just below a half up.
+      return map([](T x) {
+        const T whole = std::trunc(x);
+        return std::abs(x - whole) >= T{0.5} ? whole + std::copysign(T{1}, x) : whole;
+      });
     case Unary::round_even: return map([](T x) { return std::nearbyint(x); });
     default: return map([](T x) { return std::trunc(x); });
   }
