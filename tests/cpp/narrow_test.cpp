@@ -286,7 +286,8 @@ TEST_P(Narrow, SixteenBitsAreUsedOrSaidNotToBe) {
 TEST_P(Narrow, SparseKernelsTakeOnlyLayersThatAreSparseEnough) {
   for (unsigned seed = 0; seed < 12; ++seed) {
     Quantized sketch(4, seed + 1);
-    const int64_t inputs = 250 + seed, outputs = 130, block = 1 + seed % 2, kept = seed < 9 ? 12 : 1;
+    // Too few outputs for a crossed product, which would not be exact.
+    const int64_t inputs = 250 + seed, outputs = 90, block = 1 + seed % 2, kept = seed < 9 ? 12 : 1;
     const Tensor w = sketch.whole({outputs, inputs, 1, 1}, 1, 9);
     for (int64_t i = 0; i < outputs / block * inputs; ++i) {
       if (sketch.dice.between(1, kept) == 1 && i >= inputs) continue;
