@@ -15,9 +15,9 @@ HEAD = """# Written by scripts/write_stubs.py.
 from builtins import bool, float, int, str
 from typing import Any
 
-from . import _types as _t
 """
-TENSOR = """from collections.abc import Iterator
+TENSOR = """from . import _types as _t
+from collections.abc import Iterator
 from numpy.typing import NDArray
 
 functions: dict[str, Any]
@@ -72,7 +72,7 @@ def definition(name: str, parameters: list[str], result: str, summary: str = "",
 
 
 def stubs() -> dict[Path, str]:
-    functions = HEAD + "from ._tensor_type import Tensor\n\n"
+    functions = HEAD + "from ._eager import _types as _t\nfrom ._eager._tensor_type import Tensor\n\n"
     for name in ops.__all__:
         functions += definition(name, *getattr(ops, name)._stub)
 
@@ -85,7 +85,7 @@ def stubs() -> dict[Path, str]:
         if hasattr(member, "_stub"):
             spelled, result, summary = member._stub
             tensor += definition(name, ["self", *spelled[1:]], result, summary, indent="    ")
-    return {PACKAGE / "ops.pyi": functions, PACKAGE / "_tensor_type.pyi": tensor}
+    return {PACKAGE / "ops.pyi": functions, PACKAGE / "_eager/_tensor_type.pyi": tensor}
 
 
 if __name__ == "__main__":

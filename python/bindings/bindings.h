@@ -35,7 +35,7 @@ std::string from_str(nb::handle str);
 /// Takes a str, bytes or a path object.
 std::filesystem::path to_path(nb::handle path);
 
-/// Samples that a `sampan._calibration.Sources` reads.
+/// Samples that a `sampan._optimize._calibration.Sources` reads.
 optimize::Samples to_samples(nb::handle sources);
 
 /// Lets other Python threads run for as long as it lives.

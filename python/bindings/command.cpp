@@ -32,7 +32,7 @@ int run_on_pictures(const cli::PictureRequest& request) {
 optimize::Samples find_samples(const std::string& model, const std::string& folder,
                                const std::string& settings) {
   try {
-    const nb::object find = nb::module_::import_("sampan._calibration").attr("sources");
+    const nb::object find = nb::module_::import_("sampan._optimize._calibration").attr("sources");
     return to_samples(find(as_typed(model), as_typed(folder), as_typed(settings)));
   } catch (const nb::python_error& error) {
     throw Error(from_str(nb::str(error.value())));

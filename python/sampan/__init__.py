@@ -9,8 +9,8 @@ from ._native import version as __version__
 
 if TYPE_CHECKING:
     from . import compat, jit, nn, ops, optimizer
-    from ._drawing import draw
-    from ._grad_mode import (
+    from ._documents._pages import pages
+    from ._eager._grad_mode import (
         get_device,
         get_num_threads,
         is_grad_enabled,
@@ -19,22 +19,29 @@ if TYPE_CHECKING:
         set_device,
         set_num_threads,
     )
-    from ._ocr import OCR, Page, Table, TableCell, TextLine
-    from ._opt import LayerReport, QuantizationReport, opt
-    from ._pages import pages
-    from ._state import load_state, save
-    from ._tasks import Classification, Classifier, Detection, Detector, Segmentation, Segmenter
-    from ._tensor import Tensor, as_tensor, tensor, to_tensor
+    from ._eager._state import load_state, save
+    from ._eager._tensor import Tensor, as_tensor, tensor, to_tensor
+    from ._optimize._opt import LayerReport, QuantizationReport, opt
+    from ._vision._drawing import draw
+    from ._vision._ocr import OCR, Page, Table, TableCell, TextLine
+    from ._vision._tasks import Classification, Classifier, Detection, Detector, Segmentation, Segmenter
 else:
     # These would slow the start of every program that only runs models, so they load when first used.
     _LAZY = {
-        "_drawing": ("draw",),
-        "_ocr": ("OCR", "Page", "Table", "TableCell", "TextLine"),
-        "_tasks": ("Classification", "Classifier", "Detection", "Detector", "Segmentation", "Segmenter"),
-        "_opt": ("LayerReport", "QuantizationReport", "opt"),
-        "_pages": ("pages",),
-        "_tensor": ("Tensor", "as_tensor", "tensor", "to_tensor"),
-        "_grad_mode": (
+        "_vision._drawing": ("draw",),
+        "_vision._ocr": ("OCR", "Page", "Table", "TableCell", "TextLine"),
+        "_vision._tasks": (
+            "Classification",
+            "Classifier",
+            "Detection",
+            "Detector",
+            "Segmentation",
+            "Segmenter",
+        ),
+        "_optimize._opt": ("LayerReport", "QuantizationReport", "opt"),
+        "_documents._pages": ("pages",),
+        "_eager._tensor": ("Tensor", "as_tensor", "tensor", "to_tensor"),
+        "_eager._grad_mode": (
             "get_device",
             "get_num_threads",
             "is_grad_enabled",
@@ -48,7 +55,7 @@ else:
         "nn": ("nn",),
         "ops": ("ops",),
         "optimizer": ("optimizer",),
-        "_state": ("load_state", "save"),
+        "_eager._state": ("load_state", "save"),
     }
 
     def __getattr__(name):
@@ -59,7 +66,10 @@ else:
                 module = import_module(f".{home}", __name__)
                 globals()[name] = module if name == home else getattr(module, name)
                 return globals()[name]
-        if not name.startswith("_") and name in (paddle := import_module("._as_paddle", __name__)).NAMES:
+        if (
+            not name.startswith("_")
+            and name in (paddle := import_module("._eager._as_paddle", __name__)).NAMES
+        ):
             globals()[name] = paddle.NAMES[name]
             return globals()[name]
         raise AttributeError(f"module 'sampan' has no attribute {name!r}")

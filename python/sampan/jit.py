@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._arrays import describe
+from ._eager._arrays import describe
+from ._eager._grad_mode import no_grad
+from ._eager._tensor import Tensor, tensor
 from ._errors import Error, InputError
-from ._grad_mode import no_grad
-from ._tensor import Tensor, tensor
 from .nn import Layer, Parameter
 
 __all__ = ["InputSpec", "TranslatedLayer", "load", "save"]

@@ -4,8 +4,8 @@
 from builtins import bool, float, int, str
 from typing import Any
 
-from . import _types as _t
-from ._tensor_type import Tensor
+from ._eager import _types as _t
+from ._eager._tensor_type import Tensor
 
 def abs(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """|x|."""

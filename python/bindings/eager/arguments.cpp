@@ -13,7 +13,7 @@ constexpr size_t max_numbers = 1 << 20;
 
 bool is_list(PyObject* object) { return PyList_Check(object) || PyTuple_Check(object); }
 
-nb::object helper(const char* name) { return nb::module_::import_("sampan._arrays").attr(name); }
+nb::object helper(const char* name) { return nb::module_::import_("sampan._eager._arrays").attr(name); }
 
 /// Calls `take` for each number in a number, tensor, array or list of those, and is false if any is refused.
 bool for_numbers(PyObject* object, FunctionRef<bool(const Number&)> take,

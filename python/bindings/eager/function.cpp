@@ -44,7 +44,7 @@ class Callable {
 
   Callable(const eager::Function& function, bool in_place) : function_(function), in_place_(in_place) {
     const nb::tuple parsed =
-        nb::borrow<nb::tuple>(nb::module_::import_("sampan._signatures").attr("parse")(function.signature));
+        nb::borrow<nb::tuple>(nb::module_::import_("sampan._eager._signatures").attr("parse")(function.signature));
     name_ = from_str(parsed[0]) + (in_place ? "_" : "");
     for (const nb::handle each : parsed[1]) {
       const std::string type = from_str(each[1]);
@@ -196,7 +196,7 @@ PyObject* bind_to(PyObject* self, PyObject* instance, PyObject*) {
 PyObject* describe_function(PyObject* self, void* what) {
   return guarded<PyObject*>("", nullptr, [&] {
     const Callable& callable = callable_of(self);
-    const nb::object maker = nb::module_::import_("sampan._signatures").attr(static_cast<const char*>(what));
+    const nb::object maker = nb::module_::import_("sampan._eager._signatures").attr(static_cast<const char*>(what));
     return maker(callable.function().signature, callable.function().doc, callable.is_in_place())
         .release()
         .ptr();

@@ -240,7 +240,7 @@ class Predictor:
         if inputs is None:
             session.run()
             return None
-        from .._tensor import tensor
+        from .._eager._tensor import tensor
 
         if len(inputs) != len(session.inputs):
             raise InputError(f"the model takes {self.get_input_names()}, but {len(inputs)} inputs were given")

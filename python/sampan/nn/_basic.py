@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from .. import ops
-from .._arrays import describe
+from .._eager._arrays import describe
+from .._eager._grad_mode import no_grad
+from .._eager._tensor import Tensor
 from .._errors import InputError
-from .._grad_mode import no_grad
-from .._tensor import Tensor
 from ..ops import linear
 from ._layer import Attr, Layer
 

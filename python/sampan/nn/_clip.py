@@ -1,8 +1,8 @@
 import math
 from collections.abc import Iterable
 
+from .._eager._tensor import Tensor, functions
 from .._errors import InputError
-from .._tensor import Tensor, functions
 
 
 class ClipGradByGlobalNorm:

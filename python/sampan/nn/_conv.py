@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .. import ops
+from .._eager._tensor import Tensor
 from .._errors import InputError
-from .._tensor import Tensor
 from ._layer import Attr, Layer
 from .initializer import Normal
 

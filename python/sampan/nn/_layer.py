@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from .. import ops
-from .._arrays import describe
+from .._eager._arrays import describe
+from .._eager._tensor import Tensor, tensor
 from .._errors import InputError
-from .._tensor import Tensor, tensor
 from .initializer import Constant, Initializer, XavierUniform
 
 _L = TypeVar("_L", bound="Layer")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .. import ops
-from .._tensor import Tensor
+from .._eager._tensor import Tensor
 from ._basic import Applies
 from ._layer import Layer
 

@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 from .. import ops
+from .._eager._tensor import Tensor
 from .._errors import InputError
-from .._tensor import Tensor
 from ._basic import Applies
 from ._conv import Ints
 from ._layer import Attr, Layer, Parameter

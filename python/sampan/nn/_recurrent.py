@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from .. import ops
+from .._eager._tensor import Tensor, functions
 from .._errors import InputError
-from .._tensor import Tensor, functions
 from ..ops import matmul
 from ._layer import Attr, Layer
 from .initializer import Uniform

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from .. import ops
+from .._eager._tensor import Tensor, tensor
 from .._errors import InputError
-from .._tensor import Tensor, tensor
 
 __all__ = [
     "Assign",

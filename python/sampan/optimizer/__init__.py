@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .. import ops
-from .._arrays import describe
+from .._eager._arrays import describe
+from .._eager._tensor import Tensor, functions
 from .._errors import InputError
-from .._tensor import Tensor, functions
 from ..nn import ClipGradByGlobalNorm
 from ..nn._layer import fitted
 from . import lr

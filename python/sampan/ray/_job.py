@@ -13,8 +13,11 @@ from typing import Any, NamedTuple
 import ray
 import ray.data
 
-from .. import _arguments, _batch, _finding, _ocr, _pages
+from .. import _arguments
+from .._commands import _batch
+from .._documents import _finding, _pages
 from .._errors import Error, InputError, MemoryError
+from .._vision import _ocr
 from . import _parts
 
 # Up to this many files, counting their pages here is quicker than starting tasks to do it.

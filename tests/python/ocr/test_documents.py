@@ -11,7 +11,8 @@ import pypdfium2
 import pytest
 import sampan
 from PIL import Image
-from sampan import _batch, _pdf_page, _searchable
+from sampan._commands import _batch
+from sampan._documents import _pdf_page, _searchable
 
 
 def save_all(pictures, path, **options):

@@ -183,7 +183,7 @@ def test_a_sampan_file_brings_its_settings(tmp_path):
 
 
 def test_chinese_labels_are_drawn_with_no_font_installed(monkeypatch, caplog):
-    monkeypatch.setattr("sampan._lettering._SYSTEM_FONTS", ())
+    monkeypatch.setattr("sampan._vision._lettering._SYSTEM_FONTS", ())
     black = np.zeros((200, 300, 3), np.uint8)
     drawings = [
         sampan.draw(black, [sampan.Detection(0, label, 0.5, (50, 60, 200, 150))]).tobytes()

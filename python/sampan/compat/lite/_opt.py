@@ -12,7 +12,7 @@ from typing import Any
 
 from ... import _files, _native
 from ..._errors import Error, InputError
-from ..._opt import opt
+from ..._optimize._opt import opt
 from .._session import Source, Text
 
 VERSION = f"v2.13 (Sampan {_native.version})"

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from . import nn, ops
+from .. import nn, ops
 from ._state import DTYPES
 
 NAMES: dict[str, Any] = {

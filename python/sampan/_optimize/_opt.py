@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from . import _arguments, _native
-from ._errors import InputError
+from .. import _arguments, _native
+from .._errors import InputError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

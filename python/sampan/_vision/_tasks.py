@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from . import _arguments, _native, _picture
-from ._errors import InputError
+from .. import _arguments, _native
+from .._documents import _picture
+from .._errors import InputError
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from ._arguments import Path
+    from .._arguments import Path
 
 
 class Classification(NamedTuple):

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _arguments, _model, _native, _ocr
-from ._errors import InputError
+from .. import _arguments, _model, _native
+from .._errors import InputError
+from .._vision import _ocr
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -6,8 +6,8 @@ import operator
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, ParamSpec, TypeVar, cast
 
-from . import _arguments, _native
-from ._errors import InputError
+from .. import _arguments, _native
+from .._errors import InputError
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")

@@ -17,7 +17,7 @@ from PIL import Image
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from ._ocr import TextLine
+    from .._vision._ocr import TextLine
 
 # In thousandths of the font's size. Chinese characters are square, and others about half as wide.
 _GLYPHS = _MISSING, _SPACE, _NARROW, _WIDE = 600, 250, 500, 1000

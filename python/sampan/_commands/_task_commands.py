@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 import numpy as np
 from PIL import Image
 
-from . import _drawing, _native
+from .. import _native
+from .._errors import InputError
+from .._vision import _drawing
+from .._vision._tasks import Classification, Classifier, Detection, Detector, Segmenter, _Task
 from ._batch import Batch, Page
-from ._errors import InputError
-from ._tasks import Classification, Classifier, Detection, Detector, Segmenter, _Task
 
 _T = TypeVar("_T", bound=_Task)
 

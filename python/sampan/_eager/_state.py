@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._errors import InputError, ModelError, UnsupportedError
 from ._arrays import describe
-from ._errors import InputError, ModelError, UnsupportedError
 from ._tensor import Tensor, tensor
 
 _MAGIC, _VERSION = b"SAMPANST", 1

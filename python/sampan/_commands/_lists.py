@@ -8,7 +8,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from ._errors import InputError
+from .._errors import InputError
 
 MOST_BYTES = 1 << 28
 _SEPARATORS = " \t\xa0,;|"

@@ -5,14 +5,15 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from . import _arguments, _native, _picture
-from ._errors import InputError, ModelError
+from .. import _arguments, _native
+from .._documents import _picture
+from .._errors import InputError, ModelError
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from ._arguments import Path
+    from .._arguments import Path
 
 BUILTIN = "builtin"
 _DEFAULTS = {"det": "PaddlePaddle/PP-OCRv5_mobile_det", "rec": "PaddlePaddle/PP-OCRv5_mobile_rec"}
@@ -63,12 +64,12 @@ class Page(NamedTuple):
 
 
 def _builtin(stage: str) -> str:
-    return os.path.join(os.path.dirname(__file__), BUILTIN, stage)
+    return os.path.join(os.path.dirname(os.path.dirname(__file__)), BUILTIN, stage)
 
 
 def _defaults(stages: list[str]) -> dict[str, Path]:
     """The hub's models for these stages, or else the built-in ones."""
-    from . import _hub
+    from .. import _hub
 
     folders: dict[str, Path] = {}
     for stage in stages:

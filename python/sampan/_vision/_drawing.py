@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFilter
 
-from . import _picture
-from ._errors import InputError
+from .._documents import _picture
+from .._errors import InputError
 from ._lettering import lettering
 from ._ocr import Page, TextLine
 from ._tasks import Classification, Detection, Segmentation

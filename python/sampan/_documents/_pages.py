@@ -15,8 +15,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 from PIL import Image
 
-from . import _native, _picture
-from ._errors import InputError, MemoryError
+from .. import _native
+from .._errors import InputError, MemoryError
+from . import _picture
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
-from . import _files, _finding, _pages
-from ._errors import InputError, MemoryError
+from .. import _files
+from .._documents import _finding, _pages
+from .._errors import InputError, MemoryError
 
 if TYPE_CHECKING:
     import numpy as np

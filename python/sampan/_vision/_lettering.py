@@ -10,10 +10,11 @@ from collections.abc import Iterator
 
 from PIL import Image, ImageDraw, ImageFont
 
-from ._errors import InputError
+from .._errors import InputError
 
 _OWN_FONTS = [
-    os.path.join(os.path.dirname(__file__), "builtin", "fonts", name) for name in ("letters.ttf", "hanzi.ttf")
+    os.path.join(os.path.dirname(os.path.dirname(__file__)), "builtin", "fonts", name)
+    for name in ("letters.ttf", "hanzi.ttf")
 ]
 # Pillow looks for these in the folders where Linux, macOS and Windows keep fonts.
 _SYSTEM_FONTS = (

@@ -7,7 +7,7 @@ import warnings
 from importlib import import_module
 from typing import Any
 
-from . import _native
+from .. import _native
 from ._batch import Batch
 
 # Each command's module and function. That takes the batch, and the options and its flags as keywords.

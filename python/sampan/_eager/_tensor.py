@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
+from .. import _native
+from .._errors import InputError
 from ._arrays import as_array_or_none, describe
-from ._errors import InputError
 from ._grad_mode import no_grad
 from ._tensor_type import Tensor, functions
 

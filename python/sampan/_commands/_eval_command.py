@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _arguments, _calibration, _lists, _model, _native, _picture
+from .. import _arguments, _model, _native
+from .._documents import _picture
+from .._errors import InputError
+from .._optimize import _calibration
+from .._optimize._feeding import Feeder
+from . import _lists
 from ._batch import plain
-from ._errors import InputError
-from ._feeding import Feeder
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -13,16 +13,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pypdfium2
 
-from . import _files, _pages, _pdf_page, _picture
-from ._errors import Error, InputError
+from .. import _files
+from .._errors import Error, InputError
+from . import _pages, _pdf_page, _picture
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from . import _ocr
-    from ._batch import Batch, Page
+    from .._commands._batch import Batch, Page
+    from .._vision import _ocr
+    from .._vision._ocr import TextLine
     from ._finding import Found
-    from ._ocr import TextLine
 
 _LONGEST_SIDE = 14400  # Points. Viewers refuse larger pages.
 

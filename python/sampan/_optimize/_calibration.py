@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from . import _arguments, _finding, _pages, _picture
-from ._errors import InputError
+from .. import _arguments
+from .._documents import _finding, _pages, _picture
+from .._errors import InputError
 from ._feeding import Feeder
 
 if TYPE_CHECKING:

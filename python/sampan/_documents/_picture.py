@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 from PIL import Image, ImageStat, UnidentifiedImageError
 
-from . import _native
-from ._errors import InputError, MemoryError
+from .. import _native
+from .._errors import InputError, MemoryError
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import _native, _ocr
+from .. import _native
+from .._errors import InputError
+from .._vision import _ocr
 from ._batch import Batch, Page
-from ._errors import InputError
 
 _HTML_HEAD = """<!doctype html>
 <meta charset="utf-8">
@@ -28,7 +29,7 @@ def run(
         raise InputError("--tables needs a model of table structure: name one with --table")
     searchable = None
     if pdf is not None:
-        from ._searchable import SearchablePdfs
+        from .._documents._searchable import SearchablePdfs
 
         searchable = SearchablePdfs(batch, pdf)
     ocr = _ocr.load(options, **models)
@@ -47,7 +48,7 @@ def run(
                 # Without the byte order mark, Excel does not take it for UTF-8.
                 batch.write(tables, page, f"_table{number}", ".csv", table.csv.encode("utf-8-sig"))
         if draw is not None:
-            from . import _drawing
+            from .._vision import _drawing
 
             batch.write(draw, page, "_ocr", ".png", _drawing.png(_drawing.draw(found.pixels, found)))
         if searchable is not None:

@@ -1,0 +1,1 @@
+"""People's files as pixels: pictures, TIFFs and PDFs, and searchable PDFs made from them."""

@@ -1,0 +1,1 @@
+"""Eager mode behind `sampan.ops`: the tensor type, the context of a thread, and saved state."""

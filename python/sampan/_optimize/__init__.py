@@ -1,0 +1,1 @@
+"""`sampan.opt`, and the samples that it calibrates on."""

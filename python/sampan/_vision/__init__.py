@@ -1,0 +1,1 @@
+"""OCR, the other tasks on pictures, and drawing what they find."""
