@@ -174,7 +174,7 @@ def test_the_version_that_is_written_has_a_sample(file):
 
 def test_the_ops_are_as_the_specification_lists_them():
     """A new op, attribute or choice is added to the list. A change to anything else breaks users' files."""
-    page = (ROOT / "docs" / "sampan-format.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reference" / "sampan-format.md").read_text(encoding="utf-8")
     assert _native.stored_ops() == page.split("```text\n")[-1].split("\n```")[0].splitlines()
 
 
