@@ -35,7 +35,7 @@ target_link_libraries(sampan_dependencies INTERFACE ${CMAKE_DL_LIBS})
 target_link_libraries(sampan_core PUBLIC sampan_dependencies)
 set_source_files_properties(src/kernels/dispatch.cpp PROPERTIES COMPILE_DEFINITIONS "${sampan_kernel_definitions}")
 # GCC's -O2 does not vectorize these files' loops over pixels.
-set_source_files_properties(src/vision/filter.cpp src/vision/pictures.cpp
+set_source_files_properties(src/vision/filter.cpp src/vision/picture.cpp
   src/vision/image.cpp src/vision/resize.cpp src/vision/warp.cpp src/vision/regions.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 

@@ -23,7 +23,7 @@ struct OcrModels {
   std::filesystem::path unwarp{};
   /// If given, finds the rows and cells of a table: SLANet or SLANet_plus.
   std::filesystem::path table{};
-  /// The table model's tokens, one a line. Needed if it has no inference.yml, and not the usual 48.
+  /// The table model's tokens, one a line. Needed if it has no inference.yml and they are not the usual 48.
   std::filesystem::path table_dictionary{};
   /// Finds the tables on a page. Without it, `table` takes the whole picture for one.
   std::filesystem::path layout{};
@@ -42,7 +42,7 @@ struct TableCell {
   /// Its lines, joined by spaces.
   std::string text;
   /// Its top left place in the table, counted from 0, and how many rows and columns it spans.
-  int row = 0, column = 0, rows = 1, columns = 1;
+  int row = 0, column = 0, row_span = 1, column_span = 1;
   bool is_header = false;
   Box box{};
 };
@@ -63,7 +63,7 @@ struct SAMPAN_API Table {
 struct Page {
   /// What the boxes refer to: the picture, once it has been turned and unwarped. If it needed neither, this
   /// is a view of the caller's pixels, with no owner.
-  Bitmap picture{};
+  Picture picture{};
   /// The degrees by which the picture was turned anticlockwise: 0, 90, 180 or 270.
   int rotation = 0;
   std::vector<TextLine> lines{};

@@ -5,6 +5,5 @@
 #include <sampan/model.h>
 #include <sampan/ocr.h>
 #include <sampan/picture.h>
-#include <sampan/pictures.h>
 #include <sampan/tasks.h>
 #include <sampan/tensor.h>

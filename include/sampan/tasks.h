@@ -9,6 +9,7 @@
 
 namespace sampan {
 
+/// A model, and how its answers are to be read.
 struct Task {
   /// A path that `Model::load` takes.
   std::filesystem::path model{};
@@ -31,6 +32,8 @@ struct Classification {
 
 struct Detection : Classification {
   Box box{};
+  /// Only from a model of rotated boxes, such as PP-YOLOE-R. `box` is then the level rectangle around them.
+  std::optional<std::array<Point, 4>> corners{};
 };
 
 /// Tells what a picture shows. A model with no settings is taken to be trained on ImageNet's usual steps.
@@ -41,8 +44,9 @@ class SAMPAN_API Classifier {
   /// The best first.
   std::vector<Classification> classify(const Picture& picture, const RunOptions& options = {}) const;
 
-  /// Empty if the classes have no names.
+  /// The names of the classes. Empty if they have none.
   const std::vector<std::string>& labels() const;
+  /// Frees the scratch memory that is kept between pictures.
   void release_scratch() const;
 
  private:

@@ -38,13 +38,14 @@ nb::tuple read_page(const Ocr& ocr, const Pixels& rgb) {
   nb::list tables;
   for (const Table& table : page.tables) {
     nb::list cells;
-    for (const auto& [text, row, column, rows, columns, is_header, box] : table.cells) {
-      cells.append(nb::make_tuple(to_str(text), row, column, rows, columns, is_header, to_tuple(box)));
+    for (const auto& [text, row, column, row_span, column_span, is_header, box] : table.cells) {
+      cells.append(
+          nb::make_tuple(to_str(text), row, column, row_span, column_span, is_header, to_tuple(box)));
     }
     tables.append(nb::make_tuple(to_tuple(table.box), table.rows, table.columns, cells, to_str(table.html()),
                                  to_str(table.csv())));
   }
-  const Bitmap& seen = page.picture;
+  const Picture& seen = page.picture;
   const nb::object pixels =
       seen.owner ? to_array(Tensor::borrow(DType::u8, {seen.height, seen.width, 3}, seen.pixels, seen.owner))
                  : nb::none();

@@ -41,13 +41,14 @@ Image::Image(const Picture& picture) : picture_(picture) {
 Image::Image(Size size, PixelFormat format) {
   check_size(size);
   const size_t stride = static_cast<size_t>(size.width) * channels;
-  owned_.reset(new uint8_t[stride * size.height]());
-  picture_ = {owned_.get(), size.width, size.height, format, stride};
+  const std::shared_ptr<uint8_t[]> pixels(new uint8_t[stride * size.height]());
+  picture_ = {pixels.get(), size.width, size.height, format, stride, pixels};
 }
 
 Image Image::part(Point corner, Size size) const {
   Image result = *this;
-  result.picture_ = {at(corner.x, corner.y), size.width, size.height, format(), picture_.stride};
+  result.picture_ = {at(corner.x, corner.y), size.width,    size.height, format(),
+                     picture_.stride,        picture_.owner};
   return result;
 }
 

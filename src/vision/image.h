@@ -1,9 +1,7 @@
-// Pictures that own their pixels, and the changes that only move pixels about.
+// Checked pictures, and the changes that only move pixels about.
 #pragma once
 
 #include <sampan/picture.h>
-
-#include <memory>
 
 #include "core/function_ref.h"
 
@@ -22,7 +20,7 @@ struct Size {
   bool operator==(const Size&) const = default;
 };
 
-/// A picture with its stride filled in, which may own its pixels. Copies share them.
+/// A picture that has been checked, with its stride filled in. Copies share the pixels.
 class Image {
  public:
   /// Borrows the caller's pixels. Throws InputError if there are none, or too many.
@@ -35,21 +33,19 @@ class Image {
   Size size() const { return {width(), height()}; }
   PixelFormat format() const { return picture_.format; }
 
-  const uint8_t* at(int x, int y) const { return picture_.pixels + offset(x, y); }
+  const uint8_t* at(int x, int y) const {
+    return picture_.pixels + y * picture_.stride + static_cast<size_t>(x) * channels;
+  }
   /// Only for the maker of new pixels.
-  uint8_t* writable_at(int x, int y) { return owned_.get() + offset(x, y); }
+  uint8_t* writable_at(int x, int y) { return const_cast<uint8_t*>(at(x, y)); }
 
-  /// The same pixels, with an owner if they have one.
-  Bitmap bitmap() const { return {picture_, owned_}; }
+  const Picture& picture() const { return picture_; }
 
   /// A view of a rectangle, which must lie inside.
   Image part(Point corner, Size size) const;
 
  private:
-  size_t offset(int x, int y) const { return y * picture_.stride + static_cast<size_t>(x) * channels; }
-
   Picture picture_;
-  std::shared_ptr<uint8_t[]> owned_;
 };
 
 /// `image` with its top left corner at `corner` of a black canvas, cut off at the right and the bottom.

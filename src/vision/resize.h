@@ -1,8 +1,6 @@
 // From pixels to a model's input.
 #pragma once
 
-#include <sampan/pictures.h>
-
 #include "vision/image.h"
 
 namespace sampan::vision {

@@ -65,10 +65,12 @@ void sample(const Image& image, int64_t x, int64_t y, uint8_t* out) {
     stride = image.at(left, top + 1) - patch;
   } else {
     std::memset(repeated, 0, sizeof repeated);
-    for (int i = 0; i < taps * taps; ++i) {
-      const uint8_t* pixel = image.at(std::clamp(left + i % taps, 0, image.width() - 1),
-                                      std::clamp(top + i / taps, 0, image.height() - 1));
-      std::copy_n(pixel, channels, repeated[i / taps] + i % taps * channels);
+    for (int row = 0; row < taps; ++row) {
+      for (int column = 0; column < taps; ++column) {
+        const uint8_t* pixel = image.at(std::clamp(left + column, 0, image.width() - 1),
+                                        std::clamp(top + row, 0, image.height() - 1));
+        std::memcpy(&repeated[row][column * channels], pixel, channels);
+      }
     }
   }
   interpolate(patch, stride, cubic[x & (phases - 1)], cubic[y & (phases - 1)], out);

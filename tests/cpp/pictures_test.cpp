@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 #include <sampan/ocr.h>
-#include <sampan/pictures.h>
+#include <sampan/picture.h>
 
 #include <cmath>
 #include <random>
@@ -22,9 +22,9 @@ Bytes noise(size_t count) {
 }
 
 /// Each pixel's first byte.
-Bytes firsts(const Bitmap& bitmap) {
+Bytes firsts(const Picture& picture) {
   Bytes bytes;
-  for (int i = 0; i < bitmap.width * bitmap.height; ++i) bytes.push_back(bitmap.pixels[3 * i]);
+  for (int i = 0; i < picture.width * picture.height; ++i) bytes.push_back(picture.pixels[3 * i]);
   return bytes;
 }
 
@@ -33,8 +33,8 @@ TEST(Pictures, YuvFollowsBt601AtOddSizesAndWithGaps) {
   const Bytes bytes = noise(stride * 5);
   for (const bool is_full : {false, true}) {
     for (const FrameFormat format : {FrameFormat::nv12, FrameFormat::nv21}) {
-      const Bitmap bgr = pictures::convert({bytes.data(), width, height, format, stride, nullptr, 0, is_full},
-                                           PixelFormat::bgr);
+      const Picture bgr = pictures::convert(
+          {bytes.data(), width, height, format, stride, nullptr, 0, is_full}, PixelFormat::bgr);
       for (int i = 0; i < width * height; ++i) {
         const int x = i % width, y = i / width, luma = bytes[y * stride + x];
         const uint8_t* pair = &bytes[(height + y / 2) * stride + x / 2 * 2];
@@ -52,7 +52,7 @@ TEST(Pictures, YuvFollowsBt601AtOddSizesAndWithGaps) {
 TEST(Pictures, AlphaIsDroppedAndGreyRepeated) {
   const Bytes bytes{1, 2, 3, 4};
   const auto first_pixel = [&](FrameFormat format) {
-    const Bitmap rgb = pictures::convert({bytes.data(), 1, 1, format});
+    const Picture rgb = pictures::convert({bytes.data(), 1, 1, format});
     return Bytes(rgb.pixels, rgb.pixels + 3);
   };
   EXPECT_EQ(first_pixel(FrameFormat::rgba), (Bytes{1, 2, 3}));
@@ -62,7 +62,7 @@ TEST(Pictures, AlphaIsDroppedAndGreyRepeated) {
 
 TEST(Pictures, PixelsMoveWhereTheyShould) {
   const Bytes grey{1, 2, 3, 4, 5, 6};
-  const Bitmap picture = pictures::convert({grey.data(), 3, 2, FrameFormat::grey});
+  const Picture picture = pictures::convert({grey.data(), 3, 2, FrameFormat::grey});
   EXPECT_EQ(firsts(pictures::rotate(picture, 90)), (Bytes{4, 1, 5, 2, 6, 3}));
   EXPECT_EQ(firsts(pictures::rotate(picture, 180)), (Bytes{6, 5, 4, 3, 2, 1}));
   EXPECT_EQ(firsts(pictures::rotate(picture, -90)), (Bytes{3, 6, 2, 5, 1, 4}));
@@ -111,8 +111,8 @@ TEST(Tables, AnyTokensMakeATable) {
   Table table = vision::build_table(tokens);
   ASSERT_GT(table.cells.size(), 100);
   for (const TableCell& cell : table.cells) {
-    EXPECT_TRUE(cell.columns >= 1 && cell.row + cell.rows <= table.rows &&
-                cell.column + cell.columns <= table.columns);
+    EXPECT_TRUE(cell.column_span >= 1 && cell.row + cell.row_span <= table.rows &&
+                cell.column + cell.column_span <= table.columns);
   }
   EXPECT_EQ(std::ranges::count(table.csv(), '\n'), table.rows);
   table.cells[0].column = table.columns;

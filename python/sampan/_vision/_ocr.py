@@ -29,14 +29,14 @@ class TextLine(NamedTuple):
 
 
 class TableCell(NamedTuple):
-    """`row` and `column` are its top left place, from 0; it spans `rows` and `columns` places. `box` is its
-    left, top, right and bottom."""
+    """`row` and `column` are its top left place, from 0; the spans count the places that it covers. `box`
+    is its left, top, right and bottom."""
 
     text: str
     row: int
     column: int
-    rows: int
-    columns: int
+    row_span: int
+    column_span: int
     is_header: bool
     box: tuple[float, float, float, float]
 

@@ -10,7 +10,7 @@ struct sampan_task {
 
 namespace {
 
-Bitmap to_picture(const sampan_picture& given) {
+Picture to_picture(const sampan_picture& given) {
   static_assert(SAMPAN_GREY - SAMPAN_NV12 == static_cast<int>(pictures::FrameFormat::grey));
   const auto& [pixels, width, height, format, stride] = given;
   require(format >= SAMPAN_RGB && format <= SAMPAN_GREY, "there is no format of pixels {}", format);

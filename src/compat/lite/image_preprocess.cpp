@@ -1,4 +1,4 @@
-#include <sampan/pictures.h>
+#include <sampan/picture.h>
 
 #include <algorithm>
 #include <cmath>
@@ -30,13 +30,13 @@ size_t checked_count(const void* src, const void* dst, int width, int height) {
 
 /// Sampan's pictures have three channels, so others go through `change` three at a time.
 void apply(const uint8_t* src, uint8_t* dst, size_t channels, int width, int height,
-           FunctionRef<Bitmap(const Picture&)> change) {
+           FunctionRef<Picture(const Picture&)> change) {
   const size_t count = checked_count(src, dst, width, height);
-  const auto pixels_of = [](const Bitmap& bitmap) {
-    return static_cast<size_t>(bitmap.width) * bitmap.height;
+  const auto pixels_of = [](const Picture& picture) {
+    return static_cast<size_t>(picture.width) * picture.height;
   };
   if (channels == 3) {
-    const Bitmap result = change({src, width, height});
+    const Picture result = change({src, width, height});
     std::copy_n(result.pixels, 3 * pixels_of(result), dst);
     return;
   }
@@ -46,7 +46,7 @@ void apply(const uint8_t* src, uint8_t* dst, size_t channels, int width, int hei
     for (size_t c = 0; c < taken; ++c) {
       for (size_t i = 0; i < count; ++i) three[3 * i + c] = src[channels * i + first + c];
     }
-    const Bitmap result = change({three.data(), width, height});
+    const Picture result = change({three.data(), width, height});
     for (size_t c = 0, end = pixels_of(result); c < taken; ++c) {
       for (size_t i = 0; i < end; ++i) dst[channels * i + first + c] = result.pixels[3 * i + c];
     }
@@ -64,7 +64,7 @@ void ImagePreprocess::image_convert(const uint8_t* src, uint8_t* dst, ImageForma
   }
   if (is_yuv(from)) {
     const auto format = from == NV12 ? pictures::FrameFormat::nv12 : pictures::FrameFormat::nv21;
-    const Bitmap rgb = pictures::convert({src, width, height, format, 0, nullptr, 0, true});
+    const Picture rgb = pictures::convert({src, width, height, format, 0, nullptr, 0, true});
     return image_convert(rgb.pixels, dst, RGB, to, width, height);
   }
   const size_t in = channels_of(from), out = channels_of(to), green = in > 1 ? 1 : 0;

@@ -64,7 +64,7 @@ PageCorrection::PageCorrection(const OcrModels& models, const Options& options) 
 std::pair<Image, int> PageCorrection::apply(const Image& page, const RunOptions& options) const {
   int quarters = 0;
   if (orientation_) {
-    for (const Classification& best : orientation_->classify(middle(page).bitmap(), options))
+    for (const Classification& best : orientation_->classify(middle(page).picture(), options))
       quarters = best.class_id;
   }
   const Image upright = turned(page, quarters);

@@ -123,7 +123,7 @@ Page Ocr::Stages::read(const Picture& picture, const RunOptions& options) const 
                 std::clamp(corner.y - margin, 0, image.height())};
     }
   }
-  return {image.bitmap(), rotation, std::move(lines)};
+  return {image.picture(), rotation, std::move(lines)};
 }
 
 std::vector<TextLine> Ocr::read(const Picture& picture, const RunOptions& options) const {

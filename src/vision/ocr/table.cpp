@@ -82,8 +82,8 @@ Table vision::build_table(std::span<const TableToken> tokens) {
       if (!std::exchange(is_in_row, true)) ++table.rows;
       table.cells.push_back({.row = table.rows - 1, .is_header = is_in_head, .box = box});
     } else if (is_in_tag && token.find("span=") != std::string_view::npos) {
-      read_span(token, "colspan=\"", table.cells.back().columns);
-      read_span(token, "rowspan=\"", table.cells.back().rows);
+      read_span(token, "colspan=\"", table.cells.back().column_span);
+      read_span(token, "rowspan=\"", table.cells.back().row_span);
       continue;
     } else if (token == "<tr>" || token == "</tr>") {
       is_in_row = token == "<tr>";
@@ -100,10 +100,10 @@ Table vision::build_table(std::span<const TableToken> tokens) {
     if (std::exchange(row, cell.row) != cell.row) column = 0;
     while (column < std::ssize(free_from) && free_from[column] > row) ++column;
     cell.column = column;
-    cell.rows = std::min(cell.rows, table.rows - row);
-    free_from.resize(std::max<size_t>(free_from.size(), column + cell.columns));
-    for (; column < cell.column + cell.columns; ++column) {
-      free_from[column] = std::max(free_from[column], row + cell.rows);
+    cell.row_span = std::min(cell.row_span, table.rows - row);
+    free_from.resize(std::max<size_t>(free_from.size(), column + cell.column_span));
+    for (; column < cell.column + cell.column_span; ++column) {
+      free_from[column] = std::max(free_from[column], row + cell.row_span);
     }
   }
   table.columns = static_cast<int>(free_from.size());
@@ -117,8 +117,9 @@ std::string Table::html() const {
     for (const auto& [column, cell] : row) {
       const char* tag = cell->is_header ? "th" : "td";
       result +=
-          text("<{}{}{}>{}</{}>", tag, cell->rows > 1 ? text(" rowspan=\"{}\"", cell->rows) : "",
-               cell->columns > 1 ? text(" colspan=\"{}\"", cell->columns) : "", html_text(cell->text), tag);
+          text("<{}{}{}>{}</{}>", tag, cell->row_span > 1 ? text(" rowspan=\"{}\"", cell->row_span) : "",
+               cell->column_span > 1 ? text(" colspan=\"{}\"", cell->column_span) : "", html_text(cell->text),
+               tag);
     }
     result += "</tr>\n";
   }

@@ -1,4 +1,4 @@
-// Paddle Lite's image preparation, on <sampan/pictures.h>. C++11. Rows have no gaps, and the caller provides
+// Paddle Lite's image preparation, on <sampan/picture.h>. C++11. Rows have no gaps, and the caller provides
 // the room at `dst`.
 #pragma once
 

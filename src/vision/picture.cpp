@@ -1,4 +1,4 @@
-#include <sampan/pictures.h>
+#include <sampan/picture.h>
 
 #include <algorithm>
 
@@ -66,23 +66,23 @@ void convert_packed(const Frame& frame, Image& image) {
   }
 }
 
-Bitmap copy_of(const Image& image) { return placed(image, {}, image.size()).bitmap(); }
+Picture copy_of(const Image& image) { return placed(image, {}, image.size()).picture(); }
 
 }  // namespace
 
-Bitmap convert(const Frame& frame, PixelFormat format) {
+Picture convert(const Frame& frame, PixelFormat format) {
   Image image({frame.width, frame.height}, format);
   require(frame.pixels != nullptr, "the frame's pixels are null");
   const bool is_yuv = frame.format == FrameFormat::nv12 || frame.format == FrameFormat::nv21;
   (is_yuv ? convert_yuv : convert_packed)(frame, image);
-  return image.bitmap();
+  return image.picture();
 }
 
-Bitmap resize(const Picture& picture, int width, int height) {
-  return resized(Image(picture), {width, height}).bitmap();
+Picture resize(const Picture& picture, int width, int height) {
+  return resized(Image(picture), {width, height}).picture();
 }
 
-Bitmap crop(const Picture& picture, Point corner, int width, int height) {
+Picture crop(const Picture& picture, Point corner, int width, int height) {
   const Image image(picture);
   require(corner.x >= 0 && corner.y >= 0 && width <= image.width() - corner.x &&
               height <= image.height() - corner.y && width > 0 && height > 0,
@@ -91,20 +91,20 @@ Bitmap crop(const Picture& picture, Point corner, int width, int height) {
   return copy_of(image.part(corner, {width, height}));
 }
 
-Bitmap rotate(const Picture& picture, int degrees) {
+Picture rotate(const Picture& picture, int degrees) {
   require(degrees % 90 == 0, "a picture can be rotated by a multiple of 90 degrees, not by {}", degrees);
   const Image image(picture);
   switch (degrees / 90 & 3) {
-    case 1: return three_quarters_turned(image).bitmap();
-    case 2: return half_turned(image).bitmap();
-    case 3: return quarter_turned(image).bitmap();
+    case 1: return three_quarters_turned(image).picture();
+    case 2: return half_turned(image).picture();
+    case 3: return quarter_turned(image).picture();
     default: return copy_of(image);
   }
 }
 
-Bitmap flip(const Picture& picture, Flip sides) {
+Picture flip(const Picture& picture, Flip sides) {
   const Image image(picture);
-  return (sides == Flip::left_right ? mirrored(image) : flipped(image)).bitmap();
+  return (sides == Flip::left_right ? mirrored(image) : flipped(image)).picture();
 }
 
 Tensor normalize(const Picture& picture, const Normalization& normalization) {
