@@ -1,7 +1,7 @@
 # Code that runs once for a model or a command is optimized for size, which keeps the library and the wheel under 5 MB.
 # What parses, checks or packs whole files is not among it.
 file(GLOB cold_sources CONFIGURE_DEPENDS src/formats/translate/*.cpp src/formats/write/*.cpp src/devices/*.cpp
-  src/optimize/*.cpp src/formats/archive.cpp src/formats/flow.cpp src/formats/native/op_table.cpp
+  src/optimize/*.cpp src/formats/archive.cpp src/formats/import/flow.cpp src/formats/import/scales.cpp src/formats/native/op_table.cpp
   src/formats/native/write.cpp)
 list(FILTER cold_sources EXCLUDE REGEX "/(digest|immediate|ranges|rounding|shrink|study|tracer)\\.cpp$")
 set(for_size "$<$<CONFIG:Release>:-Os>")

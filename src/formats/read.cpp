@@ -6,9 +6,9 @@
 #include "core/trimmed.h"
 #include "core/utf8.h"
 #include "formats/archive.h"
-#include "formats/importer.h"
+#include "formats/import/importer.h"
 #include "formats/native/native.h"
-#include "formats/parse.h"
+#include "formats/parse/parse.h"
 
 namespace sampan::formats {
 namespace {

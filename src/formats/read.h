@@ -1,5 +1,8 @@
-// Reading models. Weights are left where they are: a network's constants point into the mapped file, which
-// they keep open, or into the caller's buffer.
+// Reading models. A Paddle file goes through three folders: parse/ turns its bytes into a Program, import/
+// turns that into a graph, and translate/ has a rule for each of its ops. native/ reads `.sampan` files.
+//
+// Weights are left where they are: a network's constants point into the mapped file, which they keep
+// open, or into the caller's buffer.
 #pragma once
 
 #include <filesystem>

@@ -3,10 +3,18 @@
 
 #include <cstring>
 #include <filesystem>
+#include <span>
 
-#include "formats/program.h"
+#include "core/elements.h"
+#include "core/error.h"
 
 namespace sampan::formats {
+
+using Bytes = std::span<const std::byte>;
+
+inline std::string_view as_text(Bytes bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 /// A file's contents, or a buffer of the caller's. Copies share it.
 class Source {

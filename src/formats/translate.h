@@ -9,9 +9,10 @@
 //             {"top_k_v2", "topk", "x=X k=K|k ; sorted -> Out Indices", translate_top_k}};
 //   }
 //
-// A new table is named in tables.cpp. A line holds the op's legacy names (which `.nb` files use too), its PIR
-// names, its signature and the function. Several names are separated by spaces; a dialect that lacks the op,
-// or needs a line of its own, has "". PIR's in-place forms (`relu_`) need no name. The signature is
+// A new table is named in translate/tables.cpp. A line holds the op's legacy names (which `.nb` files use
+// too), its PIR names, its signature and the function. Several names are separated by spaces; a dialect that
+// lacks the op, or needs a line of its own, has "". PIR's in-place forms (`relu_`) need no name. The
+// signature is
 //
 //   OPERANDS ; OTHERS -> OUTPUTS
 //
@@ -23,7 +24,8 @@
 //
 // An input or an attribute that is neither mentioned nor read makes the model unsupported, unless it is
 // empty, zero or false, or means nothing in any op (`use_cudnn`, `op_role`...). Mention those that cannot
-// change the result, such as `sorted` above.
+// change the result, such as `sorted` above. So always read an attribute whose default is true or not zero:
+// otherwise a file that switches it off would load, and give wrong results.
 //
 // Throw with `require` and `fail`, giving the reason only; use UnsupportedError for a valid op that we lack.
 #pragma once
@@ -122,6 +124,8 @@ struct Rule {
   std::string_view legacy, pir, signature;
   void (*translate)(Site& op);
   int variant = 0;
+
+  std::string_view names(Dialect dialect) const { return dialect == Dialect::legacy ? legacy : pir; }
 };
 
 using Rules = std::vector<Rule>;

@@ -2,7 +2,7 @@
 
 #include "core/memory.h"
 #include "formats/archive.h"
-#include "formats/parse.h"
+#include "formats/parse/parse.h"
 #include "formats/read.h"
 #include "graph/control.h"
 #include "kernels/dispatch.h"
@@ -30,7 +30,7 @@ void add_importer(const formats::Program& program, Parts& parts) {
   }
   for (const formats::RuleTable& table : formats::rule_tables()) {
     for (const formats::Rule& rule : table.rules()) {
-      for (std::string_view names = is_pir ? rule.pir : rule.legacy; !names.empty();) {
+      for (std::string_view names = rule.names(program.dialect); !names.empty();) {
         if (types.contains(formats::take_word(names, ' '))) parts.emplace(table.name);
       }
     }

@@ -6,5 +6,5 @@ foreach(name files graphs native)
   target_link_libraries(fuzz_${name} PRIVATE fuzz_harness)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
-set_source_files_properties(${PROJECT_SOURCE_DIR}/src/formats/pir.cpp DIRECTORY ${PROJECT_SOURCE_DIR}
+set_source_files_properties(${PROJECT_SOURCE_DIR}/src/formats/parse/pir.cpp DIRECTORY ${PROJECT_SOURCE_DIR}
   PROPERTIES COMPILE_OPTIONS -fsanitize-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/ignored.txt)

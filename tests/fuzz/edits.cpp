@@ -1,6 +1,7 @@
 #include "edits.h"
 
 #include "formats/native/op_table.h"
+#include "formats/words.h"
 #include "graph/control.h"
 
 namespace sampan::fuzz {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <random>
 
-#include "formats/importer.h"
-#include "formats/parse.h"
+#include "formats/import/importer.h"
+#include "formats/parse/parse.h"
 #include "harness.h"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);

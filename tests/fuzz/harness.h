@@ -1,7 +1,7 @@
 // What the fuzzers share. Any outcome but a result or a sampan::Error is a finding.
 #pragma once
 
-#include "formats/program.h"
+#include "formats/source.h"
 #include "graph/network.h"
 
 namespace sampan::fuzz {

@@ -4,7 +4,8 @@
 #include <bit>
 
 #include "core/utf8.h"
-#include "formats/program.h"
+#include "formats/limits.h"
+#include "formats/words.h"
 
 namespace sampan::formats::native {
 namespace {

@@ -1,4 +1,4 @@
-// Sampan's own format, `.sampan`. docs/sampan-format.md is its specification.
+// Sampan's own format, `.sampan`. docs/reference/sampan-format.md is its specification.
 #pragma once
 
 #include "formats/settings.h"

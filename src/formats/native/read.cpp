@@ -3,11 +3,13 @@
 
 #include "core/trimmed.h"
 #include "core/utf8.h"
+#include "formats/limits.h"
 #include "formats/native/container.h"
 #include "formats/native/messages.h"
 #include "formats/native/native.h"
 #include "formats/native/op_table.h"
 #include "formats/protobuf.h"
+#include "formats/words.h"
 #include "graph/control.h"
 
 namespace sampan::formats::native {

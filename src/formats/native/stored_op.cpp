@@ -2,7 +2,7 @@
 #include <bit>
 
 #include "formats/native/op_table.h"
-#include "formats/program.h"
+#include "formats/words.h"
 
 namespace sampan::formats::native {
 namespace {

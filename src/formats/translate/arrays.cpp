@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "formats/site.h"
+#include "formats/import/site.h"
 #include "ops/array.h"
 #include "ops/assemble.h"
 #include "ops/elementwise.h"

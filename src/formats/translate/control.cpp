@@ -1,6 +1,6 @@
 // Inputs and outputs, copies, PIR's vectors, branches and loops.
-#include "formats/flow.h"
-#include "formats/site.h"
+#include "formats/import/flow.h"
+#include "formats/import/site.h"
 #include "ops/assemble.h"
 #include "ops/elementwise.h"
 #include "ops/reduce.h"

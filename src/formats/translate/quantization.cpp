@@ -1,8 +1,8 @@
 // Paddle's quantize and dequantize ops. A scale S in a file is the largest magnitude, and the step is S / Q,
 // where Q is the largest integer. Paddle holds the integers as floats, and so do the ops between.
-#include "formats/site.h"
+#include "formats/import/scales.h"
+#include "formats/import/site.h"
 #include "formats/translate/layout.h"
-#include "formats/translate/quantized.h"
 #include "ops/assemble.h"
 #include "ops/elementwise.h"
 #include "ops/quantize.h"
@@ -121,7 +121,7 @@ void translate_observer(Site& op) { op.set(op.input("x")); }
 /// Lite's conversion between the precisions of two kernels, named by an alias such as `fp32_to_int8`.
 void translate_calib(Site& op) {
   const Value x = op.input("x");
-  const std::string_view alias = lite_kernel_part(op.state().operation, 1);
+  const std::string_view alias = LiteKernel(op.state().operation).alias;
   const auto step = [&] { return convert<float>(op.number("scale")); };
   if (alias.ends_with("_to_int8")) return op.set(quantize_as_lite(cast(x, DType::f32), step()));
   if (alias.starts_with("int8_to_fp"))

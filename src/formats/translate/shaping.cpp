@@ -1,7 +1,7 @@
 // Ops that show the same elements in another shape or order.
 #include <algorithm>
 
-#include "formats/site.h"
+#include "formats/import/site.h"
 #include "ops/assemble.h"
 #include "ops/infer.h"
 #include "ops/views.h"

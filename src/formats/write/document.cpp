@@ -7,7 +7,7 @@
 #include <cmath>
 #include <utility>
 
-#include "formats/program.h"
+#include "formats/parse/program.h"
 
 namespace sampan::formats::writing {
 namespace {

@@ -1,6 +1,6 @@
 // A whole network as Paddle's two files.
 #include "core/files.h"
-#include "formats/program.h"
+#include "formats/words.h"
 #include "formats/write.h"
 #include "formats/write/exporter.h"
 

@@ -1,6 +1,7 @@
 // The parsers of the graph formats and of weights. Each checks every length and index against its bytes.
 #pragma once
 
+#include "formats/parse/program.h"
 #include "formats/source.h"
 
 namespace sampan::formats {

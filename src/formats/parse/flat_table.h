@@ -2,6 +2,7 @@
 // needs aligned buffers, which would mean a copy of every weight.
 #pragma once
 
+#include "core/function_ref.h"
 #include "formats/source.h"
 
 namespace sampan::formats {

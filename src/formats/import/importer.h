@@ -4,9 +4,9 @@
 #include <map>
 #include <unordered_map>
 
-#include "formats/binding.h"
-#include "formats/program.h"
-#include "formats/signature.h"
+#include "formats/import/binding.h"
+#include "formats/import/signature.h"
+#include "formats/parse/program.h"
 #include "graph/network.h"
 
 namespace sampan::formats {
@@ -57,6 +57,7 @@ class Importer {
   };
   struct Uses {
     int reads = 0, writes = 0;
+    /// The op that has this as an output, if its rule did not set it.
     const Operation* left_by = nullptr;
   };
   struct Entry {

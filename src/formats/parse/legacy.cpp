@@ -1,4 +1,4 @@
-#include "formats/legacy.h"
+#include "formats/parse/legacy.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // The inside of a Site, for the importer and for the rules of control flow and tensor arrays.
 #pragma once
 
-#include "formats/importer.h"
+#include "formats/import/importer.h"
 
 namespace sampan::formats {
 

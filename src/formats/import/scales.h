@@ -1,9 +1,9 @@
-// Quantization that a file records in an op's attributes, with no ops of its own: int8 and int16 weights with
-// a
-// `<weight>_quant_scale`, and Lite's int8 kernels. Site makes it explicit, so translations see only floats.
+// Quantization that a file records as scales in an op's attributes, with no ops of its own: Lite's int8
+// kernels, and int8 or int16 weights that have a `<weight>_quant_scale`. Site adds the ops for it, so
+// translations see only floats.
 #pragma once
 
-#include "formats/program.h"
+#include "formats/parse/program.h"
 
 namespace sampan::formats {
 

@@ -1,4 +1,4 @@
-#include "formats/binding.h"
+#include "formats/import/binding.h"
 
 #include <algorithm>
 #include <cmath>

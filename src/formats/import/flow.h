@@ -2,7 +2,7 @@
 // changes: it translates the body in a scope of its own and looks.
 #pragma once
 
-#include "formats/importer.h"
+#include "formats/import/importer.h"
 
 namespace sampan::formats {
 

@@ -2,9 +2,9 @@
 // Lite's framework.fbs and param.fbs.
 #include <algorithm>
 
-#include "formats/flat_table.h"
-#include "formats/legacy.h"
-#include "formats/parse.h"
+#include "formats/parse/flat_table.h"
+#include "formats/parse/legacy.h"
+#include "formats/parse/parse.h"
 
 namespace sampan::formats {
 namespace {
@@ -65,11 +65,12 @@ void parse_attribute(const FlatTable& table, Operation& operation) {
   }
 }
 
-/// Throws unless the kernel, named as `op/alias/target/precision/layout`, is for a CPU.
+/// Throws unless Lite chose a CPU kernel for the op.
 void require_cpu(const Operation& operation) {
   constexpr std::pair<std::string_view, std::string_view> devices[] = {
       {"3", "CUDA"}, {"5", "OpenCL"}, {"9", "XPU"}, {"17", "Metal"}, {"18", "NNAdapter"}};
-  const std::string_view target = lite_kernel_part(operation, 2);
+  const std::string_view target = LiteKernel(operation).target;
+  // Host, x86, Arm and "any".
   if (target.empty() || target == "1" || target == "2" || target == "4" || target == "6") return;
   std::string device = "target " + shown(target);
   for (const auto& [code, name] : devices) {
@@ -173,6 +174,7 @@ Program parse_lite(const Source& file) {
                             meta_version, release);
 
   Program program{.is_lite = true, .format = "Paddle Lite " + release};
+  // Tables share their lists of fields, so a sound file has some bytes read many times.
   uint64_t allowance = uint64_t{8} * file.bytes().size();
   parse_graph(FlatTable::root(cursor.take(cursor.read<uint64_t>()), allowance), program);
   restore_lod_levels(program);

@@ -3,7 +3,7 @@
 
 #include "core/utf8.h"
 #include "formats/archive.h"
-#include "formats/parse.h"
+#include "formats/parse/parse.h"
 
 namespace sampan::formats {
 namespace {

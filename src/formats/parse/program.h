@@ -5,23 +5,11 @@
 #include <optional>
 #include <set>
 
+#include "formats/limits.h"
 #include "formats/translate.h"
+#include "formats/words.h"
 
 namespace sampan::formats {
-
-using Bytes = std::span<const std::byte>;
-
-inline std::string_view as_text(Bytes bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
-/// The most ops, and the most variables, in one model.
-constexpr size_t max_entries = 1 << 20;
-/// The most attributes, and the most input or output slots, of one op.
-constexpr size_t max_arguments = 4096;
-/// How deep blocks may lie inside one another.
-constexpr int max_nesting = 16;
-constexpr int max_lod_levels = 8;
 
 /// A number, a string or a list of numbers. Of a list of strings, only the first is kept.
 struct Attribute {
@@ -95,22 +83,22 @@ struct Program {
   /// Keeps the names alive, if they do not point into the file itself.
   std::shared_ptr<const void> text;
 
-  /// Both enforce the limits.
+  /// These two enforce the limits.
   int add_variable(std::string name, int block);
   void add_operation(int block, Operation operation);
 };
 
-/// One part of the kernel that Lite chose for an op, `op/alias/target/precision/layout`. Empty if there is
-/// none.
-std::string_view lite_kernel_part(const Operation& operation, int index);
+/// The kernel that Lite chose for an op, which the file names as `op/alias/target/precision/layout`. In
+/// other formats, all the parts are empty.
+struct LiteKernel {
+  explicit LiteKernel(const Operation& operation);
 
-/// Cuts the part up to the first `separator`, or all, off the front of `words`.
-std::string_view take_word(std::string_view& words, char separator);
+  bool is_int8() const { return precision == "2"; }
+
+  std::string_view alias, target, precision;
+};
 
 /// The dtype for one of Paddle's element codes.
 std::optional<DType> dtype_of_code(int64_t code);
-
-/// Text from a file, fit for a message: cut short, and with control characters and broken UTF-8 escaped.
-std::string shown(std::string_view name);
 
 }  // namespace sampan::formats

@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "core/numbers.h"
-#include "formats/parse.h"
+#include "formats/parse/parse.h"
 
 namespace sampan::formats {
 namespace {

@@ -1,4 +1,4 @@
-#include "formats/flow.h"
+#include "formats/import/flow.h"
 
 #include <algorithm>
 #include <array>

@@ -1,8 +1,9 @@
-#include "formats/site.h"
+// The getters and setters through which a translation sees its op. translate.h declares them.
+#include "formats/import/site.h"
 
 #include <algorithm>
 
-#include "formats/translate/quantized.h"
+#include "formats/import/scales.h"
 #include "ops/assemble.h"
 #include "ops/elementwise.h"
 #include "ops/views.h"

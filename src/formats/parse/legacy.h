@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "formats/program.h"
+#include "formats/parse/program.h"
 
 namespace sampan::formats {
 

@@ -1,7 +1,7 @@
 // Finding an op's arguments, and keeping track of those that were never asked for.
 #include <algorithm>
 
-#include "formats/site.h"
+#include "formats/import/site.h"
 
 namespace sampan::formats {
 namespace {

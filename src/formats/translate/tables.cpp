@@ -1,6 +1,9 @@
-// The list of the tables in translate/.
+// The list of the tables in this folder.
+#include <algorithm>
+
 #include "core/trimmed.h"
 #include "formats/translate.h"
+#include "formats/words.h"
 
 namespace sampan::formats {
 
@@ -86,6 +89,16 @@ Rules all_rules() {
     rules.insert(rules.end(), more.begin(), more.end());
   }
   return rules;
+}
+
+std::vector<std::string> supported_ops(Dialect dialect) {
+  std::vector<std::string> names;
+  for (const Rule& rule : all_rules()) {
+    std::string_view words = rule.names(dialect);
+    while (!words.empty()) names.emplace_back(take_word(words, ' '));
+  }
+  std::ranges::sort(names);
+  return names;
 }
 
 }  // namespace sampan::formats

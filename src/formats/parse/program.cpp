@@ -1,8 +1,6 @@
-#include "formats/program.h"
+#include "formats/parse/program.h"
 
 #include <algorithm>
-
-#include "core/utf8.h"
 
 namespace sampan::formats {
 
@@ -48,17 +46,11 @@ void Program::add_operation(int block, Operation operation) {
   blocks[block].operations.push_back(std::move(operation));
 }
 
-std::string_view lite_kernel_part(const Operation& operation, int index) {
+LiteKernel::LiteKernel(const Operation& operation) {
   const Attribute* kernel = operation.attribute("__@kernel_type_attr@__");
   std::string_view rest = kernel ? kernel->string : "";
-  for (int i = 0; i < index; ++i) take_word(rest, '/');
-  return take_word(rest, '/');
-}
-
-std::string_view take_word(std::string_view& words, char separator) {
-  const std::string_view word = words.substr(0, words.find(separator));
-  words.remove_prefix(std::min(word.size() + 1, words.size()));
-  return word;
+  take_word(rest, '/');
+  for (std::string_view* part : {&alias, &target, &precision}) *part = take_word(rest, '/');
 }
 
 std::optional<DType> dtype_of_code(int64_t code) {
@@ -75,11 +67,6 @@ std::optional<DType> dtype_of_code(int64_t code) {
     case 22: return DType::bf16;
     default: return std::nullopt;
   }
-}
-
-std::string shown(std::string_view name) {
-  constexpr size_t longest = 256;
-  return name.size() <= longest ? escaped(name) : escaped(name.substr(0, longest)) + "...";
 }
 
 }  // namespace sampan::formats

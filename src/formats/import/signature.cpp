@@ -1,8 +1,8 @@
-#include "formats/signature.h"
+#include "formats/import/signature.h"
 
 #include <algorithm>
 
-#include "formats/program.h"
+#include "formats/words.h"
 
 namespace sampan::formats {
 
@@ -32,16 +32,6 @@ bool Signature::mentions(std::string_view spelling) const {
   return std::ranges::any_of(arguments, [&](const Argument& argument) {
     return std::ranges::count(argument.spellings, spelling) > 0;
   });
-}
-
-std::vector<std::string> supported_ops(Dialect dialect) {
-  std::vector<std::string> names;
-  for (const Rule& rule : all_rules()) {
-    std::string_view words = dialect == Dialect::legacy ? rule.legacy : rule.pir;
-    while (!words.empty()) names.emplace_back(take_word(words, ' '));
-  }
-  std::ranges::sort(names);
-  return names;
 }
 
 }  // namespace sampan::formats

@@ -1,6 +1,6 @@
-#include "formats/translate/quantized.h"
+#include "formats/import/scales.h"
 
-#include "formats/site.h"
+#include "formats/import/site.h"
 #include "ops/quantize.h"
 
 namespace sampan::formats {
@@ -22,8 +22,7 @@ int channel_axis(std::string_view op, int rank) {
 Value decode_input(const Site& op, const Slot& slot, int variable, Value value) {
   const Operation& operation = op.state().operation;
   // Lite's converter can leave the integer weights of an int8 kernel stored as floats.
-  const bool is_int8_weight =
-      (slot.name == "Filter" || slot.name == "W") && lite_kernel_part(operation, 3) == "2";
+  const bool is_int8_weight = (slot.name == "Filter" || slot.name == "W") && LiteKernel(operation).is_int8();
   if (value.dtype() != DType::i8 && value.dtype() != DType::i16 && !is_int8_weight) return value;
   const Attribute* steps =
       operation.attribute(op.state().importer.program().variables[variable].name + "_quant_scale");
@@ -36,7 +35,7 @@ Value decode_input(const Site& op, const Slot& slot, int variable, Value value) 
 
 Value encode_output(const Site& op, Value value) {
   const Operation& operation = op.state().operation;
-  const std::string_view alias = lite_kernel_part(operation, 1);
+  const std::string_view alias = LiteKernel(operation).alias;
   if (alias != "int8_out" && alias != "int8out") return value;
   const Attribute* step = operation.attribute(std::string(op.state().signature.outputs[0]) + "0_scale");
   require(step != nullptr, "the int8 output has no scale");

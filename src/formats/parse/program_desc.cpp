@@ -1,7 +1,7 @@
 // Field numbers are those of Paddle's framework.proto.
 
-#include "formats/legacy.h"
-#include "formats/parse.h"
+#include "formats/parse/legacy.h"
+#include "formats/parse/parse.h"
 #include "formats/protobuf.h"
 
 namespace sampan::formats {

@@ -1,9 +1,9 @@
-#include "formats/importer.h"
+#include "formats/import/importer.h"
 
 #include <algorithm>
 
 #include "core/trimmed.h"
-#include "formats/site.h"
+#include "formats/import/site.h"
 #include "ops/elementwise.h"
 #include "ops/failure.h"
 
@@ -46,7 +46,7 @@ Importer::Importer(const Program& program)
       allowance_(std::min<int64_t>(256 * static_cast<int64_t>(program.operation_count), 4 * max_entries)) {
   entries_.reserve(2 * rules_.size());
   for (const Rule& rule : rules_) {
-    std::string_view names = program.dialect == Dialect::legacy ? rule.legacy : rule.pir;
+    std::string_view names = rule.names(program.dialect);
     while (!names.empty()) entries_.emplace(take_word(names, ' '), Entry{&rule});
   }
 }
