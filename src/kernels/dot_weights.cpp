@@ -8,9 +8,6 @@
 namespace sampan::kernels {
 namespace {
 
-/// The widest panel of any instruction set.
-constexpr int max_width = 64;
-
 /// A bound on the magnitudes of weights 2k and 2k + 1, and of their sum: 128 or 256.
 int pair_bound(const Weights::Source& source) {
   const auto* const data = static_cast<const int8_t*>(source.data);
@@ -77,12 +74,12 @@ template <class Term>
 void DotWeights::pack_integers(const Source& source, const Panel& panel, float* out) const {
   constexpr int terms = 4 / sizeof(Term);
   const int width = panel.vectors * dots_->lanes;
-  const int8_t* columns[max_width];
+  const int8_t* columns[max_panel_width];
   for (int i = 0; i < width; ++i)
     columns[i] = static_cast<const int8_t*>(source.data) + column_of(panel, i) * source.column_step;
   // Starting from minus the sum for a pixel of zeros takes the zeros out of every sum.
-  uint32_t starts[max_width] = {};
-  Term row[max_width * terms];
+  uint32_t starts[max_panel_width] = {};
+  Term row[max_panel_width * terms];
   for (int64_t r = 0; r < rows_; ++r) {
     const int64_t first = r % words_ * terms, count = std::min<int64_t>(terms, source.channels - first);
     if (count < terms) std::fill_n(row, width * terms, 0);
@@ -98,8 +95,8 @@ void DotWeights::pack_integers(const Source& source, const Panel& panel, float* 
 
 void DotWeights::pack_floats(const Source& source, const Panel& panel, float* out) const {
   const int width = panel.vectors * dots_->lanes;
-  const char* columns[max_width];
-  float scales[max_width], row[max_width * 2];
+  const char* columns[max_panel_width];
+  float scales[max_panel_width], row[max_panel_width * 2];
   for (int i = 0; i < width; ++i) {
     columns[i] = static_cast<const char*>(source.data) + column_of(panel, i) * source.column_step * 4;
     scales[i] = source.scales ? source.scales[column_of(panel, i)] : 1;
@@ -129,8 +126,7 @@ void DotWeights::multiply(const Pixels& pixels, DotSink sink, Upcoming* upcoming
   for (int64_t first = 0, count = 0; first < pixels.count; first += count) {
     count = pixels.next_count(first, wanted);
     const Pixels part = pixels.part(first, count);
-    for (int64_t p = panels() * share.index / share.count; p < panels() * (share.index + 1) / share.count;
-         ++p) {
+    for (int64_t p = share.begin(panels()); p < share.end(panels()); ++p) {
       const Panel& panel = panels_[p];
       const float *b = data_.get() + starts_[p], *end = data_.get() + starts_[p + 1];
       const int height = dots_->tile_pixels[panel.vectors];

@@ -2,7 +2,7 @@
 // on its side, and back.
 #pragma once
 
-#include "kernels/weights.h"
+#include "kernels/panels.h"
 
 namespace sampan::kernels {
 
@@ -34,7 +34,7 @@ class SparseWeights {
   void multiply(const float* in, int64_t pixels, float* out, float* scratch, Share share) const;
 
  private:
-  /// The terms of a tile that fit in the first-level cache.
+  /// The terms of a tile that fill 24 KB of the first-level cache.
   int64_t span() const { return std::min(terms_, 6144 / tile()); }
 
   const Kernels* kernels_;

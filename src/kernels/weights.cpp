@@ -2,7 +2,6 @@
 #include "kernels/weights.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstring>
 
@@ -38,7 +37,7 @@ std::vector<Panel> cut_into_panels(const Kernels& kernels, int64_t columns, int6
   return panels;
 }
 
-/// The rows of one panel's columns, in the order (channel, tap) and `step` apart, as yet unscaled or scaled.
+/// Writes the scaled rows of one panel's columns, in the order (channel, tap) and `step` apart.
 void gather(const Kernels& kernels, const Weights::Source& source, const Panel& panel, float* out,
             int64_t step) {
   const char* data = static_cast<const char*>(source.data) + panel.first * source.column_step * 4;
@@ -72,63 +71,19 @@ void gather(const Kernels& kernels, const Weights::Source& source, const Panel& 
 
 }  // namespace
 
-const int32_t* counting() {
-  static constexpr auto numbers = [] {
-    std::array<int32_t, max_block_terms> all{};
-    for (int i = 0; i < max_block_terms; ++i) all[i] = i;
-    return all;
-  }();
-  return numbers.data();
-}
-
-std::shared_ptr<float> Packer::take(int64_t floats) {
-  floats = round_up(std::max<int64_t>(floats, 1), line);
-  if (used_ + floats > capacity_) {
-    capacity_ = std::max(floats, expected_);
-    used_ = 0;
-    slab_ = memory_->allocate(capacity_ * sizeof(float));
-  }
-  float* start = reinterpret_cast<float*>(slab_.get()) + used_;
-  used_ += floats;
-  expected_ -= floats;
-  return {slab_, start};
-}
-
-std::vector<Panel> whole_panels(int lanes, int max_vectors, int64_t columns) {
-  std::vector<Panel> panels;
-  int64_t vectors = ceil_div(columns, lanes);
-  // With 16 registers the tile of two vectors is the best; three only mop up.
-  int64_t count = max_vectors == 3 ? std::max<int64_t>(vectors / 2, std::min<int64_t>(vectors, 1))
-                                   : ceil_div(vectors, max_vectors);
-  for (int64_t first = 0; count > 0; --count) {
-    const int width = static_cast<int>(ceil_div(vectors, count));
-    panels.push_back({first, static_cast<int>(std::min(int64_t{width} * lanes, columns - first)), width});
-    first += panels.back().columns;
-    vectors -= width;
-  }
-  return panels;
-}
-
-void arrange_panel(const Kernels& kernels, const Panel& panel, const float* rows, int64_t step, int64_t terms,
-                   float* out) {
-  const int64_t width = int64_t{panel.vectors} * kernels.lanes;
-  if (int64_t{panel.columns} * panel.group < width) std::fill_n(out, terms / panel.group * width, 0.F);
-  if (panel.group == 1) return kernels.copy_pixels(rows, step, terms, panel.columns, out, width);
-  for (int64_t k = 0; k < terms; ++k) {
-    float* to = out + k / panel.group * width + k % panel.group;
-    for (int64_t n = 0; n < panel.columns; ++n) to[n * panel.group] = rows[k * step + n];
-  }
-}
-
 Weights::Weights(Packer& packer, const Source& source)
     : kernels_(&packer.kernels()), terms_(source.taps * source.channels), columns_(source.columns) {
   crossed_ = packer.may_cross() && source.many_pixels && pays_to_cross(terms_, columns_);
-  for (int64_t room = 0;; crossed_ = false) {
-    lay_out(source);
-    if (floats_ > room) data_ = packer.take(room = floats_);
-    fill(source);
-    if (!crossed_ || cross()) break;
-  }
+  lay_out(source);
+  const int64_t room = floats_;
+  data_ = packer.take(room);
+  fill(source);
+  if (!crossed_ || cross()) return;
+  // Only the packed values show that they are unfit for crossing.
+  crossed_ = false;
+  lay_out(source);
+  if (floats_ > room) data_ = packer.take(floats_);
+  fill(source);
 }
 
 void Weights::lay_out(const Source& source) {
@@ -138,7 +93,8 @@ void Weights::lay_out(const Source& source) {
     widths_before_.push_back(widths_before_.back() + panel.vectors * kernels_->lanes / panel.group);
   }
   const int64_t count = ceil_div(terms_, crossed_ ? 3 * crossed::max_steps : max_block_terms);
-  const int64_t size = round_up(ceil_div(terms_, count), 192);
+  // A multiple of the three streams, and of four steps of the largest group.
+  const int64_t size = round_up(ceil_div(terms_, count), 3 * 64);
   blocks_.clear();
   floats_ = round_up(columns_, line) + line;
   for (int64_t first = 0; first < terms_; first += size) {

@@ -104,27 +104,17 @@ Value moved(const Op& op, Values in) {
   return Bytes{apply_core(core, in), scales.empty() ? code : make_code(scales, zeros, bounds)}.decoded();
 }
 
-/// The op that made `x` and its inputs, if any did.
-std::optional<std::pair<Op, Values>> maker_of(Value x) {
-  auto& graph = static_cast<Graph&>(*x.builder);
-  if (graph.producer(x.id) < 0) return {};
-  const Node& node = graph.nodes()[graph.producer(x.id)];
-  Values in;
-  for (const int id : node.inputs) in.push_back(graph.value(id));
-  return std::pair(node.op, in);
-}
-
 /// Knowing this saves a clamp, and can open a quicker product.
 bool is_never_negative(Value x, int depth) {
   const auto maker = depth > 0 ? maker_of(x) : std::nullopt;
   if (!maker) return false;
-  const Op& op = maker->first;
+  const Op& op = maker->op;
   if (const auto* f = op.as<Unary>())
     return f->kind == Unary::relu || (f->kind == Unary::clamp && f->a >= 0 && f->b >= 0);
   if (const auto* f = op.as<fused::Decode>())
     return f->code->channels() == 0 && f->code->coding().low >= f->code->zero(0);
-  const fused::CorePointer core = byte_core(op, maker->second);
-  return core && std::all_of(maker->second.begin(), maker->second.begin() + core->maps(),
+  const fused::CorePointer core = byte_core(op, maker->in);
+  return core && std::all_of(maker->in.begin(), maker->in.begin() + core->maps(),
                              [&](Value part) { return is_never_negative(part, depth / core->maps() - 1); });
 }
 
@@ -151,11 +141,12 @@ Value ByteMoves::apply(const Op& op, const Values& in) {
   if (const auto* f = op.as<Quantize>()) {
     if (f->low < INT8_MIN || f->high > INT8_MAX) return {};
     kernels::Coding bounds{.low = f->low + 128.F, .high = f->high + 128.F, .to_even = f->to_even};
-    if ((in.size() < 3 || !in[2]) && f->high >= 0 && is_never_negative(in[0], 8))
+    if ((in.size() < 3 || !in[2]) && f->high >= 0 && is_never_negative(in[0], max_depth))
       bounds.low = std::max(bounds.low, 128.F);
     const CodePointer code = code_from(in, f->axis, bounds);
     // The int8 that the op promises are made only if something other than a Dequantize reads them.
-    return code ? cast(Bytes{encode(in[0], code, 8), make_code({1}, {128}, bounds)}.decoded(), DType::i8)
+    return code ? cast(Bytes{encode(in[0], code, max_depth), make_code({1}, {128}, bounds)}.decoded(),
+                       DType::i8)
                 : Value{};
   }
   if (const auto* f = op.as<Dequantize>()) {
@@ -183,9 +174,9 @@ Value ByteMoves::encode(Value x, const CodePointer& code, int depth) {
 Value ByteMoves::encode_afresh(Value x, const CodePointer& code, int depth) {
   if (const Made<fused::Decode> decode(x); decode && undoes(*code, *decode->code)) return decode[0];
   auto maker = depth > 0 ? maker_of(x) : std::nullopt;
-  const fused::CorePointer core = maker ? byte_core(maker->first, maker->second) : nullptr;
+  const fused::CorePointer core = maker ? byte_core(maker->op, maker->in) : nullptr;
   if (!core) return apply_op(fused::Encode{code}, {x});
-  Values& in = maker->second;
+  Values& in = maker->in;
   for (int64_t i = 0, first = 0; i < core->maps(); ++i) {
     const int64_t count = in[i].shape().back();
     const CodePointer own =

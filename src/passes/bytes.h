@@ -8,6 +8,9 @@
 
 namespace sampan::passes {
 
+/// How many ops back a search for bytes goes, which keeps the pass linear in the size of the graph.
+constexpr int max_depth = 8;
+
 /// Bytes, and the code that makes some value of them.
 struct Bytes {
   Value value;
@@ -15,7 +18,7 @@ struct Bytes {
 
   /// What `x` is made of, if it is decoded bytes, or a view or a cast of those. Views are applied to the
   /// bytes.
-  static Bytes of(Value x, int depth = 8);
+  static Bytes of(Value x, int depth = max_depth);
   explicit operator bool() const { return static_cast<bool>(value); }
   Value decoded() const { return apply_op(fused::Decode{code}, {value}); }
 };

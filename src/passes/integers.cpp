@@ -60,15 +60,15 @@ Value rounded_rows(Value x) {
 
 /// A picture is quantized straight from its planes, to four bytes a pixel.
 void read_planes(Bytes& x, Tensor& filter) {
-  const Made<Transpose> after(x.value), before(Made<fused::Encode>(x.value)[0]);
-  const Made<fused::Encode> encode(after ? after[0] : x.value);
-  const Made<Transpose>& turn = after ? after : before;
+  // The transpose to channels-last may stand after the encoding or before it.
+  const Value encoded_planes = planes_under(x.value);
+  const Made<fused::Encode> encode(encoded_planes ? encoded_planes : x.value);
+  const Value planes = encoded_planes ? encode[0] : planes_under(encode[0]);
   const Shape shape = filter.shape();
-  if (!encode || !turn || turn->order != Ints{0, 2, 3, 1} || shape[1] > 4) return;
-  if (const int64_t channels = encode->code->channels(); channels > 0 && (after || channels != shape[1]))
-    return;
-  x.value = apply_op(fused::Layer{fused::encoded_planes(encode->code, static_cast<int>(shape[1]))},
-                     {after ? encode[0] : before[0]});
+  if (!planes || shape[1] > 4) return;
+  const int64_t channels = encode->code->channels();
+  if (channels > 0 && (encoded_planes || channels != shape[1])) return;
+  x.value = apply_op(fused::Layer{fused::encoded_planes(encode->code, static_cast<int>(shape[1]))}, {planes});
   std::vector<float> zeros = x.code->zeros(0, shape[1]);
   zeros.resize(4);
   x.code = std::make_shared<fused::Code>(std::vector{x.code->scale(0)}, zeros);

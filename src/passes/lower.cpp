@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "graph/control.h"
-#include "kernels/dispatch.h"
+#include "kernels/cpu.h"
 #include "ops/assemble.h"
 #include "ops/fused/band.h"
 #include "ops/fused/cores.h"
@@ -39,7 +39,8 @@ class Lowering {
         liberties_(liberties),
         rewriter_(graph, nullptr),
         tails_(rewriter_),
-        packer_(context.kernels(), context.memory().shared_from_this(), kernels::has_separate_adders()),
+        packer_(context.kernels(), context.memory().shared_from_this(),
+                kernels::cpu_features().separate_adders),
         drafts_(graph.nodes().size()) {
     rewriter_.adopt_constants(context.memory());
     int64_t floats = 0;
@@ -62,9 +63,7 @@ class Lowering {
     return rewriter_.finish([&](size_t n, const Node& node) {
       if (drafts_[n].kind != Draft::none) return emit(drafts_[n]);
       if (tails_.is_taken(n)) return;
-      rewriter_.replace(node, rewriter_.copy(node, rewriter_(node.inputs), [&](Graph& block) {
-        return lower(block, context_, liberties_);
-      }));
+      rewriter_.keep(node, [&](Graph& block) { return lower(block, context_, liberties_); });
       for (const int id : node.inputs) let_go(id);
     });
   }

@@ -20,8 +20,7 @@ GraphPointer as_it_is(const Graph& graph, Context& context) {
   Rewriter rewriter(graph, nullptr);
   rewriter.adopt_constants(context.memory());
   return rewriter.finish([&](size_t, const Node& node) {
-    const auto pass = [&](Graph& block) { return as_it_is(block, context); };
-    rewriter.replace(node, rewriter.copy(node, rewriter(node.inputs), pass));
+    rewriter.keep(node, [&](Graph& block) { return as_it_is(block, context); });
   });
 }
 

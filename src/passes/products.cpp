@@ -4,13 +4,17 @@
 #include <functional>
 
 #include "core/trimmed.h"
+#include "ops/fused/winograd.h"
 #include "ops/matmul.h"
-#include "ops/views.h"
+#include "passes/match.h"
 
 namespace sampan::passes {
 
 constexpr bool has_sparse = trimmed::keeps("sparse"), has_halves = trimmed::keeps("half_precision");
 constexpr bool has_narrow = has_halves || trimmed::keeps("integer_product");
+
+/// Over that of float32, which a sparse kernel must then beat too.
+constexpr double speed_of_16_bits = 1.8;
 
 /// The Conv or the MatMul in an IntegerProduct; any other op is itself.
 static Op product_of(const Op& op) {
@@ -18,8 +22,7 @@ static Op product_of(const Op& op) {
   return integers ? integers->product : op;
 }
 
-Product::Product(const Graph& graph, const Node& node, const kernels::Kernels& kernels,
-                 const Liberties& liberties)
+Product::Product(Graph& graph, const Node& node, const kernels::Kernels& kernels, const Liberties& liberties)
     : node_(&node), input_(node.inputs[0]) {
   const Op op = product_of(node.op);
   const Shape &in = graph.type(input_).shape, &filter = graph.type(node.inputs[1]).shape;
@@ -38,39 +41,34 @@ Product::Product(const Graph& graph, const Node& node, const kernels::Kernels& k
     // them.
     form_.many_pixels = in.rank() > 2 || in[0] > 16;
   }
-  const int64_t rows =
-      dtype_ == DType::f32 || is_depthwise_ ? terms : terms / fused::dots_for(kernels, dtype_)->terms;
+  // Weights that turn out larger than this take a slab of their own. Integers mostly get four terms to a
+  // word.
+  const int64_t rows = is_depthwise_ ? terms : terms * static_cast<int64_t>(size_of(dtype_)) / 4;
   room_ = (rows + 4 + rows / 128) * round_up(columns, 16) + rows + 64;
   if (sparse_block_ > 0) room_ = room_ * 2 / 3;
 }
 
-void Product::choose_for_conv(const Graph& graph, const Conv& conv, const Liberties& liberties) {
+void Product::choose_for_conv(Graph& graph, const Conv& conv, const Liberties& liberties) {
   const Type& filter = graph.type(node_->inputs[1]);
   is_depthwise_ = conv.groups > 1 && filter.shape[1] == 1;
   form_.many_pixels = has_many_pixels(graph.type(node_->outputs[0]).shape);
   if (dtype_ == DType::i8) return;
 
   // A picture is read straight from its planes.
-  const int maker = graph.producer(input_);
-  const auto* turn = maker < 0 ? nullptr : graph.nodes()[maker].op.as<Transpose>();
-  if (turn && turn->order == Ints{0, 2, 3, 1} && conv.groups == 1 && graph.type(input_).shape[1] != 1 &&
-      filter.shape[1] <= 4) {
+  const Value planes = planes_under(graph.value(input_));
+  if (planes && conv.groups == 1 && planes.shape()[2] != 1 && filter.shape[1] <= 4) {
     form_.planar = true;
-    input_ = graph.nodes()[maker].inputs[0];
+    input_ = planes.id;
   }
 
   // Pictures, depthwise filters and squeeze-excite gates are sensitive, and would gain little from 16 bits. A
   // 3x3 filter of this size meets large maps, where Winograd's transform in float32 is the faster.
-  const bool transforms =
-      conv.groups == 1 && filter.shape[2] == 3 && filter.shape[3] == 3 &&
-      conv.window[0].stride * conv.window[1].stride * conv.window[0].dilation * conv.window[1].dilation ==
-          1 &&
-      filter.shape.count(0, 2) <= 128 * 256;
+  const bool transforms = fused::Winograd::suits(conv, filter.shape) && filter.shape.count(0, 2) <= 128 * 256;
   const bool is_gate = !form_.many_pixels && filter.shape.count() < 1 << 18;
   if (filter.shape[1] < 8 || is_gate || transforms) dtype_ = DType::f32;
 
   if (has_sparse && liberties.sparse && form_.many_pixels && !form_.planar)
-    sparse_block_ = fused::sparse_block(conv, filter.value, dtype_ == DType::f32 ? 1 : 1.8);
+    sparse_block_ = fused::sparse_block(conv, filter.value, dtype_ == DType::f32 ? 1 : speed_of_16_bits);
   if (sparse_block_ > 0) dtype_ = DType::f32;
 }
 

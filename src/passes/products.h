@@ -9,10 +9,11 @@ namespace sampan::passes {
 /// False if a convolution's result is known to be a single pixel.
 inline bool has_many_pixels(const Shape& map) { return map[1] != 1 || map[2] != 1; }
 
+/// The choice for one node.
 class Product {
  public:
   /// `node` is a Conv, a ConvTranspose, a MatMul or an IntegerProduct.
-  Product(const Graph& graph, const Node& node, const kernels::Kernels& kernels, const Liberties& liberties);
+  Product(Graph& graph, const Node& node, const kernels::Kernels& kernels, const Liberties& liberties);
 
   /// The value that its core reads.
   int input() const { return input_; }
@@ -24,7 +25,7 @@ class Product {
   fused::CorePointer make_core(kernels::Packer& packer, fused::Filter filter) const;
 
  private:
-  void choose_for_conv(const Graph& graph, const Conv& conv, const Liberties& liberties);
+  void choose_for_conv(Graph& graph, const Conv& conv, const Liberties& liberties);
 
   const Node* node_;
   int input_;

@@ -58,8 +58,7 @@ std::vector<int> order_of(const Rewriter& rewriter) {
 GraphPointer schedule(const Graph& graph) {
   Rewriter rewriter(graph, nullptr);
   const auto copy = [&](size_t, const Node& node) {
-    rewriter.replace(
-        node, rewriter.copy(node, rewriter(node.inputs), [](Graph& block) { return schedule(block); }));
+    rewriter.keep(node, [](Graph& block) { return schedule(block); });
   };
   return rewriter.finish(copy, order_of(rewriter));
 }

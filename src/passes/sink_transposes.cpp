@@ -92,7 +92,8 @@ Values along_axes(const Op& op, const Values& in) {
   }
   if (const auto* f = op.as<Slice>()) return then_turn(Slice{renamed(f->axes, order)});
   if (const auto* f = op.as<Chunk>()) return then_turn(Chunk{axis_of(f->axis), f->count, f->index});
-  if (const auto* f = op.as<Gather>(); f && in[1].rank() == 1) return then_turn(Gather{axis_of(f->axis)});
+  if (const auto* f = op.as<Gather>(); f && in[1].rank() == 1)
+    return then_turn(Gather{axis_of(f->axis), f->wraps});
   if (const auto* f = op.as<Squeeze>())
     return then_turn(Squeeze{sorted(renamed(f->axes, order))}, renamed(f->axes, order));
   if (const auto* f = op.as<Reduce>()) {

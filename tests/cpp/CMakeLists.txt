@@ -10,7 +10,7 @@ add_test(NAME sampan_tests COMMAND sampan_tests)
 file(GLOB table_sources CONFIGURE_DEPENDS *table_test.cpp)
 set(source ${PROJECT_SOURCE_DIR}/src)
 add_executable(sampan_kernel_tests EXCLUDE_FROM_ALL ${table_sources} ${sampan_kernel_objects}
-  ${source}/kernels/arm.cpp ${source}/kernels/dispatch.cpp ${source}/core/error.cpp)
+  ${source}/kernels/cpu.cpp ${source}/kernels/dispatch.cpp ${source}/core/error.cpp)
 target_include_directories(sampan_kernel_tests PRIVATE ${source} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(sampan_kernel_tests PRIVATE sampan_dependencies GTest::gtest_main)
 target_compile_options(sampan_kernel_tests PRIVATE -O0)

@@ -6,9 +6,6 @@
 
 namespace sampan::kernels::SAMPAN_ISA {
 
-/// Adding this to a small number rounds it to the nearest integer, which then fills the low bits.
-constexpr float rounder = 12582912;
-
 SAMPAN_INLINE IntVec load_ints(const void* from) { return IntVec(load(from)); }
 SAMPAN_INLINE Vec to_floats(IntVec v) { return __builtin_convertvector(v, Vec); }
 

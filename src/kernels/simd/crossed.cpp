@@ -1,3 +1,4 @@
+// The crossed product that kernels.h describes, and the preparation of its rows and panels.
 #include "kernels/simd/tile.h"
 
 namespace sampan::kernels::SAMPAN_ISA {
@@ -57,11 +58,7 @@ template <int height, int vectors>
         for (int v = 0; v < vectors; ++v) accumulate_crossed(sums[p * vectors + v], x, w[v], y, u[v]);
         fence_loads();
       }
-      SAMPAN_UNROLL
-      for (int v = 0; v < vectors; ++v) {
-        u[v] = load(b + 2 * width + v * lanes);
-        pin(u[v]);
-      }
+      load_pinned(b + 2 * width, u);
       SAMPAN_UNROLL
       for (int p = 0; p < height; ++p) {
         const Vec x = splat(a[p * crossed::row + 2 * stream]);

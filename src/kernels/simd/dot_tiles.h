@@ -33,11 +33,7 @@ SAMPAN_INLINE void add_words(typename Form::Sum* sums, const float* const* a, in
   SAMPAN_UNROLL
   for (int i = 0; i < count; ++i) {
     Vec weights[vectors];
-    SAMPAN_UNROLL
-    for (int v = 0; v < vectors; ++v) {
-      weights[v] = load(b + (i * vectors + v) * lanes);
-      pin(weights[v]);
-    }
+    load_pinned(b + i * vectors * lanes, weights);
     SAMPAN_UNROLL
     for (int p = 0; p < height; ++p) {
       int32_t word = 0;

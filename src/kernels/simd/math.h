@@ -21,7 +21,6 @@ SAMPAN_INLINE Vec polynomial(Vec x, float constant, Rest... rest) {
 /// x = n ln 2 + r with |r| <= ln 2 / 2, so exp(x) = 2^n exp(r), and Taylor's series to r^6 gives exp(r).
 SAMPAN_INLINE Vec exponential(Vec x) {
   x = clamp(x, splat(-110), splat(90));
-  constexpr float rounder = 12582912;  // 1.5 * 2^23: a sum with it has no fraction.
   const Vec shifted = x * 1.44269504F + rounder, n = shifted - rounder;
   const Vec r = x - n * 0.693359375F + n * 2.12194440e-4F;
   const Vec series = polynomial(r, 1.F, 1.F, 0.5F, 1.F / 6, 1.F / 24, 1.F / 120, 1.F / 720);

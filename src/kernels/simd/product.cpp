@@ -1,3 +1,4 @@
+// The float32 product that kernels.h describes under Tiles.
 #include "kernels/simd/tile.h"
 
 #ifndef __x86_64__
@@ -33,11 +34,7 @@ template <int height, int vectors, int group>
 
     const auto step = [&](const float* b, int64_t at) SAMPAN_LAMBDA {
       Vec weights[vectors];
-      SAMPAN_UNROLL
-      for (int v = 0; v < vectors; ++v) {
-        weights[v] = load(b + v * lanes);
-        pin(weights[v]);
-      }
+      load_pinned(b, weights);
       SAMPAN_UNROLL
       for (int p = 0; p < height; ++p) {
         const Vec x = repeat<group>(a[p] + at);

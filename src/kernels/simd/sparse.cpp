@@ -1,3 +1,4 @@
+// The sparse product that kernels.h describes under SparseTiles.
 #include "kernels/simd/tile.h"
 
 namespace sampan::kernels::SAMPAN_ISA {

@@ -1,3 +1,4 @@
+// This instruction set's table, which dispatch.cpp chooses at run time.
 #include "core/trimmed.h"
 #include "kernels/simd/declarations.h"
 

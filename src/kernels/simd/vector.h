@@ -33,6 +33,9 @@ constexpr int lanes = 4, registers = 16;
 using Vec = float __attribute__((vector_size(lanes * 4)));
 using IntVec = int32_t __attribute__((vector_size(lanes * 4)));
 
+/// 1.5 * 2^23. Adding it to a small number rounds that to the nearest integer, which then fills the low bits.
+constexpr float rounder = 12582912;
+
 template <int n>
 struct Count {
   static constexpr int value = n;
@@ -172,6 +175,16 @@ SAMPAN_INLINE void pin([[maybe_unused]] Vec& v) {
 #endif
 }
 
+/// Loads `count` neighbouring vectors, and holds them in registers.
+template <int count>
+SAMPAN_INLINE void load_pinned(const float* from, Vec (&to)[count]) {
+  SAMPAN_UNROLL
+  for (int v = 0; v < count; ++v) {
+    to[v] = load(from + v * lanes);
+    pin(to[v]);
+  }
+}
+
 /// sum += a * b, in the register that `sum` is in. With every register taken, GCC's own choice of the
 /// instruction's form shuffles the sums about and spills one.
 SAMPAN_INLINE void accumulate(Vec& sum, Vec a, Vec b) {
@@ -240,7 +253,6 @@ SAMPAN_INLINE Vec repeat(const float* from) {
 #endif
   } else {
 #if defined(__AVX512F__)
-
     return _mm512_maskz_broadcast_f32x8(0xFFFF, _mm256_loadu_ps(from));
 #elif defined(__AVX2__)
     return _mm256_loadu2_m128(from, from);

@@ -4,55 +4,56 @@
 namespace sampan::kernels::SAMPAN_ISA {
 namespace {
 
+/// Adds one row of taps to a block of sums. Each input pixel is loaded once, for all the sums that it is
+/// under.
+template <int taps_x, int stride, int block, int columns>
+SAMPAN_INLINE void add_row(Vec (&sums)[block], const float* const (&pixels)[columns], int64_t at,
+                           const float* filter) {
+  Vec taps[taps_x];
+  load_pinned(filter, taps);
+  SAMPAN_UNROLL
+  for (int column = 0; column < columns; ++column) {
+    Vec in = load(pixels[column] + at);
+    pin(in);
+    SAMPAN_UNROLL
+    for (int j = 0; j < taps_x; ++j) {
+      const int p = column - j;
+      if (p < 0 || p % stride != 0 || p / stride >= block) continue;
+#ifdef __arm__
+      accumulate(sums[p / stride], in, taps[j]);
+#else
+      sums[p / stride] += in * taps[j];
+#endif
+    }
+  }
+}
+
 template <int taps_x, int stride, int block>
 [[gnu::noinline]] void depthwise_blocks(const Depthwise& d) {
   constexpr int columns = (block - 1) * stride + taps_x;
   const Window w = d.window;
   const Activation activation = d.activation;
-  for_blocks<columns, stride, block>(w, d.zeros,
-                                     [&](const auto& table, int64_t x, int64_t moved) SAMPAN_LAMBDA {
-                                       const float* filter = d.filter;
-                                       for (int64_t next_c = 0; next_c < w.channels;
-                                            next_c += lanes, filter += (1 + w.taps_y * taps_x) * lanes) {
-                                         const int64_t c = least(next_c, w.channels - lanes), at = moved + c;
-                                         for (int64_t y = 0; y < w.out_rows; ++y) {
-                                           Vec sums[block];
-                                           SAMPAN_UNROLL
-                                           for (Vec& sum : sums) sum = load(filter);
-                                           for (int i = 0; i < w.taps_y; ++i) {
-                                             const int64_t r = y * w.row_step + i;
-                                             if (!w.rows[r]) continue;
-                                             Vec taps[taps_x];
-                                             SAMPAN_UNROLL
-                                             for (int j = 0; j < taps_x; ++j) {
-                                               taps[j] = load(filter + (1 + i * taps_x + j) * lanes);
-                                               pin(taps[j]);
-                                             }
-                                             SAMPAN_UNROLL
-                                             for (int column = 0; column < columns; ++column) {
-                                               Vec in = load(table[r][column] + at);
-                                               pin(in);
-                                               SAMPAN_UNROLL
-                                               for (int j = 0; j < taps_x; ++j) {
-                                                 const int p = column - j;
-                                                 if (p < 0 || p % stride != 0 || p / stride >= block)
-                                                   continue;
-#ifdef __arm__
-                                                 accumulate(sums[p / stride], in, taps[j]);
-#else
-sums[p / stride] += in * taps[j];
-#endif
-                                               }
-                                             }
-                                           }
-                                           activate<block>(sums, activation);
-                                           float* out = w.out + (y * w.out_width + x) * w.channels + c;
-                                           SAMPAN_UNROLL
-                                           for (int p = 0; p < block; ++p, out += w.channels)
-                                             store(out, sums[p]);
-                                         }
-                                       }
-                                     });
+  const auto compute = [&](const auto& table, int64_t x, int64_t moved) SAMPAN_LAMBDA {
+    const float* filter = d.filter;
+    for (int64_t next_c = 0; next_c < w.channels;
+         next_c += lanes, filter += (1 + w.taps_y * taps_x) * lanes) {
+      const int64_t c = least(next_c, w.channels - lanes), at = moved + c;
+      for (int64_t y = 0; y < w.out_rows; ++y) {
+        Vec sums[block];
+        SAMPAN_UNROLL
+        for (Vec& sum : sums) sum = load(filter);
+        for (int i = 0; i < w.taps_y; ++i) {
+          const int64_t r = y * w.row_step + i;
+          if (w.rows[r]) add_row<taps_x, stride>(sums, table[r], at, filter + (1 + i * taps_x) * lanes);
+        }
+        activate<block>(sums, activation);
+        float* out = w.out + (y * w.out_width + x) * w.channels + c;
+        SAMPAN_UNROLL
+        for (int p = 0; p < block; ++p, out += w.channels) store(out, sums[p]);
+      }
+    }
+  };
+  for_blocks<columns, stride, block>(w, d.zeros, compute);
 }
 
 /// For any window and any number of channels.

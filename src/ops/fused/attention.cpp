@@ -33,6 +33,7 @@ static void attend(const Call& call, float scale, const RoundedAttention* rounde
   Tensor mask;
   if (call.has(3)) mask = broadcast_view(call.input(3).dense(), {shape[0], heads, queries, keys});
 
+  // A block's scores take about 256 KB.
   const int64_t rows = std::min(queries, std::max<int64_t>(48, 65536 / std::max<int64_t>(keys, 1)));
   const int64_t blocks = ceil_div(queries, rows);
   const int64_t step = kernels::multiply_scratch + round_up(Shape{rows, keys}.count(), 16);
@@ -43,15 +44,11 @@ static void attend(const Call& call, float scale, const RoundedAttention* rounde
     float* const scratch = all_scratch + thread * step;
     float* const scores = scratch + kernels::multiply_scratch;
     const auto start = [&](const Tensor& t) { return t.data<float>() + batch_offset(t, batch, index); };
-    kernels::multiply(kernels,
-                      {count,
-                       depth,
-                       keys,
-                       {start(q) + first * q.strides()[2], q.strides()[2], q.strides()[3]},
-                       {start(k), k.strides()[3], k.strides()[2]},
-                       scores,
-                       keys},
-                      scratch);
+    const auto matrix = [&](const Tensor& t, int64_t row) {
+      return kernels::Matrix{start(t) + row * t.strides()[2], t.strides()[2], t.strides()[3]};
+    };
+    const kernels::Matrix turned_keys{start(k), k.strides()[3], k.strides()[2]};
+    kernels::multiply(kernels, {count, depth, keys, matrix(q, first), turned_keys, scores, keys}, scratch);
     if (mask.defined()) {
       kernels.pass({kernels::Function::affine, scale, 0, scores, scores, count, keys});
       kernels.pass({kernels::Function::add, 0, 0, scores, scores, count, keys,
@@ -65,14 +62,8 @@ static void attend(const Call& call, float scale, const RoundedAttention* rounde
     }
     float* const out =
         call.output().data<float>() + ((index / heads * queries + first) * heads + index % heads) * shape[3];
-    kernels::multiply(kernels,
-                      {count,
-                       keys,
-                       shape[3],
-                       {scores, keys, 1},
-                       {start(v), v.strides()[2], v.strides()[3]},
-                       out,
-                       heads * shape[3]},
+    const kernels::Matrix weights{scores, keys, 1};
+    kernels::multiply(kernels, {count, keys, shape[3], weights, matrix(v, 0), out, heads * shape[3]},
                       scratch);
   });
 }

@@ -140,8 +140,7 @@ Rows Band::rows_of(int64_t split) const {
 
 void Band::announce_next(size_t i, Rows rows, std::span<const Map> maps, const Map& out,
                          kernels::Upcoming& upcoming) const {
-  // From 400 KB on, a map has left the second-level cache by the time it is read.
-  const auto is_far = [](const Map& map) { return map.held * map.row_bytes > 400000; };
+  const auto is_far = [](const Map& map) { return map.held * map.row_bytes > kernels::second_level_bytes; };
   const Station& station = stations_[i];
   const Rows next{rows.end, std::min(rows.end + station.band_rows, station.extent.height)};
   if (next.count() <= 0) return;

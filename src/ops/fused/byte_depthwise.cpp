@@ -1,3 +1,4 @@
+// Depthwise convolution of a quantized map.
 #include <cstring>
 
 #include "ops/fused/cores.h"
@@ -9,9 +10,8 @@ namespace {
 class ByteDepthwise final : public Core {
  public:
   ByteDepthwise(kernels::Packer& packer, const Conv& conv, const Filter& filter, const Code& input)
-      : conv_(conv), filter_{DType::f32, filter.taps.shape()}, dots_(*packer.kernels().integers) {
-    const int64_t channels = conv.groups, lanes = dots_.lanes, side = filter_.shape[2],
-                  stack = dots_.stacked_rows;
+      : conv_(conv), filter_(filter.taps.shape()), dots_(*packer.kernels().integers) {
+    const int64_t channels = conv.groups, lanes = dots_.lanes, side = filter_[2], stack = dots_.stacked_rows;
     const int64_t rows = 1 + ceil_div(side, stack) * side;
     packed_ = packer.take(2 * channels + round_up(channels, lanes) * rows);
     std::ranges::copy(filter.scales, packed_.get());
@@ -39,27 +39,24 @@ class ByteDepthwise final : public Core {
   }
 
   Shape shape(Inputs in) const override {
-    const Type x{DType::f32, in[0].shape};
-    const Type* types[] = {&x, &filter_};
-    return conv_.infer(Inputs(types))[0].shape;
+    return shape_of_product(conv_, {DType::f32, in[0].shape}, filter_);
   }
 
   std::unique_ptr<Stage> stage(Inputs, const Extent& from, const Extent& to) const override {
     return std::make_unique<Ready>(*this, from, to);
   }
 
-  double flops() const override { return 2.0 * static_cast<double>(filter_.shape.count(2, 4)); }
+  double flops() const override { return 2.0 * static_cast<double>(filter_.count(2, 4)); }
   std::string describe() const override {
-    return describe_conv(conv_.window, filter_.shape, conv_.groups) + " int8";
+    return describe_conv(conv_.window, filter_, conv_.groups) + " int8";
   }
 
  private:
   class Ready final : public SlidingStage {
    public:
     Ready(const ByteDepthwise& core, const Extent& from, const Extent& to)
-        : SlidingStage(core.conv_.window, core.filter_.shape[2], core.filter_.shape[3], from, to),
-          core_(core) {
-      weight_bytes = 4 * core.filter_.shape.count() / core.dots_.stacked_rows;
+        : SlidingStage(core.conv_.window, core.filter_[2], core.filter_[3], from, to), core_(core) {
+      weight_bytes = 4 * core.filter_.count() / core.dots_.stacked_rows;
       least_rows = 4;
       finishes = takes_bytes = true;
       takes_addend = false;
@@ -90,7 +87,7 @@ class ByteDepthwise final : public Core {
   };
 
   Conv conv_;
-  Type filter_;
+  Shape filter_;
   const kernels::Dots& dots_;
   /// The scales, the bias and the filter.
   std::shared_ptr<float> packed_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ops/fused/stages.h"
+
 namespace sampan::fused {
 namespace {
 
@@ -87,9 +89,7 @@ void Decode::run(const Call& call) const {
 }
 
 Types IntegerProduct::infer(Inputs in) const {
-  const Type x{DType::f32, in[0].shape}, filter{DType::f32, in[1].shape};
-  const Type* types[] = {&x, &filter};
-  return product.infer(Inputs(types));
+  return {{DType::f32, shape_of_product(product, {DType::f32, in[0].shape}, in[1].shape)}};
 }
 
 }  // namespace sampan::fused

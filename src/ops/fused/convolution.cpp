@@ -27,10 +27,7 @@ class ProductStage : public Stage {
   /// The output rows from `y` on. Each group's pixels lie `group_step` after the last one's.
   void multiply(const Job& job, Pixels pixels, int64_t y, int64_t group_step) const {
     const int64_t columns = groups_[0].columns(), groups = std::ssize(groups_);
-    const int shares =
-        groups > 1 ? 1 : static_cast<int>(std::min<int64_t>(job.threads(), groups_[0].panels()));
-    job.spread(groups * shares, [&](int64_t task, float* scratch) {
-      const int64_t g = task / shares;
+    job.spread_products(groups, groups_[0].panels(), [&](int64_t g, kernels::Share share, float* scratch) {
       Pixels own = pixels;
       own.data += g * group_step;
       const Sink sink{.c = job.out + (y - job.rows.begin) * to_.row() + g * columns,
@@ -38,7 +35,7 @@ class ProductStage : public Stage {
                       .addend = job.addend ? job.addend->row(y) + g * columns : nullptr,
                       .addend_step = to_.channels,
                       .activation = job.activation};
-      groups_[g].multiply(own, sink, scratch, job.upcoming, {static_cast<int>(task % shares), shares});
+      groups_[g].multiply(own, sink, scratch, job.upcoming, share);
     });
   }
 
@@ -53,6 +50,7 @@ class ProductStage : public Stage {
   Extent to_;
 };
 
+/// Each output pixel is its input pixel times the weights, so the rows are read where they lie.
 class PointStage final : public ProductStage {
  public:
   PointStage(std::span<const Weights> groups, const Extent& to) : ProductStage(groups, to) {
@@ -161,12 +159,12 @@ class WindowStage final : public ProductStage {
 class Convolution final : public Core {
  public:
   Convolution(kernels::Packer& packer, const Conv& conv, const Filter& filter, ConvForm form)
-      : conv_(conv), filter_{DType::f32, filter.taps.shape()}, planar_(form.planar) {
+      : conv_(conv), filter_(filter.taps.shape()), planar_(form.planar) {
     const Tensor taps = is_row_major(filter.taps) ? filter.taps : filter.taps.clone();
-    const int64_t columns = filter_.shape[0] / conv.groups, channels = filter_.shape[1];
-    const int64_t cells = filter_.shape.count(2, 4);
+    const int64_t columns = filter_[0] / conv.groups, channels = filter_[1];
+    const int64_t cells = filter_.count(2, 4);
     groups_.reserve(conv.groups);
-    for (int64_t first = 0; first < filter_.shape[0]; first += columns) {
+    for (int64_t first = 0; first < filter_[0]; first += columns) {
       groups_.emplace_back(packer,
                            Weights::Source{.data = taps.strided({}, {}, first * channels * cells).raw(),
                                            .taps = cells,
@@ -180,45 +178,35 @@ class Convolution final : public Core {
                                            .run = planar_ ? 1 : channels,
                                            .many_pixels = form.many_pixels && !planar_});
     }
-    if (form.may_transform && !planar_ && conv.groups == 1 && has_taps(3) && has_unit_steps()) {
+    if (form.may_transform && !planar_ && Winograd::suits(conv, filter_))
       winograd_ = std::make_unique<Winograd>(packer, groups_[0]);
-    }
   }
 
   Shape shape(Inputs in) const override {
     const Shape& x = in[0].shape;
-    const Type map{in[0].dtype, planar_ ? Shape{x[0], x[2], x[3], x[1]} : x};
-    const Type* types[] = {&map, &filter_};
-    return conv_.infer(Inputs(types))[0].shape;
+    return shape_of_product(conv_, {in[0].dtype, planar_ ? Shape{x[0], x[2], x[3], x[1]} : x}, filter_);
   }
 
   std::unique_ptr<Stage> stage(Inputs, const Extent& given, const Extent& to) const override {
     const Extent from = planar_ ? Extent{given.images, given.width, given.channels, given.height} : given;
-    if (!planar_ && has_taps(1) && has_unit_steps() && from.height == to.height && from.width == to.width) {
+    const bool is_pointwise = filter_.count(2, 4) == 1 && has_unit_steps(conv_.window);
+    if (!planar_ && is_pointwise && from.height == to.height && from.width == to.width)
       return std::make_unique<PointStage>(groups_, to);
-    }
     if (winograd_) {
       auto stage = winograd_->stage(from, to, conv_.window[0].resolved(from.height, 3).before,
                                     conv_.window[1].resolved(from.width, 3).before);
       if (stage) return stage;
     }
-    return std::make_unique<WindowStage>(groups_, from, to, conv_.window, filter_.shape[2], filter_.shape[3],
-                                         planar_);
+    return std::make_unique<WindowStage>(groups_, from, to, conv_.window, filter_[2], filter_[3], planar_);
   }
 
-  Growth growth() const override { return growth_of(conv_.window, filter_.shape, conv_.groups); }
+  Growth growth() const override { return growth_of(conv_.window, filter_, conv_.groups); }
   double flops() const override { return 2.0 * static_cast<double>(groups_[0].terms()); }
-  std::string describe() const override { return describe_conv(conv_.window, filter_.shape, conv_.groups); }
+  std::string describe() const override { return describe_conv(conv_.window, filter_, conv_.groups); }
 
  private:
-  bool has_taps(int64_t side) const { return filter_.shape[2] == side && filter_.shape[3] == side; }
-  bool has_unit_steps() const {
-    return std::all_of(conv_.window.begin(), conv_.window.end(),
-                       [](const Stepping& axis) { return axis.stride == 1 && axis.dilation == 1; });
-  }
-
   Conv conv_;
-  Type filter_;
+  Shape filter_;
   bool planar_;
   std::vector<Weights> groups_;
   std::unique_ptr<Winograd> winograd_;
@@ -238,9 +226,7 @@ class Linear final : public Core {
                           .many_pixels = many_pixels}) {}
 
   Shape shape(Inputs in) const override {
-    const Type filter{DType::f32, {weights_.terms(), weights_.columns()}};
-    const Type* types[] = {&in[0], &filter};
-    return MatMul{}.infer(Inputs(types))[0].shape;
+    return shape_of_product(MatMul{}, in[0], {weights_.terms(), weights_.columns()});
   }
 
   std::unique_ptr<Stage> stage(Inputs, const Extent&, const Extent& to) const override {

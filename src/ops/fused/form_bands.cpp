@@ -8,13 +8,13 @@ namespace sampan::fused {
 namespace {
 
 constexpr double never = std::numeric_limits<double>::infinity();
-/// The part of a second-level cache that a band can count on.
+/// The part of a second-level cache of 1 MB that a whole band, with its weights and rings, can count on.
 constexpr double cache = 850e3;
 /// The multiply-adds that take as long as moving one byte.
 constexpr double work_per_byte = 2;
 
 /// Threads meeting after a band, and one call of a stage.
-const double barrier = 40e3, call = 200;
+constexpr double barrier = 40e3, call = 200;
 /// Rings that overflow the cache push the weights out too, so they cost a little more than whole maps would.
 constexpr double thrashing = 1.2;
 

@@ -1,5 +1,7 @@
 #include "ops/fused/layer.h"
 
+#include <algorithm>
+
 #include "ops/fused/band.h"
 #include "ops/fused/cores.h"
 #include "ops/fused/subnormals.h"
@@ -21,6 +23,14 @@ void Job::spread(int64_t tasks, FunctionRef<void(int64_t, float*)> work) const {
       work(task, scratch + thread * scratch_step);
     });
   for (int64_t task = 0; task < tasks; ++task) work(task, scratch);
+}
+
+void Job::spread_products(int64_t groups, int64_t panels,
+                          FunctionRef<void(int64_t, kernels::Share, float*)> work) const {
+  const int shares = groups > 1 ? 1 : static_cast<int>(std::min<int64_t>(threads(), panels));
+  spread(groups * shares, [&](int64_t task, float* own) {
+    work(task / shares, {static_cast<int>(task % shares), shares}, own);
+  });
 }
 
 kernels::DotSink Job::dot_sink(const Extent& to, int64_t y, int64_t channel) const {

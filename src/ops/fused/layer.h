@@ -1,8 +1,14 @@
-// The CPU's form of most of a network. A layer computes a map a few rows at a time, from a core (such
-// as a convolution) and the elementwise steps that follow it. That lets a plan chain layers in bands of rows.
+// The CPU's form of most of a network, which computes maps a few rows at a time so that they stay in the
+// cache.
+//
+//   Core      Made at load: one heavy op, such as a convolution with its packed weights (cores.h).
+//   Layer     The op in the graph: a core, and the elementwise steps that follow it.
+//   Stage     Made for a plan: a core at particular sizes. It computes a range of rows, which is a Job.
+//   Station   Likewise a layer at particular sizes: its stage and its steps (station.h).
+//   Band      Consecutive stations that hand each other rows instead of whole maps (band.h).
 #pragma once
 
-#include "kernels/weights.h"
+#include "kernels/panels.h"
 #include "ops/fused/code.h"
 
 namespace sampan::fused {
@@ -62,6 +68,9 @@ struct Job {
   int threads() const { return team ? team->threads() : 1; }
   /// Calls `work(task, scratch)` for each task, on the team if there is one.
   void spread(int64_t tasks, FunctionRef<void(int64_t task, float* scratch)> work) const;
+  /// The same for the product of each group of channels. A lone group's panels are shared out instead.
+  void spread_products(int64_t groups, int64_t panels,
+                       FunctionRef<void(int64_t group, kernels::Share share, float* scratch)> work) const;
 };
 
 /// A core, made ready for particular sizes.

@@ -77,25 +77,25 @@ class NarrowStage final : public Stage {
       for (int64_t r = 0; r < rows_.count(job.rows.count()); ++r)
         copy_row(job, rows_.source(job.rows.begin, r), job.scratch + r * row);
     }
-    const int shares =
-        groups > 1 ? 1 : static_cast<int>(std::min<int64_t>(job.threads(), packed_.groups[0].panels()));
     for (int64_t y = job.rows.begin, count = 0; y < job.rows.end; y += count) {
       count = std::min({job.rows.end - y, job.addend ? job.addend->run(y) : INT64_MAX,
                         in_place_ ? job.in[0].run(y) : INT64_MAX});
       const int64_t done = y - job.rows.begin;
       kernels::Pixels pixels{in_place_ ? job.in[0].row(y) : job.scratch + done * rows_.row_stride * row,
                              count * to_.width, rows_.across.stride * pixel_};
-      if (!is_local)
-        pixels = {pixels.data,     pixels.count, pixels.step, to_.width, rows_.row_stride * row,
-                  offsets_.data(), run_};
-      job.spread(groups * shares, [&](int64_t task, float*) {
-        const int64_t g = task / shares;
+      if (!is_local) {
+        pixels.row_pixels = to_.width;
+        pixels.row_step = rows_.row_stride * row;
+        pixels.offsets = offsets_.data();
+        pixels.run = run_;
+      }
+      job.spread_products(groups, packed_.groups[0].panels(), [&](int64_t g, kernels::Share share, float*) {
         const DotWeights& weights = packed_.groups[g];
         kernels::Pixels own = pixels;
         own.data += g * weights.words();
         kernels::DotSink sink = job.dot_sink(to_, y, g * weights.columns());
         if (packed_.feed == Feed::rows_to_quantize) sink.pixel_scales = steps + done * to_.width;
-        weights.multiply(own, sink, job.upcoming, {static_cast<int>(task % shares), shares});
+        weights.multiply(own, sink, job.upcoming, share);
       });
     }
   }
@@ -154,7 +154,8 @@ class Narrow final : public Core {
   /// The filter is [outputs, inputs, 1, 1] for a linear layer.
   Narrow(kernels::Packer& packer, const NarrowForm& form, std::optional<Conv> conv, const Filter& filter)
       : conv_(std::move(conv)), dtype_(form.dtype) {
-    const Shape &shape = packed_.filter = filter.taps.shape(), &strides = filter.taps.strides();
+    const Shape &shape = filter.taps.shape(), &strides = filter.taps.strides();
+    packed_.filter = shape;
     packed_.feed = form.dtype != DType::i8 ? Feed::floats : form.input ? Feed::bytes : Feed::rows_to_quantize;
     if (conv_) packed_.window = conv_->window;
     const int64_t groups = conv_ ? conv_->groups : 1, columns = shape[0] / groups, channels = shape[1];
@@ -191,9 +192,8 @@ class Narrow final : public Core {
 
   Shape shape(Inputs in) const override {
     const Shape& f = packed_.filter;
-    const Type x{DType::f32, in[0].shape}, filter{DType::f32, conv_ ? f : Shape{f[1], f[0]}};
-    const Type* types[] = {&x, &filter};
-    return (conv_ ? conv_->infer(Inputs(types)) : MatMul{}.infer(Inputs(types)))[0].shape;
+    const Type x{DType::f32, in[0].shape};
+    return conv_ ? shape_of_product(*conv_, x, f) : shape_of_product(MatMul{}, x, {f[1], f[0]});
   }
 
   std::unique_ptr<Stage> stage(Inputs, const Extent& from, const Extent& to) const override {

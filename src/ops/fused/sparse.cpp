@@ -1,3 +1,4 @@
+// 1x1 convolutions whose weights are mostly zeros.
 #include "kernels/sparse.h"
 
 #include "ops/fused/cores.h"
@@ -38,28 +39,25 @@ class SparseStage final : public Stage {
 class Sparse final : public Core {
  public:
   Sparse(kernels::Packer& packer, const Filter& filter, int block)
-      : filter_{DType::f32, filter.taps.shape()},
-        weights_(packer, filter.taps.dense().data<float>(), filter_.shape[0], filter_.shape[1], block,
+      : filter_(filter.taps.shape()),
+        weights_(packer, filter.taps.dense().data<float>(), filter_[0], filter_[1], block,
                  part_of(filter.scales, 0), part_of(filter.bias, 0)),
         block_(block) {}
 
-  Shape shape(Inputs in) const override {
-    const Type* types[] = {&in[0], &filter_};
-    return Conv{Window(2)}.infer(Inputs(types))[0].shape;
-  }
+  Shape shape(Inputs in) const override { return shape_of_product(Conv{Window(2)}, in[0], filter_); }
 
   std::unique_ptr<Stage> stage(Inputs, const Extent&, const Extent& to) const override {
     return std::make_unique<SparseStage>(weights_, to);
   }
 
-  Growth growth() const override { return growth_of(Window(2), filter_.shape, 1); }
+  Growth growth() const override { return growth_of(Window(2), filter_, 1); }
   double flops() const override { return 2.0 * static_cast<double>(weights_.terms()); }
   std::string describe() const override {
-    return text("{} sparse{}", describe_conv(Window(2), filter_.shape, 1), block_ == 2 ? " 2x1" : "");
+    return text("{} sparse{}", describe_conv(Window(2), filter_, 1), block_ == 2 ? " 2x1" : "");
   }
 
  private:
-  Type filter_;
+  Shape filter_;
   SparseWeights weights_;
   int block_;
 };

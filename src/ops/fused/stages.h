@@ -11,6 +11,12 @@ namespace sampan::fused {
 /// The input rows under these output rows.
 Rows rows_under(Rows rows, const Stepping& stepping, int64_t taps, int64_t height);
 
+/// Whether a window has no stride and no dilation.
+inline bool has_unit_steps(const Window& window) {
+  return std::ranges::all_of(window,
+                             [](const Stepping& axis) { return axis.stride == 1 && axis.dilation == 1; });
+}
+
 /// A stage with a window.
 class SlidingStage : public Stage {
  public:
@@ -87,12 +93,21 @@ struct PaddedRows {
   int64_t row_stride;
 };
 
-/// A band fetches all the weights again, from wherever they fit.
+/// The pixels that repay a band for fetching all the weights again, from whichever cache they fit in.
 inline int64_t least_pixels(int64_t weight_bytes) {
-  return weight_bytes > 400e3 ? 1024 : weight_bytes > 100e3 ? 96 : 48;
+  if (weight_bytes > kernels::second_level_bytes) return 1024;
+  return weight_bytes > kernels::second_level_bytes / 4 ? 96 : 48;
 }
 
-/// A 1x1 convolution at stride 1 that halves or doubles its channels.
+/// The shape that `op`, a convolution or a product, makes of an input and a filter.
+template <class T>
+Shape shape_of_product(const T& op, const Type& x, const Shape& filter) {
+  const Type weights{DType::f32, filter};
+  const Type* types[] = {&x, &weights};
+  return op.infer(Inputs(types))[0].shape;
+}
+
+/// Only a 1x1 convolution at stride 1 that at least halves or doubles its channels shrinks or grows.
 Core::Growth growth_of(const Window& window, const Shape& filter, int64_t groups);
 /// Such as "conv 3x3/2 16>32".
 std::string describe_conv(const Window& window, const Shape& filter, int64_t groups);

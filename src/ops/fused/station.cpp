@@ -58,7 +58,7 @@ Station::Station(const Layer& layer, Inputs in, std::span<const int> input_ids, 
   // A band's input and output should share the first-level cache.
   const int64_t bytes = std::max(encodes_last_ ? 4 * extent.row() : row_bytes(),
                                  feeds[0].extent.image() / extent.height * feeds[0].element_bytes);
-  band_rows = round_up(std::max(least_rows, 16384 / bytes), row_multiple);
+  band_rows = round_up(std::max(least_rows, kernels::first_level_bytes / bytes), row_multiple);
 }
 
 void Station::take_finish() {

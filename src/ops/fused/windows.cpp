@@ -28,10 +28,10 @@ class FloatWindows : public SlidingStage {
 class Depthwise final : public Core {
  public:
   Depthwise(kernels::Packer& packer, const Conv& conv, const Filter& filter)
-      : conv_(conv), filter_{DType::f32, filter.taps.shape()}, zeros_(conv.groups) {
+      : conv_(conv), filter_(filter.taps.shape()), zeros_(conv.groups) {
     const kernels::Kernels& kernels = packer.kernels();
     const Tensor taps = is_row_major(filter.taps) ? filter.taps : filter.taps.clone();
-    const int64_t channels = conv.groups, lanes = kernels.lanes, cells = filter_.shape.count(2, 4);
+    const int64_t channels = conv.groups, lanes = kernels.lanes, cells = filter_.count(2, 4);
     const int64_t floats = round_up(channels, lanes) * (1 + cells), count = std::min(lanes, channels);
     packed_ = packer.take(floats);
     std::fill_n(packed_.get(), floats, 0.F);
@@ -39,30 +39,26 @@ class Depthwise final : public Core {
       const int64_t c = std::min(next, channels - count);
       float* const to = packed_.get() + next * (1 + cells);
       if (!filter.bias.empty()) std::copy_n(&filter.bias[c], count, to);
-      kernels.transpose(taps.strided({}, {}, c * cells).raw(), cells, count, cells,
-                        filter.scales.empty() ? nullptr : &filter.scales[c], to + lanes, lanes);
+      kernels.transpose(taps.strided({}, {}, c * cells).raw(), cells, count, cells, part_of(filter.scales, c),
+                        to + lanes, lanes);
     }
   }
 
-  Shape shape(Inputs in) const override {
-    const Type* types[] = {&in[0], &filter_};
-    return conv_.infer(Inputs(types))[0].shape;
-  }
+  Shape shape(Inputs in) const override { return shape_of_product(conv_, in[0], filter_); }
 
   std::unique_ptr<Stage> stage(Inputs, const Extent& from, const Extent& to) const override {
     return std::make_unique<Ready>(*this, from, to);
   }
 
-  double flops() const override { return 2.0 * static_cast<double>(filter_.shape.count(2, 4)); }
-  std::string describe() const override { return describe_conv(conv_.window, filter_.shape, conv_.groups); }
+  double flops() const override { return 2.0 * static_cast<double>(filter_.count(2, 4)); }
+  std::string describe() const override { return describe_conv(conv_.window, filter_, conv_.groups); }
 
  private:
   class Ready final : public FloatWindows {
    public:
     Ready(const Depthwise& core, const Extent& from, const Extent& to)
-        : FloatWindows(core.conv_.window, core.filter_.shape[2], core.filter_.shape[3], from, to),
-          core_(core) {
-      weight_bytes = 4 * core.filter_.shape.count();
+        : FloatWindows(core.conv_.window, core.filter_[2], core.filter_[3], from, to), core_(core) {
+      weight_bytes = 4 * core.filter_.count();
       least_rows = 4;
       finishes = true;
       takes_addend = false;
@@ -77,7 +73,7 @@ class Depthwise final : public Core {
   };
 
   Conv conv_;
-  Type filter_;
+  Shape filter_;
   std::shared_ptr<float> packed_;
   std::vector<float> zeros_;
 };

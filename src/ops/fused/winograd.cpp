@@ -9,7 +9,8 @@ namespace {
 
 using kernels::Weights;
 
-constexpr int elements = 36;
+/// Of a transformed tile.
+constexpr int elements = 6 * 6;
 
 /// A batch of tiles is transformed, multiplied and transformed back. Each element's product overwrites the
 /// input of the element before, so one buffer of 37 slots serves both sides.
@@ -28,11 +29,12 @@ class WinogradStage final : public Stage {
         across_(ceil_div(to.width, 4)) {
     weight_bytes = elements * weights[0].bytes();
     // Weights that do not stay in the cache are worth a larger batch.
-    const int64_t room = weight_bytes > 400e3 ? 520e3 : 300e3;
+    const bool is_heavy = weight_bytes > kernels::second_level_bytes;
+    const int64_t room = is_heavy ? 520e3 : 300e3;
     batch_ = std::clamp<int64_t>(room / (4 * (elements + 1) * std::max(in_step_, out_step_)), 16, 48);
     row_multiple = 4;
     least_rows = 4 * std::max<int64_t>(batch_ / across_, 1);
-    if (weight_bytes > 400e3) least_rows = std::max(least_rows, 4 * ceil_div(4 * batch_, across_));
+    if (is_heavy) least_rows = std::max(least_rows, 4 * ceil_div(4 * batch_, across_));
     row_work = 3.0 * static_cast<double>(to.row() * from.channels);
     finishes = true;
     spreads = across_ * ceil_div(to.height, 4) < 2 * batch_;
@@ -118,6 +120,10 @@ class WinogradStage final : public Stage {
 };
 
 }  // namespace
+
+bool Winograd::suits(const Conv& conv, const Shape& filter) {
+  return conv.groups == 1 && filter[2] == 3 && filter[3] == 3 && has_unit_steps(conv.window);
+}
 
 Winograd::Winograd(const kernels::Packer& packer, const Weights& direct)
     : direct_(direct), kernels_(packer.kernels()), memory_(packer.memory()), may_cross_(packer.may_cross()) {}

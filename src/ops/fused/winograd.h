@@ -2,6 +2,7 @@
 
 #include "core/guarded.h"
 #include "kernels/weights.h"
+#include "ops/conv.h"
 #include "ops/fused/layer.h"
 
 namespace sampan::fused {
@@ -10,6 +11,8 @@ namespace sampan::fused {
 /// are made from the packed filter when a map that is large enough first comes.
 class Winograd {
  public:
+  static bool suits(const Conv& conv, const Shape& filter);
+
   /// `direct` is [3 * 3 * channels, columns], and must outlive this.
   Winograd(const kernels::Packer& packer, const kernels::Weights& direct);
 

@@ -12,11 +12,7 @@ template <int taps_x, int stride, int block, int rows, int columns>
 SAMPAN_INLINE void add_rows(Vec* sums, const uint8_t* const (*table)[columns], int64_t at,
                             const float* filter) {
   Vec taps[taps_x];
-  SAMPAN_UNROLL
-  for (int j = 0; j < taps_x; ++j) {
-    taps[j] = load(filter + j * lanes);
-    pin(taps[j]);
-  }
+  load_pinned(filter, taps);
   SAMPAN_UNROLL
   for (int column = 0; column < columns; ++column) {
 #ifndef __x86_64__
@@ -48,33 +44,31 @@ template <int taps, int stride, int block>
   constexpr int columns = (block - 1) * stride + taps, stacks = (taps + stack - 1) / stack;
   const WindowOn<uint8_t> w = d.window;
   const DotSink& sink = d.sink;
-  for_blocks<columns, stride, block>(
-      w, d.padding, [&](const auto& table, int64_t x, int64_t moved) SAMPAN_LAMBDA {
-        const float* filter = d.filter;
-        for (int64_t next_c = 0; next_c < w.channels;
-             next_c += lanes, filter += (1 + stacks * taps) * lanes) {
-          const int64_t c = least(next_c, w.channels - lanes), at = moved + c;
-          for (int64_t y = 0; y < w.out_rows; ++y) {
-            Vec sums[block];
-            SAMPAN_UNROLL
-            for (Vec& sum : sums) sum = load(filter);
-            const auto* rows = table + y * w.row_step;
-            const float* from = filter + lanes;
-            _Pragma("GCC unroll 1") for (int i = 0; i < taps / stack;
-                                         ++i, rows += stack, from += taps * lanes)
-                add_rows<taps, stride, block, stack>(sums, rows, at, from);
-            if constexpr (taps % stack != 0)
-              add_rows<taps, stride, block, taps % stack>(sums, rows, at, from);
+  const auto compute = [&](const auto& table, int64_t x, int64_t moved) SAMPAN_LAMBDA {
+    const float* filter = d.filter;
+    for (int64_t next_c = 0; next_c < w.channels; next_c += lanes, filter += (1 + stacks * taps) * lanes) {
+      const int64_t c = least(next_c, w.channels - lanes), at = moved + c;
+      for (int64_t y = 0; y < w.out_rows; ++y) {
+        Vec sums[block];
+        SAMPAN_UNROLL
+        for (Vec& sum : sums) sum = load(filter);
+        const auto* rows = table + y * w.row_step;
+        const float* from = filter + lanes;
+#pragma GCC unroll 1
+        for (int i = 0; i < taps / stack; ++i, rows += stack, from += taps * lanes)
+          add_rows<taps, stride, block, stack>(sums, rows, at, from);
+        if constexpr (taps % stack != 0) add_rows<taps, stride, block, taps % stack>(sums, rows, at, from);
 
-            const Vec scale = load(sink.scales + c), bias = load(sink.bias + c);
-            SAMPAN_UNROLL
-            for (Vec& sum : sums) sum = (stack == 1 ? sum : to_floats(IntVec(sum))) * scale + bias;
-            // Only the narrowest block meets rows that are narrower still.
-            activate_and_store<block, 1, true>(sums, sink, y * w.out_width + x, Columns<1, false>{c, lanes},
-                                               block == 4 ? least(w.out_width, block) : block);
-          }
-        }
-      });
+        const Vec scale = load(sink.scales + c), bias = load(sink.bias + c);
+        SAMPAN_UNROLL
+        for (Vec& sum : sums) sum = (stack == 1 ? sum : to_floats(IntVec(sum))) * scale + bias;
+        // Only the narrowest block meets rows that are narrower still.
+        activate_and_store<block, 1, true>(sums, sink, y * w.out_width + x, Columns<1, false>{c, lanes},
+                                           block == 4 ? least(w.out_width, block) : block);
+      }
+    }
+  };
+  for_blocks<columns, stride, block>(w, d.padding, compute);
 }
 
 template <int taps, int stride>

@@ -1,3 +1,4 @@
+// The table of integer products, and the making of words from bytes.
 #include "kernels/simd/integers/form.h"
 
 namespace sampan::kernels::SAMPAN_ISA {

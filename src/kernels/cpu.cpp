@@ -1,9 +1,30 @@
-#include "kernels/arm.h"
+#include "kernels/cpu.h"
 
-#if !defined(__aarch64__) && !defined(__arm__)
+#ifdef __x86_64__
+
+#include <cpuid.h>
 
 namespace sampan::kernels {
-ArmFeatures arm_features() { return {}; }
+
+CpuFeatures cpu_features() {
+  // Not every compiler knows by name the features in leaf 7, subleaf 1, which stay 0 on a CPU without it.
+  unsigned recent = 0, signature = 0, unused = 0;
+  __get_cpuid_count(7, 1, &recent, &unused, &unused, &unused);
+  __get_cpuid(1, &signature, &unused, &unused, &unused);
+  const unsigned family = (signature >> 8 & 0xF) + (signature >> 20 & 0xFF);
+
+  CpuFeatures cpu;
+  cpu.avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  cpu.avx2_vnni = cpu.avx2 && (recent >> 4 & 1) != 0;
+  cpu.avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+               __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
+  cpu.avx512_vnni = cpu.avx512 && __builtin_cpu_supports("avx512vnni");
+  cpu.avx512_bf16 = cpu.avx512_vnni && (recent >> 5 & 1) != 0;
+  // From family 0x19 (Zen 3) on, AMD's cores have two adders beside two multipliers, and can feed all four.
+  cpu.separate_adders = __builtin_cpu_is("amd") && family >= 0x19;
+  return cpu;
+}
+
 }  // namespace sampan::kernels
 
 #elif defined(__APPLE__)
@@ -12,7 +33,7 @@ ArmFeatures arm_features() { return {}; }
 
 namespace sampan::kernels {
 
-ArmFeatures arm_features() {
+CpuFeatures cpu_features() {
   const auto has = [](const char* name) {
     int value = 0;
     size_t size = sizeof value;
@@ -33,7 +54,7 @@ ArmFeatures arm_features() {
 
 namespace sampan::kernels {
 
-ArmFeatures arm_features() {
+CpuFeatures cpu_features() {
   // The numbers of PF_ARM_V82_DP, V82_FP16, V82_I8MM and V86_BF16, which older headers lack.
   const auto has = [](DWORD feature) { return IsProcessorFeaturePresent(feature) != 0; };
   return {.neon = true, .dot = has(43), .fp16 = has(67), .i8mm = has(66), .bf16 = has(68)};
@@ -48,7 +69,7 @@ ArmFeatures arm_features() {
 
 namespace sampan::kernels {
 
-ArmFeatures arm_features() {
+CpuFeatures cpu_features() {
   const auto has = [](unsigned long word, int bit) { return (getauxval(word) >> bit & 1) != 0; };
 #ifdef __arm__
   return {.neon = has(AT_HWCAP, 12)};
