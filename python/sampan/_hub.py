@@ -10,10 +10,10 @@ from pathlib import Path
 from ._errors import ModelError
 
 _NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
-_FILE_ENDINGS = (".json", ".pdmodel", ".pdiparams", ".nb", ".sampan", ".tar", "__model__")
+_FILE_ENDINGS = (".json", ".pdmodel", ".pdiparams", ".nb", ".sampan", ".tar", ".gz", ".tgz", "__model__")
 _GRAPHS = ("inference.json", "inference.pdmodel", "model.json", "model.pdmodel")
 _SETTINGS = "inference.yml"
-_SECONDS_TO_ANSWER = 4
+_SECONDS_TO_ANSWER = 4  # The most that someone with no network waits for the built-in models.
 
 
 def is_name(name: str) -> bool:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import sys
 import warnings
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
-from .. import _native
+from .. import _files, _native
 from ._batch import Batch
 
 # Each command's module and function. That takes the batch, and the options and its flags as keywords.
@@ -15,19 +16,23 @@ _COMMANDS = {
     "ocr": ("_ocr_command", "run"),
     **{name: ("_task_commands", name) for name in ("classify", "detect", "layout", "segment")},
 }
-_OUTPUT_FLAGS = ("draw", "masks", "pdf")
+_FOLDER_FLAGS = ("draw", "masks", "tables")
 
 
 def run(command: str, names: list[str], options: _native.Options, flags: dict[str, Any]) -> int:
     # Our own limit on pixels applies, and damage that matters is an error.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     is_asked, is_quiet = flags.pop("progress"), flags.pop("quiet")
-    shows_progress = (is_asked or sys.stderr.isatty()) and not is_quiet
+    shows_progress = sys.stderr is not None and not is_quiet and (is_asked or sys.stderr.isatty())
     if command == "eval":  # It goes through a list, not a batch of pages.
         from . import _eval_command
 
         return _eval_command.run(names, options, shows_progress, flags)
-    outputs = [flags[name] for name in _OUTPUT_FLAGS if flags.get(name)]
+    outputs = [flags[name] for name in _FOLDER_FLAGS if flags.get(name)]
+    for folder in outputs:
+        _files.check_writable(Path(folder))
+    if flags.get("pdf"):  # A folder or one file, which its writer checks.
+        outputs.append(flags["pdf"])
     batch = Batch(names, outputs, flags.pop("dpi"), shows_progress)
     module, function = _COMMANDS[command]
     work = getattr(import_module(f".{module}", __package__), function)

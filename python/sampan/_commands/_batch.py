@@ -5,21 +5,28 @@ from __future__ import annotations
 import json
 import os
 import re
+import signal
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 from .. import _files
 from .._documents import _finding, _pages
-from .._errors import InputError, MemoryError
+from .._errors import Error, InputError, MemoryError
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+# File systems allow 255 bytes in a name. The rest is for the page's number, the suffix and the extension.
+_MOST_STEM_BYTES = 220
+
 
 class Page(NamedTuple):
+    """A page that has been decoded, and where it came from."""
+
     file: _finding.Found
     document: _pages.Document
     number: int
@@ -32,6 +39,29 @@ def plain(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda control: f"\\x{ord(control[0]):02x}", text)
 
 
+def _identity(path: str) -> str:
+    """The same for all paths of one file, also where the file system ignores case."""
+    return os.path.realpath(path).casefold()
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Ctrl-C ends the command at once, which would leave a partly written file behind. Here it waits."""
+    caught: list[int] = []
+    previous = signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+        if caught:
+            signal.raise_signal(signal.SIGINT)
+
+
+def save(path: Path, contents: bytes | memoryview) -> None:
+    with _uninterrupted(), _files.replacing(path) as file:
+        file.write(contents)
+
+
 class Batch:
     """The files that a command was given. Folders among `outputs` are left out of the search."""
 
@@ -40,14 +70,14 @@ class Batch:
         self._shows_progress = shows_progress
         self._bar: Any = None
         self._failed = False
-        self._files = _finding.find(names, self._complain, [os.path.realpath(path) for path in outputs])
-        self._is_one_file = [file.path for file in self._files] == names[:1] == names
-        self._taken = {os.path.realpath(file.path) for file in self._files}
+        self._files = _finding.find(names, self._complain, outputs)
+        self._is_one_file = len(names) == 1 and [file.path for file in self._files] == names
+        self._taken = {_identity(file.path) for file in self._files}
 
     def process(
         self, work: Callable[[Page], None], after_file: Callable[[_finding.Found], None] = lambda file: None
     ) -> int:
-        """Calls `work` for each page. Goes on past a file or page that cannot be read, and then returns 1."""
+        """Calls `work` for each page, and returns the exit status: 1 if a file or page could not be read."""
         try:
             for file in self._files:
                 try:
@@ -79,12 +109,14 @@ class Batch:
     def write(self, folder: str, page: Page, suffix: str, extension: str, contents: bytes) -> None:
         """Writes FOLDER/NAME{suffix}{extension}, with the page's number if the file has several."""
         number = f"_p{page.number:0{len(str(page.document.count))}}" if page.document.count > 1 else ""
-        with _files.replacing(self.free_path(folder, page.file, number + suffix, extension)) as file:
-            file.write(contents)
+        save(self.free_path(folder, page.file, number + suffix, extension), contents)
 
     def free_path(self, folder: str, file: _finding.Found, suffix: str, extension: str) -> Path:
         """A path that is neither an input nor an earlier output of this run."""
-        stem = os.path.join(folder, os.path.splitext(file.name)[0]) + suffix
+        below, name = os.path.split(os.path.splitext(file.name)[0])
+        while len(os.fsencode(name)) > _MOST_STEM_BYTES:
+            name = name[:-1]
+        stem = os.path.join(folder, below, name + suffix)
         path, copies = stem + extension, 1
         while not self.claim(path):
             copies += 1
@@ -93,9 +125,8 @@ class Batch:
 
     def claim(self, path: str) -> bool:
         """Whether `path` was still free for an output."""
-        real = os.path.realpath(path)
-        is_free = real not in self._taken
-        self._taken.add(real)
+        is_free = _identity(path) not in self._taken
+        self._taken.add(_identity(path))
         return is_free
 
     def _process_page(
@@ -122,13 +153,18 @@ class Batch:
         self._failed = True
         self._print(sys.stderr, f"sampan: {plain(message)}\n")
 
-    def _print(self, stream: TextIO, text: str) -> None:
+    def _print(self, stream: TextIO | None, text: str) -> None:
+        if stream is None:  # The command was started with it closed.
+            return
         hides_bar = self._bar is not None and (stream is sys.stderr or stream.isatty())
         if hides_bar:
             self._bar.clear()
             sys.stderr.flush()
         # UTF-8 whatever the locale. A byte of a file's name that is not UTF-8 becomes an escape of JSON.
-        stream.buffer.write(text.encode(errors="backslashreplace"))
-        stream.buffer.flush()
+        try:
+            stream.buffer.write(text.encode(errors="backslashreplace"))
+            stream.buffer.flush()
+        except OSError as error:
+            raise Error(f"cannot write to the standard output: {error.strerror}") from None
         if hides_bar:
             self._bar.refresh()

@@ -29,7 +29,7 @@ def run(
         raise InputError("--tables needs a model of table structure: name one with --table")
     searchable = None
     if pdf is not None:
-        from .._documents._searchable import SearchablePdfs
+        from ._searchable import SearchablePdfs
 
         searchable = SearchablePdfs(batch, pdf)
     ocr = _ocr.load(options, **models)
@@ -62,9 +62,8 @@ def run(
 
 
 def _record(found: _ocr.Page, models: dict[str, str | None]) -> dict[str, Any]:
-    record: dict[str, Any] = {
-        "lines": [line._replace(score=round(line.score, 5))._asdict() for line in found.lines]
-    }
+    """What `--json` says of a page."""
+    record: dict[str, Any] = {"lines": _ocr.records(found.lines)}
     if models["orientation"] is not None:
         record["rotation"] = found.rotation
     if models["table"] is not None:
@@ -75,7 +74,7 @@ def _record(found: _ocr.Page, models: dict[str, str | None]) -> dict[str, Any]:
 
 
 def _with_tables(found: _ocr.Page) -> list[str]:
-    """The page's text, with each table as CSV in place of its lines."""
+    """The page's text, with each table as CSV in place of the lines whose centres it holds."""
     printed, waiting = [], dict(enumerate(found.tables))
     for line in found.lines:
         x, y = (sum(corner[axis] for corner in line.box) / 4 for axis in (0, 1))

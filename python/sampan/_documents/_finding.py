@@ -5,7 +5,10 @@ from __future__ import annotations
 import glob
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import zip_longest
+from pathlib import PurePath
 from typing import NamedTuple
 
 _ENDING = re.compile(r"\.(png|jpe?g|jfif|jp2|webp|avif|hei[cf]|tiff?|gif|bmp|p[bgpn]m|pdf)\Z", re.IGNORECASE)
@@ -15,15 +18,16 @@ _MAGIC = re.compile(rb"\x89PNG|\xff\xd8\xff|RIFF....WEBP|II[*+]\0|MM\0[*+]|GIF8[
 class Found(NamedTuple):
     path: str
     name: str
-    """The part of the path below the folder that was named, or else the file's own name."""
+    """What its outputs are named after: the path below the folder that was named, or the file's own name."""
 
 
 def find(names: Iterable[str], complain: Callable[[str], None], skipped: Collection[str] = ()) -> list[Found]:
     """Each file once, in the order of `names`. A name that gives none causes a complaint.
 
-    `skipped` has the real paths of folders not to enter unless they are named.
+    Folders and patterns give nothing from the folders in `skipped`, unless they start inside one.
     """
-    files: dict[str, Found] = {}
+    files: dict[tuple[str, str], Found] = {}
+    skipped = [os.path.realpath(folder) for folder in skipped]
     for name in names:
         if os.path.isdir(name):
             found = [Found(path, os.path.relpath(path, name)) for path in _walk(name, complain, {*skipped})]
@@ -36,8 +40,30 @@ def find(names: Iterable[str], complain: Callable[[str], None], skipped: Collect
             if not found:
                 complain(f"{name}: no picture or PDF matches")
         for file in found:
-            files.setdefault(os.path.abspath(file.path), file)
-    return list(files.values())
+            # A link to a file counts as a file of its own, but a link to its folder does not.
+            folder, own_name = os.path.split(file.path)
+            files.setdefault((os.path.realpath(folder), own_name), file)
+    return _told_apart(list(files.values()))
+
+
+def _told_apart(files: list[Found]) -> list[Found]:
+    """Files of one name get their folders in front of it: 2023/a.png and 2024/a.png become 2023_a.png and
+    2024_a.png."""
+    namesakes = defaultdict(list)
+    for file in files:
+        namesakes[file.name].append(file)
+    renamed = {}
+    for name, group in namesakes.items():
+        if len(group) == 1:
+            continue
+        below, own_name = os.path.split(name)
+        depth = len(PurePath(name).parts)
+        homes = [PurePath(os.path.abspath(file.path)).parts[1:-depth] for file in group]
+        differing = (level for level, parts in enumerate(zip_longest(*homes)) if len(set(parts)) > 1)
+        shared = next(differing, 0)
+        for file, home in zip(group, homes, strict=True):
+            renamed[file] = Found(file.path, os.path.join(below, "_".join([*home[shared:], own_name])))
+    return [renamed.get(file, file) for file in files]
 
 
 def _in_order(paths: Iterable[str]) -> list[str]:
@@ -61,6 +87,8 @@ def _is_document(path: str) -> bool:
 
 
 def _walk(top: str, complain: Callable[[str], None], seen: set[str]) -> Iterator[str]:
+    """Follows links, but enters no folder whose real path is in `seen`, so a loop of links ends."""
+
     def is_new(folder: str) -> bool:
         real = os.path.realpath(folder)
         new = real not in seen
@@ -79,9 +107,20 @@ def _walk(top: str, complain: Callable[[str], None], seen: set[str]) -> Iterator
         yield from filter(_is_document, (os.path.join(folder, name) for name in shown(files)))
 
 
-def _matches(pattern: str, complain: Callable[[str], None], seen: set[str]) -> Iterator[str]:
-    for path in _in_order(glob.glob(os.path.expanduser(pattern), recursive=True)):
+def _matches(pattern: str, complain: Callable[[str], None], skipped: set[str]) -> Iterator[str]:
+    # The pattern starts after the last folder that exists, whose own name may have brackets.
+    top = pattern = os.path.expanduser(pattern)
+    while top != os.path.dirname(top) and not os.path.isdir(top):
+        top = os.path.dirname(top)
+    avoided = [folder for folder in skipped if not _is_inside(top, folder)]
+    for path in _in_order(glob.glob(glob.escape(top) + pattern[len(top) :], recursive=True)):
+        if any(_is_inside(path, folder) for folder in avoided):
+            continue
         if os.path.isdir(path):
-            yield from _walk(path, complain, seen)
+            yield from _walk(path, complain, skipped)
         elif _is_document(path):
             yield path
+
+
+def _is_inside(path: str, real_folder: str) -> bool:
+    return PurePath(os.path.realpath(path)).is_relative_to(real_folder)

@@ -8,8 +8,9 @@ import math
 import os
 import re
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
@@ -17,34 +18,34 @@ from PIL import Image
 
 from .. import _native
 from .._errors import InputError, MemoryError
-from . import _picture
+from . import _pixels
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    Source = str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO
+
 DPI = 144  # As in PaddleOCR.
-POINTS_PER_INCH = 72
-MOST_PAGES = 100_000
-_SUBFILE_TYPE_TAG = 254
-_THUMBNAIL_OR_MASK = 0b101
+_MOST_DPI = 2400
+_POINTS_PER_INCH = 72
+_MOST_PAGES = 100_000
+_SUBFILE_TYPE_TAG, _THUMBNAIL_OR_MASK = 254, 0b101
 
 # PDFium may be called by one thread at a time, whatever the document.
-PDFIUM = threading.RLock()
+_PDFIUM = threading.RLock()
 
 
-class Document:
-    """An open file. Its pages are numbered from 1, and are decoded one at a time."""
+class Document(ABC):
+    """An open file. Its `count` pages are numbered from 1, and are decoded one at a time."""
 
-    def __init__(self, place: str, file: BinaryIO) -> None:
-        self.place = place
-        self._file = file
-        self.count = 1
+    def __init__(self, place: str, file: BinaryIO, count: int) -> None:
+        self.place, self._file, self.count = place, file, count
 
     def page_name(self, number: int) -> str:
         return f"{self.place}, page {number}" if self.count > 1 else self.place
 
     def pixels(self, number: int) -> NDArray[np.uint8]:
-        with _picture.decoding(self.page_name(number)):
+        with _pixels.decoding(self.page_name(number)):
             return self._decode(number - 1)
 
     @contextmanager
@@ -59,135 +60,145 @@ class Document:
         self._file.seek(0)
         return self._file.read()
 
-    def dpi(self) -> tuple[float, float]:
-        """The resolution of the page that was last decoded, across and down."""
-        raise NotImplementedError
+    @abstractmethod
+    def points(self) -> tuple[float, float]:
+        """The printed width and height of the page that was last decoded."""
 
-    def _decode(self, index: int) -> NDArray[np.uint8]:
-        raise NotImplementedError
-
-    def close(self) -> None:
-        self._file.close()
+    @abstractmethod
+    def _decode(self, index: int) -> NDArray[np.uint8]: ...
 
 
 class Pictures(Document):
-    def __init__(self, place: str, file: BinaryIO) -> None:
-        super().__init__(place, file)
-        self.image = Image.open(file)
-        self._frames = (self.image.format == "TIFF" and _tiff_frames(self.image)) or [0]
-        self.count = len(self._frames)
+    """Anything that Pillow opens. Only a TIFF's frames are pages: those of a GIF or an MPO are not."""
 
-    def dpi(self) -> tuple[float, float]:
-        try:
-            across, down = map(float, self.image.info["dpi"])
-        except (KeyError, TypeError, ValueError, ZeroDivisionError):
-            return DPI, DPI
-        return (across, down) if 50 <= across <= 5000 and 50 <= down <= 5000 else (DPI, DPI)
+    def __init__(self, place: str, file: BinaryIO) -> None:
+        self.image = Image.open(file)
+        self._frames = _tiff_pages(self.image) if self.image.format == "TIFF" else [0]
+        super().__init__(place, file, len(self._frames))
+
+    def points(self) -> tuple[float, float]:
+        across, down = _pixels.resolution(self.image) or (DPI, DPI)
+        size = self.image.width / across * _POINTS_PER_INCH, self.image.height / down * _POINTS_PER_INCH
+        return size[::-1] if _pixels.orientation(self.image) in _pixels.ON_ITS_SIDE else size
 
     def _decode(self, index: int) -> NDArray[np.uint8]:
         if self.image.format == "TIFF":
             self.image.seek(self._frames[index])
-        return _picture.from_image(self.image)
+        return _pixels.from_image(self.image)
 
 
-def _tiff_frames(image: Any) -> list[int]:
+def _tiff_pages(image: Any) -> list[int]:
     """The frames that are pages. One whose header is damaged ends the list, to be reported in its turn."""
     frames: list[int] = []
     for frame in itertools.count():
-        if frame > MOST_PAGES:
-            raise InputError(f"too many pages; the limit is {MOST_PAGES}")
         try:
             image.seek(frame)
         except EOFError:
             break
         except Exception:
             return [*frames, frame]
+        _check_count(frame + 1)
         if not image.tag_v2.get(_SUBFILE_TYPE_TAG, 0) & _THUMBNAIL_OR_MASK:
             frames.append(frame)
-    return frames
+    return frames or [0]
+
+
+def _check_count(pages: int) -> None:
+    if pages > _MOST_PAGES:
+        raise InputError(f"too many pages; the limit is {_MOST_PAGES}")
 
 
 class Pdf(Document):
-    def __init__(self, place: str, file: BinaryIO, dpi: int) -> None:
+    """`stack` closes it."""
+
+    def __init__(self, place: str, file: BinaryIO, dpi: int, stack: ExitStack) -> None:
         import pypdfium2
+        from pypdfium2 import raw
 
-        super().__init__(place, file)
         self._dpi = dpi
-        with PDFIUM:
-            try:
-                self._pdf = pypdfium2.PdfDocument(file)
-            except pypdfium2.PdfiumError as error:
-                is_locked = error.err_code in (
-                    pypdfium2.raw.FPDF_ERR_PASSWORD,
-                    pypdfium2.raw.FPDF_ERR_SECURITY,
-                )
-                reason = "needs a password" if is_locked else "is truncated or damaged, or has no pages"
-                raise InputError(f"the PDF {reason}") from None
-            self.count = len(self._pdf)
-            if self.count > MOST_PAGES:
-                self._pdf.close()
-                raise InputError(f"too many pages; the limit is {MOST_PAGES}")
+        # PDFium reads the file itself: if it called back into Python, Ctrl-C would pass for a damaged page.
+        with _PDFIUM:
+            if isinstance(file, io.BytesIO):
+                self._held = file.getvalue()
+                handle = raw.FPDF_LoadMemDocument64(self._held, len(self._held), None)
+            else:
+                handle = raw.FPDF_LoadDocument(os.fsencode(place), None)
+            if not handle:
+                is_locked = raw.FPDF_GetLastError() in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
+                raise InputError(f"the PDF {'needs a password' if is_locked else 'is truncated or damaged'}")
+            self._pdf = pypdfium2.PdfDocument(handle)
+            stack.callback(self._close)
             self._pdf.init_forms()
+            super().__init__(place, file, len(self._pdf))
+        if self.count == 0:
+            raise InputError("the PDF has no pages")
+        _check_count(self.count)
 
-    def dpi(self) -> tuple[float, float]:
-        return self._dpi, self._dpi
+    def points(self) -> tuple[float, float]:
+        return self._points
 
     def _decode(self, index: int) -> NDArray[np.uint8]:
-        scale = self._dpi / POINTS_PER_INCH
-        with PDFIUM, ExitStack() as stack:
-            page = self._pdf[index]
-            stack.callback(page.close)
-            width, height = (math.ceil(side * scale) for side in page.get_size())
+        scale = self._dpi / _POINTS_PER_INCH
+        with _PDFIUM, closing(self._pdf[index]) as page:
+            self._points: tuple[float, float] = page.get_size()
+            width, height = (math.ceil(side * scale) for side in self._points)
             if width * height > _native.max_pixels:
+                fitting = int(self._dpi * math.sqrt(_native.max_pixels / (width * height)))
                 raise InputError(
                     f"{width}x{height} pixels is too large; the limit is {_native.max_pixels} in all, "
-                    f"so choose a dpi under {self._dpi}"
+                    f"so choose a dpi under {fitting}"
                 )
-            bitmap = page.render(scale, rev_byteorder=True)
-            stack.callback(bitmap.close)
-            return np.array(bitmap.to_numpy()[:, :, :3], order="C")
+            with closing(page.render(scale, rev_byteorder=True)) as bitmap:
+                return np.array(bitmap.to_numpy()[:, :, :3], order="C")
 
-    def close(self) -> None:
-        with PDFIUM:
+    def _close(self) -> None:
+        with _PDFIUM:
             self._pdf.close()
-        super().close()
 
 
 def check_dpi(dpi: int) -> int:
-    if isinstance(dpi, bool) or not isinstance(dpi, int) or not 1 <= dpi <= 2400:
-        raise InputError(f"dpi must be a whole number from 1 to 2400, not {dpi!r}")
-    return dpi
+    if isinstance(dpi, bool) or not isinstance(dpi, (int, np.integer)) or not 1 <= dpi <= _MOST_DPI:
+        raise InputError(f"dpi must be a whole number from 1 to {_MOST_DPI}, not {dpi!r}")
+    return int(dpi)
+
+
+def is_source(source: object) -> bool:
+    return isinstance(source, (str, os.PathLike, bytes, bytearray, memoryview)) or hasattr(source, "read")
+
+
+def _seekable(source: Source, stack: ExitStack) -> BinaryIO:
+    """A file that can be opened again by its path, or else a copy in memory."""
+    if isinstance(source, (str, os.PathLike)):
+        file = stack.enter_context(open(source, "rb"))  # noqa: SIM115
+        return file if file.seekable() else io.BytesIO(file.read())
+    if isinstance(source, io.TextIOBase):
+        raise InputError("it must be open in binary mode")
+    return io.BytesIO(source if isinstance(source, (bytes, bytearray, memoryview)) else source.read())
 
 
 @contextmanager
-def opened(source: str | os.PathLike[str] | bytes, dpi: int) -> Iterator[Document]:
+def opened(source: Source, dpi: int = DPI) -> Iterator[Document]:
     """Tells the format from the contents, whatever the name."""
-    if not isinstance(source, (str, os.PathLike, bytes, bytearray, memoryview)):
-        raise InputError(f"a document is a path or bytes, not {type(source).__name__}")
-    place = os.fsdecode(source) if isinstance(source, (str, os.PathLike)) else "the document"
+    place = os.fsdecode(source) if isinstance(source, (str, os.PathLike)) else "the file"
     with ExitStack() as stack:
-        with _picture.decoding(place):
-            file: BinaryIO
-            if isinstance(source, (str, os.PathLike)):
-                file = stack.enter_context(open(source, "rb"))
-                file = file if file.seekable() else io.BytesIO(file.read())
-            else:
-                file = io.BytesIO(source)
-            # Readers allow some text before a PDF's header. Pictures have a NUL sooner than any text.
+        with _pixels.decoding(place):
+            file = _seekable(source, stack)
+            # Readers allow 1024 bytes of text before a PDF's header. Pictures have a NUL before any text.
             is_pdf = re.match(rb"[^\0]*%PDF-", file.read(1024))
             file.seek(0)
-            document = Pdf(place, file, dpi) if is_pdf else Pictures(place, file)
-        stack.callback(document.close)
+            document = Pdf(place, file, dpi, stack) if is_pdf else Pictures(place, file)
         yield document
 
 
-def pages(source: str | os.PathLike[str] | bytes, dpi: int = DPI) -> Iterator[NDArray[np.uint8]]:
+def pages(source: Source, *, dpi: int = DPI) -> Iterator[NDArray[np.uint8]]:
     """The pages of a PDF, a TIFF or any other picture, one at a time, as RGB arrays [height, width, 3].
 
     Args:
-        source: A file's path or its bytes.
+        source: A file's path, its bytes, or the file open in binary mode.
         dpi: The resolution at which a PDF is drawn.
     """
+    if not is_source(source):
+        raise InputError(f"a document is a path, bytes or an open file, not {type(source).__name__}")
     with opened(source, check_dpi(dpi)) as document:
         for number in range(1, document.count + 1):
             yield document.pixels(number)

@@ -67,14 +67,13 @@ def _builtin(stage: str) -> str:
     return os.path.join(os.path.dirname(os.path.dirname(__file__)), BUILTIN, stage)
 
 
-def _defaults(stages: list[str]) -> dict[str, Path]:
-    """The hub's models for these stages, or else the built-in ones."""
+def default_names(stages: list[str]) -> dict[str, str]:
+    """The hub's models for these stages, which this downloads, or else "builtin" for all of them."""
     from .. import _hub
 
-    folders: dict[str, Path] = {}
     for stage in stages:
         try:
-            folders[stage] = _hub.fetch(_DEFAULTS[stage])
+            _hub.fetch(_DEFAULTS[stage])
         except ModelError as error:
             import logging
 
@@ -84,14 +83,8 @@ def _defaults(stages: list[str]) -> dict[str, Path]:
                 _DEFAULTS[stage],
                 error,
             )
-            return {stage: _builtin(stage) for stage in stages}
-    return folders
-
-
-def default_names(stages: list[str]) -> dict[str, str]:
-    """What `_defaults` chooses, by names that mean the same on another machine."""
-    chosen = _defaults(stages)
-    return {stage: BUILTIN if chosen[stage] == _builtin(stage) else _DEFAULTS[stage] for stage in stages}
+            return dict.fromkeys(stages, BUILTIN)
+    return {stage: _DEFAULTS[stage] for stage in stages}
 
 
 def load(options: _native.Options, **named: Path | None) -> _native.Ocr:
@@ -110,12 +103,16 @@ def load(options: _native.Options, **named: Path | None) -> _native.Ocr:
         if not _arguments.may_exist(paths[what]):
             raise ModelError(f"{os.fsdecode(path)}: there is no such file or folder")
     if unnamed := [stage for stage in _DEFAULTS if stage not in paths]:
-        paths |= _defaults(unnamed)
+        from .. import _hub
+
+        for stage, name in default_names(unnamed).items():
+            paths[stage] = _builtin(stage) if name == BUILTIN else _hub.fetch(name)
     return _native.load_ocr(paths, options)
 
 
-def read(ocr: _native.Ocr, picture: _picture.Picture) -> list[TextLine]:
-    return [TextLine(*fields) for fields in ocr.read(_picture.rgb(picture))]
+def records(lines: list[TextLine]) -> list[dict[str, Any]]:
+    """As JSON and Parquet have them."""
+    return [line._replace(score=round(line.score, 5))._asdict() for line in lines]
 
 
 def read_page(ocr: _native.Ocr, picture: _picture.Picture) -> Page:
@@ -135,7 +132,7 @@ def read_page(ocr: _native.Ocr, picture: _picture.Picture) -> Page:
 class OCR:
     """Reads text with PaddleOCR's models. Any number of threads may call it at once.
 
-    A model is a folder, a graph file or a name on the Hugging Face hub. `det` and `rec` may also be
+    A model is a folder, a .tar, a graph file or a name on the Hugging Face hub. `det` and `rec` may also be
     "builtin", a small pair for printed English. Left out, they are PP-OCRv5 mobile from the hub; if that
     cannot be had, a warning says so and the built-in pair stands in.
 
@@ -187,8 +184,9 @@ class OCR:
         Args:
             picture: A file's path or its bytes, a PIL image, or an array [height, width] or
                 [height, width, channels] that is grey, RGB or RGBA. For OpenCV's BGR, pass `bgr[..., ::-1]`.
+                A file of several pages is refused: take them from `sampan.pages`.
         """
-        return read(self._native, picture)
+        return [TextLine(*fields) for fields in self._native.read(_picture.rgb(picture))]
 
     def page(self, picture: _picture.Picture) -> Page:
         """The lines, with the tables and the corrected picture that the boxes refer to."""

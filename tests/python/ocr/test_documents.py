@@ -5,14 +5,15 @@ import json
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pypdfium2
 import pytest
 import sampan
 from PIL import Image
-from sampan._commands import _batch
-from sampan._documents import _pdf_page, _searchable
+from sampan._commands import _batch, _searchable
+from sampan._documents import _finding, _pdf_page
 
 
 def save_all(pictures, path, **options):
@@ -78,6 +79,42 @@ def test_patterns_headings_and_progress(sampan_ocr, strips, tmp_path):
     assert sorted(os.listdir(tmp_path / "out")) == ["x_p1_ocr.png", "x_p2_ocr.png"]
 
 
+def found(*names, skipped=()):
+    return [tuple(file) for file in _finding.find(names, pytest.fail, skipped)]
+
+
+@pytest.fixture
+def touch(tmp_path, monkeypatch):
+    """Makes empty files in a working folder of the test's own."""
+    monkeypatch.chdir(tmp_path)
+
+    def make(*paths):
+        for path in map(Path, paths):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()
+
+    return make
+
+
+def test_a_pattern_may_start_in_a_folder_with_brackets(touch):
+    touch("scans [1]/a.png", "scans 1/b.png")
+    assert found("scans [1]/*.png") == [("scans [1]/a.png", "a.png")]
+
+
+def test_a_pattern_passes_over_outputs_and_loops(touch):
+    touch("a.png", "out/a_ocr.png")
+    os.symlink(".", "loop")
+    assert found("**/*.png", skipped=["out"]) == [("a.png", "a.png")]
+    assert found("out/*.png", skipped=["out"]) == [("out/a_ocr.png", "a_ocr.png")]
+
+
+def test_files_of_one_name_are_told_apart_by_their_folders(touch):
+    touch("2023/a.png", "2024/a.png", "2024/b.png", "2023/may/c.png", "2024/may/c.png")
+    names = [name for _, name in found("2023", "2024")]
+    assert names == ["2023_a.png", "may/2023_c.png", "2024_a.png", "b.png", "may/2024_c.png"]
+    assert [name for _, name in found("*/may/c.png")] == ["2023_may_c.png", "2024_may_c.png"]
+
+
 def tiff(frames):
     """From pairs of a picture and its tags."""
     from PIL.TiffImagePlugin import AppendingTiffWriter
@@ -117,10 +154,23 @@ def test_a_pdf_is_drawn_at_the_dpi_and_in_rgb():
     red = _pdf_page.lossless_backdrop(np.full((2, 2, 3), (255, 0, 0), np.uint8))
     (page,) = sampan.pages(b"some text first\n" + _pdf_page.page([], (2, 2), (72, 36), red), dpi=100)
     assert page.shape == (50, 100, 3) and (page == (255, 0, 0)).all()
-    with pytest.raises(sampan.InputError, match="28800x28800 pixels is too large"):
+    with pytest.raises(sampan.InputError, match=r"28800x28800 pixels is too large.*dpi under 57"):
         next(sampan.pages(_pdf_page.page([], (1, 1), (14400, 14400))))
     with pytest.raises(sampan.InputError, match="dpi must be"):
         next(sampan.pages(b"", dpi=0))
+
+
+def test_a_pdf_that_cannot_be_read_says_why():
+    pdf = _pdf_page.page([], (1, 1), (72, 72))
+    lock = b"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<%b>/U<%b>>>/Root" % (b"0" * 64, b"0" * 64)
+    # In this order, since PDFium keeps its last error through a load that succeeds.
+    for contents, reason in [
+        (pdf.replace(b"/Root", lock), "needs a password"),
+        (pdf.replace(b"[3 0 R]/Count 1", b"[     ]/Count 0"), "has no pages"),
+        (pdf[:100], "truncated"),
+    ]:
+        with pytest.raises(sampan.InputError, match=reason):
+            next(sampan.pages(contents))
 
 
 def ink_box(pixels):

@@ -1,5 +1,8 @@
 import json
 import shutil
+import signal
+import subprocess
+import sys
 
 import numpy as np
 from PIL import Image
@@ -41,6 +44,26 @@ def test_drawings_replace_neither_an_input_nor_each_other(sampan_ocr, ocr, page,
         assert drawing.width * drawing.height == 2 * page.width * page.height
     assert all(changed[y, x] for line in ocr(page) for x, y in line.box)
     assert not changed[0].any()
+
+
+def test_the_longest_names_leave_room_for_a_suffix(sampan_ocr, strips, tmp_path):
+    for end in "ab":
+        strips[0][0].save(tmp_path / f"{'页' * 83}{end}.png")
+    assert sampan_ocr(tmp_path, "--draw", tmp_path / "out", "--pdf", tmp_path / "out").returncode == 0
+    assert len(list((tmp_path / "out").iterdir())) == 4
+
+
+def test_ctrl_c_leaves_no_partly_written_file(strips, tmp_path):
+    strips[0][0].save(tmp_path / "a.png")
+    script = """
+import os, signal, sampan.__main__
+os.fsync = lambda file: signal.raise_signal(signal.SIGINT)
+sampan.__main__.main()
+"""
+    flags = ["ocr", "a.png", "--det=builtin", "--rec=builtin", "--draw=out"]
+    ended = subprocess.run([sys.executable, "-c", script, *flags], cwd=tmp_path, capture_output=True)
+    assert (ended.returncode, ended.stderr) == (-signal.SIGINT, b"")
+    assert [file.name for file in (tmp_path / "out").iterdir()] == ["a_ocr.png"]
 
 
 def test_errors_take_one_line(sampan_ocr, page_file):

@@ -46,7 +46,10 @@ FORMS = {
     "12 bits": lambda page: saved(Image.fromarray(deep(page, 16)), "TIFF"),
     "CMYK": lambda page: saved(page.convert("CMYK"), "JPEG", quality=95),
     "WebP": lambda page: saved(page, "WEBP", lossless=True),
+    "PDF": lambda page: saved(page, "PDF", resolution=144, quality=95),
+    "open file": lambda page: io.BytesIO(saved(page)),
     "array": np.array,
+    "screen grab": lambda page: np.pad(np.array(page), [(0, 0), (0, 0), (0, 1)]),
     "grey array": lambda page: np.array(page.convert("L")),
     "RGBA array": lambda page: np.array(ink_on_nothing(page, "black")),
     "strided array": lambda page: np.asfortranarray(np.array(page))[..., ::-1],
@@ -60,7 +63,7 @@ def test_forms(ocr, page, page_lines, form):
     assert [line.text for line in ocr(FORMS[form](page))] == page_lines
 
 
-@pytest.mark.parametrize("format", ["PNG", "TIFF", "JPEG"])
+@pytest.mark.parametrize("format", ["PNG", "TIFF", "JPEG", "WEBP"])
 @pytest.mark.parametrize("orientation", range(2, 9))
 def test_exif_orientation(ocr, page, page_lines, orientation, format):
     # What Pillow does for the inverse orientation is how a camera would have stored the page.
@@ -68,8 +71,24 @@ def test_exif_orientation(ocr, page, page_lines, orientation, format):
     top.getexif()[0x0112] = {6: 8, 8: 6}.get(orientation, orientation)
     exif = Image.Exif()
     exif[0x0112] = orientation
-    file = saved(ImageOps.exif_transpose(top), format, exif=exif)
+    file = saved(ImageOps.exif_transpose(top), format, exif=exif, lossless=True)
     assert [line.text for line in ocr(file)] == page_lines[:1]
+
+
+def test_a_deep_tiff_whose_white_is_zero_is_not_read_as_its_negative():
+    photometric = struct.pack("<HHI", 262, 3, 1)
+    file = saved(Image.fromarray(np.uint16([[0, 65535]])), "TIFF")
+    (pixels,) = sampan.pages(file.replace(photometric + b"\1", photometric + b"\0"))
+    assert pixels[0, :, 0].tolist() == [255, 0]
+
+
+def test_a_fax_gets_square_pixels(sampan_ocr, strips, tmp_path):
+    picture, text = strips[0][0], strips[1][0]
+    fax = picture.resize((2 * picture.width, picture.height)).convert("1", dither=Image.Dither.NONE)
+    fax.save(tmp_path / "fax.tif", dpi=(288, 144), compression="group3")
+    assert next(sampan.pages(tmp_path / "fax.tif")).shape == (2 * picture.height, 2 * picture.width, 3)
+    assert sampan_ocr(tmp_path / "fax.tif", "--pdf", tmp_path / "fax.pdf").stdout == text + "\n"
+    assert next(sampan.pages(tmp_path / "fax.pdf")).shape == (picture.height, picture.width, 3)
 
 
 def test_the_name_does_not_matter(ocr, page, page_lines, tmp_path):
@@ -88,7 +107,12 @@ BAD = {
     "truncated JPEG": (lambda page: saved(page, "JPEG")[:3000], "truncated"),
     "truncated WebP": (lambda page: saved(page, "WEBP")[:3000], "truncated"),
     "empty": (lambda page: b"", "not a picture"),
-    "PDF": (lambda page: b"%PDF-1.7", "sampan.pages"),
+    "truncated PDF": (lambda page: b"%PDF-1.7", "truncated"),
+    "two pages": (
+        lambda page: saved(page, "TIFF", save_all=True, append_images=[page.copy()]),
+        "2 pages",
+    ),
+    "text file": (lambda page: io.StringIO("a"), "binary mode"),
     "PostScript": (lambda page: saved(page, "EPS"), "is not run"),
     "large": (lambda page: claiming(saved(page), 12_000, 12_000), "too large"),
     "vast": (lambda page: claiming(saved(page), 10**6, 10**6), "too large"),

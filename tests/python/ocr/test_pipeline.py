@@ -142,11 +142,6 @@ def test_blanks_in_a_dictionary_are_never_misread(tmp_path, page, page_lines):
         sampan.OCR(det="builtin", rec="builtin", dictionary=keys)
 
 
-def test_a_picture_may_be_an_open_file(page_file, page_lines):
-    with open(page_file, "rb") as file:
-        assert texts(sampan.OCR(det="builtin", rec="builtin")(file)) == page_lines
-
-
 def test_models_in_the_wrong_place_are_refused(pair):
     with pytest.raises(sampan.ModelError, match="rec is not a text detector"):
         sampan.OCR(det=pair / "rec", rec="builtin")

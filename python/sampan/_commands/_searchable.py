@@ -14,16 +14,15 @@ import numpy as np
 import pypdfium2
 
 from .. import _files
+from .._documents import _pages, _pdf_page, _pixels
 from .._errors import Error, InputError
-from . import _pages, _pdf_page, _picture
+from ._batch import Batch, Page, save
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from .._commands._batch import Batch, Page
+    from .._documents._finding import Found
     from .._vision import _ocr
-    from .._vision._ocr import TextLine
-    from ._finding import Found
 
 _LONGEST_SIDE = 14400  # Points. Viewers refuse larger pages.
 
@@ -59,11 +58,13 @@ class SearchablePdfs:
             raise InputError(f"it cannot be copied into a PDF: {error}") from None
 
     def end_file(self, file: Found) -> None:
+        """Call after the last page of each file."""
         self._first = None
         if not self._is_one and self._pdf is not None:
             self._save(self._batch.free_path(self._target, file, "_ocr", ".pdf"))
 
     def end(self) -> None:
+        """Call after the last file."""
         if self._pdf is not None:
             self._save(Path(self._target))
 
@@ -84,7 +85,8 @@ class SearchablePdfs:
             self._first = self._append(page.document.contents())
         return self._first + page.number - 1
 
-    def _overlay(self, original: Any, pixels: NDArray[np.uint8], lines: Sequence[TextLine]) -> None:
+    def _overlay(self, original: Any, pixels: NDArray[np.uint8], lines: Sequence[_ocr.TextLine]) -> None:
+        """Adds the lines to a page of the output, as a form that is laid over what the page shows."""
         size = pixels.shape[1], pixels.shape[0]
         corner, right, below = (
             _on_page(original, size, *pixel) for pixel in [(0, 0), (size[0], 0), (0, size[1])]
@@ -109,8 +111,7 @@ class SearchablePdfs:
             # An error inside PDFium's callback would be lost, so the file is written from here.
             contents = io.BytesIO()
             pdf.save(contents)
-        with _files.replacing(path) as file:
-            file.write(contents.getbuffer())
+        save(path, contents.getbuffer())
 
 
 def _on_page(page: Any, size: tuple[int, int], x: int, y: int) -> NDArray[np.float64]:
@@ -121,21 +122,24 @@ def _on_page(page: Any, size: tuple[int, int], x: int, y: int) -> NDArray[np.flo
 
 
 def _is_there(text_page: Any, text: str, corners: NDArray[np.float64]) -> bool:
-    """Whether the page has this line as text already, so that a search would find it twice."""
+    """Whether the page has this line as text already, so that a search would find it twice.
+
+    Half of its characters are enough, since what was read may differ from what is there.
+    """
     present = text_page.get_text_bounded(*corners.min(axis=0), *corners.max(axis=0))
     return 2 * sum(character in present for character in text) >= len(text)
 
 
 def _picture_page(page: Page, found: _ocr.Page, is_redrawn: bool) -> bytes:
+    """A PDF of one page, with the picture and its text."""
     document = page.document
     image = document.image if isinstance(document, _pages.Pictures) and not is_redrawn else None
     if image is not None and image.format in ("JPEG", "MPO") and image.mode in ("RGB", "L"):
-        backdrop = _pdf_page.jpeg_backdrop(image, document.contents(), _picture.orientation(image))
+        backdrop = _pdf_page.jpeg_backdrop(image, document.contents(), _pixels.orientation(image))
         backdrop = backdrop._replace(rotation=found.rotation)
     else:
         backdrop = _pdf_page.lossless_backdrop(found.pixels)
     size = found.pixels.shape[1], found.pixels.shape[0]
-    dpi = document.dpi()[:: -1 if found.rotation % 180 else 1]
-    points = np.divide(size, dpi) * _pages.POINTS_PER_INCH
+    points = np.array(document.points()[:: -1 if found.rotation % 180 else 1])
     points *= min(1, _LONGEST_SIDE / points.max())
     return _pdf_page.page(found.lines, size, (points[0], points[1]), backdrop)

@@ -1,0 +1,157 @@
+"""PIL images and arrays of any mode, depth and orientation, turned into upright 8-bit RGB."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PIL import Image, ImageStat, UnidentifiedImageError
+
+from .. import _native
+from .._errors import InputError, MemoryError
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_STRIP_PIXELS = 1 << 15  # Converted at a time, so that the copies stay in the cache.
+_ORIENTATION_TAG = 0x0112
+ON_ITS_SIDE = (5, 6, 7, 8)  # The orientations that swap width and height.
+_PHOTOMETRIC_TAG, _WHITE_IS_ZERO = 262, 0
+# Resampling can leave values this share beyond black or white. More means a picture normalized for a model.
+_OVERSHOOT = 0.25
+_UPRIGHTING = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+@contextmanager
+def decoding(place: str) -> Iterator[None]:
+    """Turns whatever a decoder raises into an error of ours that begins with `place`."""
+    try:
+        yield
+    except UnidentifiedImageError:
+        raise InputError(f"{place}: not a picture in a format that Pillow reads, or a damaged one") from None
+    except Image.DecompressionBombError:
+        raise InputError(f"{place}: too large; the limit is {_native.max_pixels} pixels") from None
+    except builtins.MemoryError:
+        raise MemoryError(f"{place}: there is not enough memory to decode it") from None
+    except Exception as error:  # Pillow's decoders raise all kinds.
+        is_clear = isinstance(error, InputError) or "truncated" in str(error)
+        reason = error if is_clear else f"the file is truncated or damaged ({error})"
+        raise InputError(f"{place}: {getattr(error, 'strerror', None) or reason}") from None
+
+
+def _check_size(width: int, height: int) -> None:
+    if width * height == 0:
+        raise InputError(f"there are no pixels: the size is {width}x{height}")
+    if width * height > _native.max_pixels:
+        raise InputError(f"{width}x{height} pixels is too large; the limit is {_native.max_pixels} in all")
+
+
+def from_image(image: Image.Image) -> NDArray[np.uint8]:
+    _check_size(*image.size)
+    if image.format == "EPS":
+        raise InputError("PostScript is a program, and is not run")
+    tiff_tags = getattr(image, "tag_v2", {})
+    if (stretch := _fax_stretch(image)) > 1:
+        _check_size(image.width, image.height * stretch)
+        image = image.resize((image.width, image.height * stretch), Image.Resampling.NEAREST)
+    # Allocated before decoding and filled in strips, it leaves no holes of a picture's size in the heap.
+    room = np.empty(image.width * image.height * 3, np.uint8)
+    image.load()  # This turns a TIFF upright and removes its tag, but no other format.
+    if (turn := _UPRIGHTING.get(orientation(image))) is not None:
+        image = image.transpose(turn)
+    if image.mode.startswith(("I", "F")):  # Pillow would clip these, not scale them.
+        pixels = from_array(np.asarray(image))
+        return 255 - pixels if tiff_tags.get(_PHOTOMETRIC_TAG) == _WHITE_IS_ZERO else pixels
+    if image.mode in ("La", "RGBa"):
+        image = image.convert(image.mode.upper())  # Premultiplied alpha converts to nothing else.
+    if image.mode in ("RGBA", "LA", "PA", "P") or "transparency" in image.info:
+        image = _flattened(image.convert("RGBA"))
+    pixels = room.reshape(image.height, image.width, 3)
+    rows = 1 + _STRIP_PIXELS // image.width
+    for top in range(0, image.height, rows):
+        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
+        pixels[top : top + rows] = np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB"))
+    return pixels
+
+
+def orientation(image: Image.Image) -> int:
+    """The EXIF orientation. Like a viewer, this ignores a tag that is absent or damaged."""
+    try:
+        value = image.getexif()[_ORIENTATION_TAG]
+        return int(value) if value in _UPRIGHTING else 1
+    except Exception:
+        return 1
+
+
+def resolution(image: Image.Image) -> tuple[float, float] | None:
+    """The dots per inch across and down, if the file states ones that a scanner could have."""
+    try:
+        across, down = map(float, image.info["dpi"])
+    except (KeyError, TypeError, ValueError, ZeroDivisionError):
+        return None
+    return (across, down) if 50 <= across <= 5000 and 50 <= down <= 5000 else None
+
+
+def _fax_stretch(image: Image.Image) -> int:
+    """How often each row is repeated to make the pixels square. A standard fax has 204 by 98 to the inch."""
+    if image.format != "TIFF" or image.mode != "1" or orientation(image) != 1:
+        return 1
+    across, down = resolution(image) or (1, 1)
+    return round(across / down)
+
+
+def _flattened(image: Image.Image) -> Image.Image:
+    """RGBA on white, or on black if it is mostly clear and what shows is light: white letters, as a rule."""
+    alpha = image.getchannel("A")
+    cover = ImageStat.Stat(alpha).mean[0]
+    if cover in (0, 255):  # Screen grabs often have a fourth channel of zeros that means nothing.
+        return image
+    on_black = Image.new("L", image.size)
+    on_black.paste(image.convert("L"), mask=alpha)
+    is_light = ImageStat.Stat(on_black).mean[0] > cover / 2
+    paper = Image.new("RGB", image.size, "black" if is_light and cover < 128 else "white")
+    paper.paste(image, mask=alpha)
+    return paper
+
+
+def from_array(array: NDArray[Any]) -> NDArray[np.uint8]:
+    if array.ndim == 2:
+        array = array[:, :, np.newaxis]
+    if array.ndim != 3 or not 1 <= array.shape[2] <= 4:
+        raise InputError(
+            f"a picture's array is [height, width] or [height, width, 1 to 4], not {list(array.shape)}"
+        )
+    _check_size(array.shape[1], array.shape[0])
+    pixels = np.ascontiguousarray(_as_bytes(array))
+    if pixels.shape[2] in (2, 4):
+        return from_image(Image.fromarray(pixels))
+    return pixels if pixels.shape[2] == 3 else pixels.repeat(3, axis=2)
+
+
+def _as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+    """White is 1, 255 or 65535, whichever the values reach; for integers, any number of bits between too."""
+    if array.dtype == np.uint8:
+        return array
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"a picture's array holds numbers, not {array.dtype}")
+    least, most = float(array.min()), float(array.max())
+    if not (-_OVERSHOOT * most <= least and most < 2**32):
+        raise InputError(f"a picture's values go from 0 up to white, not from {least:g} to {most:g}")
+    if array.dtype.kind == "f":
+        white = next(white for white in (1, 255, 65535, 2**32) if most <= (1 + _OVERSHOOT) * white)
+    else:
+        white = 1 if most <= 1 else 2 ** max(8, int(most).bit_length()) - 1
+    scaled = array.astype(np.float32)
+    scaled *= 255 / white
+    return np.rint(scaled.clip(0, 255, out=scaled), out=scaled).astype(np.uint8)
