@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import math
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,7 +26,8 @@ _COLOURS: tuple[Colour, ...] = (
     *((200, 45, 150), (110, 130, 15), (150, 85, 50), (75, 80, 190), (165, 120, 0), (90, 105, 125)),
 )
 _INK: Colour = (25, 28, 35)
-_MOST_CHARACTERS, _MOST_ROWS = 48, 20
+_MOST_CHARACTERS = 48  # Of a label.
+_MOST_ROWS = 20  # Of a legend.
 
 
 def draw(
@@ -65,6 +67,7 @@ def _colour(index: int) -> Colour:
 
 
 def _letter_size(image: Image.Image) -> int:
+    """In pixels. It grows with the picture, so that labels look alike when pictures are shown at one size."""
     return max(12, round(math.sqrt(image.width * image.height) / 42))
 
 
@@ -77,6 +80,7 @@ def _shared_area(a: Rectangle, b: Rectangle) -> int:
 
 
 def _boxes(image: Image.Image, detections: list[Detection], numbered: bool) -> Image.Image:
+    """Each detection's outline, with a tag for its label and score."""
     size = _letter_size(image)
     pen, margin = ImageDraw.Draw(image, "RGBA"), size // 3
     for one in detections:
@@ -132,6 +136,7 @@ def _with_legend(
 
 
 def _segments(image: Image.Image, result: Segmentation) -> Image.Image:
+    """Each class tinted in its colour, with white lines between classes."""
     if result.mask.shape != (image.height, image.width):
         raise InputError(
             f"a mask of {list(result.mask.shape)} is not for a picture of {image.width}x{image.height}"
@@ -170,14 +175,26 @@ def _text(image: Image.Image, lines: Sequence[TextLine], cells: Sequence[Sequenc
     return both
 
 
+def _column(text: str, size: int) -> Image.Image:
+    """Like `lettering`, but each character stands upright once the line is turned to run downwards."""
+    mask = Image.new("L", (size * len(text), round(1.25 * size)))
+    for index, character in enumerate(text):
+        glyph = lettering(character, size).rotate(90, expand=True)
+        mask.paste(255, (index * size + (size - glyph.width) // 2, (mask.height - glyph.height) // 2), glyph)
+    return mask
+
+
 def _set_line(sheet: Image.Image, line: TextLine) -> None:
+    """Writes the text into its box, squeezed if it is too long."""
     first, second, _, last = line.box
     length, height = math.dist(first, second), math.dist(first, last)
     angle = math.degrees(math.atan2(first[1] - second[1], second[0] - first[0]))
-    if height >= 1.5 * length and len(line.text) > 1:  # It runs downwards.
+    runs_down = height >= 1.5 * length and len(line.text) > 1  # The recognizer's own rule.
+    if runs_down:
         length, height, angle = height, length, angle - 90
     size = max(6, min(256, round(0.88 * height)))
-    letters = lettering(line.text, size)
+    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in line.text)
+    letters = (_column if runs_down and 2 * wide > len(line.text) else lettering)(line.text, size)
     if letters.width > length:
         squeeze = length / letters.width
         shape = (max(1, round(length)), max(1, round(letters.height * min(1, 1.25 * squeeze))))

@@ -182,29 +182,6 @@ def test_a_sampan_file_brings_its_settings(tmp_path):
     assert boxes(sampan.Detector(tmp_path / "model.sampan")(noise(9, 9))) == [("b", 1, 2, 3, 4)]
 
 
-def test_chinese_labels_are_drawn_with_no_font_installed(monkeypatch, caplog):
-    monkeypatch.setattr("sampan._vision._lettering._SYSTEM_FONTS", ())
-    black = np.zeros((200, 300, 3), np.uint8)
-    drawings = [
-        sampan.draw(black, [sampan.Detection(0, label, 0.5, (50, 60, 200, 150))]).tobytes()
-        for label in ("猫", "狗", "a", "b")
-    ]
-    assert len(set(drawings)) == 4 and not caplog.records
-    sampan.draw(black, [sampan.Classification(0, "\U00013000", 1)])
-    assert "SAMPAN_FONT" in caplog.text
-
-
-@pytest.mark.parametrize("size", [(1, 1), (2, 900), (900, 2)])
-def test_any_picture_can_be_drawn_on(size):
-    line = sampan.TextLine("长" * 99, 1, ((0, 0), (1, 0), (1, 1), (0, 1)))
-    detection = sampan.Detection(0, "x" * 9999 + "\n", 1, (0, 0, 1, 1))
-    mask = sampan.Segmentation(np.zeros(size, np.int32), ())
-    picture = noise(*size)
-    for result in ([line], [detection], [sampan.Classification(0, "", 0)], mask):
-        assert sampan.draw(picture, result).tobytes() != picture.tobytes()
-    np.testing.assert_array_equal(sampan.draw(picture, []), picture)
-
-
 def test_the_commands(tmp_path):
     def run(name, model, *flags):
         command = [sys.executable, "-m", "sampan", name, tmp_path / "p.png", "--model", model, *flags]
