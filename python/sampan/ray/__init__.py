@@ -1,7 +1,7 @@
 """OCR on a Ray cluster. It needs `pip install 'sampan[ray]'`."""
 
 try:
-    import ray.data  # noqa: F401
+    import ray.data as _data  # noqa: F401
 except ImportError as error:
     raise ImportError(f"sampan.ray needs Ray Data: pip install 'sampan[ray]' ({error})") from None
 

@@ -27,8 +27,12 @@ def main() -> int:
     except Error as error:
         print(f"sampan: {error}", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        print("sampan: stopped; the same command goes on from here", file=sys.stderr)
+        return 130  # What a shell reports for Ctrl-C.
     print(f"{summary.read} pages read, {summary.skipped} skipped, {len(summary.errors)} errors")
     return int(bool(summary.errors))
 
 
-sys.exit(main())
+if __name__ == "__main__":
+    sys.exit(main())

@@ -14,20 +14,19 @@ import ray
 import ray.data
 
 from .. import _arguments
-from .._commands import _batch
+from .._commands._batch import plain
 from .._documents import _finding, _pages
-from .._errors import Error, InputError, MemoryError
+from .._errors import Error, InputError
 from .._vision import _ocr
-from . import _parts
+from . import _parts, _workers
 
 # Up to this many files, counting their pages here is quicker than starting tasks to do it.
 MOST_FILES_COUNTED_HERE = 500
+_FILES_COUNTED_PER_TASK = 200
 _MOST_PAGES_PER_TASK = 16
 _TASKS_PER_WORKER = 16  # At least, so that the workers end at about the same time.
 
 _Page = tuple[str, int]
-# Rows hold JSON, which carries any file name and needs no schema.
-_Row = dict[str, str]
 
 
 class Summary(NamedTuple):
@@ -39,58 +38,14 @@ class Summary(NamedTuple):
     errors: list[str]
 
 
-def _stored(path: str) -> str:
-    """Parquet's strings must be UTF-8, and a file's name need not be."""
-    return path.encode(errors="backslashreplace").decode()
-
-
-def _count(row: _Row) -> _Row:
-    path = json.loads(row["json"])
-    try:
-        with _pages.opened(path, _pages.DPI) as document:
-            return {"json": json.dumps([path, document.count])}
-    except (InputError, MemoryError) as error:
-        return {"json": json.dumps([path, str(error)])}
-
-
-class _Reader:
-    """An actor. It loads the models once."""
-
-    def __init__(self, options: dict[str, Any], dpi: int) -> None:
-        self._ocr, self._dpi = _ocr.OCR(**options), dpi
-
-    def __call__(self, row: _Row) -> _Row:
-        """From each file's page numbers to records, and messages for what cannot be read."""
-        results: list[dict[str, Any] | str] = []
-        for path, numbers in json.loads(row["json"]).items():
-            try:
-                with _pages.opened(path, self._dpi) as document:
-                    results += [self._read(document, number) for number in numbers]
-            except (InputError, MemoryError) as error:
-                results.append(str(error))
-        return {"json": json.dumps(results)}
-
-    def _read(self, document: _pages.Document, number: int) -> dict[str, Any] | str:
-        try:
-            pixels = document.pixels(number)
-            with document.blamed(number):
-                page = self._ocr.page(pixels)
-        except (InputError, MemoryError) as error:
-            return str(error)
-        height, width, _ = page.pixels.shape
-        return {
-            "image": _stored(document.place),
-            "page": number,
-            "width": width,
-            "height": height,
-            "text": "\n".join(line.text for line in page.lines if line.text),
-            "lines": [line._replace(score=round(line.score, 5))._asdict() for line in page.lines],
-        }
+def _start_ray() -> None:
+    if not ray.is_initialized():
+        ray.init()
 
 
 def _mapped(values: list[Any], blocks: int, work: Callable[..., Any], **arguments: Any) -> Iterator[Any]:
     """What Ray Data makes of each value, as soon as it is ready."""
-    rows = [{"json": json.dumps(value)} for value in values]
+    rows = [_workers.packed(value) for value in values]
     dataset = ray.data.from_items(rows, override_num_blocks=blocks).map(work, **arguments)
     try:
         for batch in dataset.iter_batches(batch_size=None, prefetch_batches=0, batch_format="pyarrow"):
@@ -99,12 +54,19 @@ def _mapped(values: list[Any], blocks: int, work: Callable[..., Any], **argument
         raise Error(f"the job stopped, and will go on from here when it is run again: {error}") from error
 
 
+def _new_ledger() -> Any:
+    """If its machine is lost, it starts again elsewhere, and counts from nothing."""
+    return ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(_workers.Ledger).remote()
+
+
 def _pages_of(paths: list[str], complain: Callable[[str], None]) -> list[_Page]:
     counts: Iterable[Any]
     if len(paths) <= MOST_FILES_COUNTED_HERE:
-        counts = (json.loads(_count({"json": json.dumps(path)})["json"]) for path in paths)
+        counts = ((path, _workers.count_pages(path)) for path in paths)
     else:
-        counts = _mapped(paths, 1 + len(paths) // 200, _count)
+        _start_ray()
+        tasks = 1 + len(paths) // _FILES_COUNTED_PER_TASK
+        counts = _mapped(paths, tasks, _workers.count_task, fn_args=(_new_ledger(),))
     pages = []
     for path, count in counts:
         if isinstance(count, str):
@@ -115,6 +77,7 @@ def _pages_of(paths: list[str], complain: Callable[[str], None]) -> list[_Page]:
 
 
 def _tasks(pages: list[_Page], workers: int) -> list[dict[str, list[int]]]:
+    """Runs of consecutive pages, each as the numbers of its pages by file."""
     size = min(_MOST_PAGES_PER_TASK, 1 + len(pages) // (_TASKS_PER_WORKER * workers))
     tasks: list[dict[str, list[int]]] = []
     for index, (path, number) in enumerate(pages):
@@ -160,28 +123,28 @@ def ocr(
     """
     if format not in _parts.FORMATS:
         raise InputError(f"format is {' or '.join(_parts.FORMATS)}, not {format!r}")
-    for name, count in (("workers", 1 if workers is None else workers), ("threads", threads)):
-        if not isinstance(count, int) or count < 1:
-            raise InputError(f"{name} must be a positive whole number, not {count!r}")
+    workers = _arguments.positive("workers", workers, 31)
+    threads = _arguments.positive("threads", threads, 31) or 1
+    dpi = _pages.check_dpi(dpi)
     if options.get("table") is not None:
         raise InputError("the records hold no tables: leave out the table model")
     models = _models(options)
     options = options | models | {"threads": threads}
     _ocr.OCR(**options)  # A fault shows here at once, not in every actor later.
-    settings = {"dpi": _pages.check_dpi(dpi), "precision": options.get("precision", "fp32"), **models}
-    errors: dict[str, None] = {}
+    settings = {"dpi": dpi, "precision": options.get("precision", "fp32"), **models}
+    errors: dict[str, None] = {}  # A set in order: several tasks may fail to open the same file.
 
     def complain(message: str) -> None:
         if message not in errors:
             errors[message] = None
-            logging.getLogger("sampan").warning("sampan: %s", _batch.plain(message))
+            logging.getLogger("sampan").warning("sampan: %s", plain(message))
 
     names = [inputs] if isinstance(inputs, (str, os.PathLike)) else inputs
     found = _finding.find([os.fsdecode(name) for name in names], complain)
-    paths = list(dict.fromkeys(os.path.abspath(file.path) for file in found))
+    paths = [os.path.abspath(file.path) for file in found]
     with _parts.opened(Path(output), format, settings) as parts:
         pages = _pages_of(paths, complain)
-        left = [(path, number) for path, number in pages if (_stored(path), number) not in parts.done]
+        left = [(path, number) for path, number in pages if (_parts.stored(path), number) not in parts.done]
         read = 0
         for result in _read(left, workers, threads, options, dpi) if left else ():
             if isinstance(result, str):
@@ -192,18 +155,18 @@ def ocr(
 
 
 def _read(
-    pages: list[_Page], workers: int | None, threads: int, options: dict[str, Any], dpi: int
+    pages: list[_Page], workers: int, threads: int, options: dict[str, Any], dpi: int
 ) -> Iterator[dict[str, Any] | str]:
-    if not ray.is_initialized():
-        ray.init()
+    """A record or a message for each page. With 0 `workers`, they fill the cluster."""
+    _start_ray()
     workers = workers or max(1, int(ray.cluster_resources().get("CPU", 0)) // threads)
     tasks = _tasks(pages, workers)
     for results in _mapped(
         tasks,
         len(tasks),
-        _Reader,
+        _workers.Reader,
         compute=ray.data.ActorPoolStrategy(size=min(workers, len(tasks))),
-        fn_constructor_args=(options, dpi),
+        fn_constructor_args=(options, dpi, _new_ledger()),
         num_cpus=threads,
     ):
         yield from results

@@ -28,7 +28,14 @@ _NUMBERS = dict.fromkeys(("page", "width", "height"), pa.int32())
 _SCHEMA = pa.schema({"image": pa.string(), **_NUMBERS, "text": pa.string(), "lines": pa.list_(_LINE)})
 
 
+def stored(path: str) -> str:
+    """A path as the records have it. Parquet's strings must be UTF-8, and a file's name need not be."""
+    return path.encode(errors="backslashreplace").decode()
+
+
 class Parts:
+    """The files of an output folder. `done` has the path and number of each page in them, or on its way."""
+
     def __init__(self, folder: Path, format: str) -> None:
         self._folder, self._format = folder, format
         self._pending: list[dict[str, Any]] = []

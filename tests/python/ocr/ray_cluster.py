@@ -1,5 +1,6 @@
 """sampan.ray on a cluster of this machine. scripts/test-ray runs this."""
 
+import copy
 import json
 import os
 import signal
@@ -14,7 +15,7 @@ import local_ray  # isort: skip
 import pyarrow.parquet as pq
 import ray
 import sampan.ray
-from sampan.ray import _job, _parts
+from sampan.ray import _job, _parts, _workers
 
 MODELS = {"det": "builtin", "rec": "builtin"}
 
@@ -74,7 +75,7 @@ def test_a_worker_killed_halfway_loses_and_repeats_no_page(scans, tmp_path, monk
 
     def kill():
         actors = ray._private.state.actors().values()
-        killed.append(next(a for a in actors if "_Reader" in a["ActorClassName"] and a["State"] == "ALIVE"))
+        killed.append(next(a for a in actors if "Reader" in a["ActorClassName"] and a["State"] == "ALIVE"))
         os.kill(killed[0]["Pid"], signal.SIGKILL)
 
     seen = after_pages(monkeypatch, 15, kill)
@@ -83,6 +84,23 @@ def test_a_worker_killed_halfway_loses_and_repeats_no_page(scans, tmp_path, monk
     assert written(tmp_path / "out") == sorted(expected.items())
     assert len(seen) == 33
     assert ray._private.state.actors(killed[0]["ActorID"])["NumRestarts"] == 1
+
+
+def test_a_page_that_kills_its_worker_is_named_and_the_job_goes_on(scans, tmp_path, monkeypatch):
+    folder, expected = scans
+
+    class FragileReader(_workers.Reader):
+        def _read(self, document, number):
+            if document.place.endswith("b.tif") and number == 2:
+                document = copy.copy(document)
+                document.pixels = lambda number: os.kill(os.getpid(), signal.SIGKILL)
+            return super()._read(document, number)
+
+    monkeypatch.setattr(_workers, "Reader", FragileReader)
+    read, _, (error,) = sampan.ray.ocr(folder, tmp_path / "out", workers=1, **MODELS)
+    assert read == 32 and error.startswith(f"{folder}/b.tif, page 2: 3 workers died")
+    del expected[str(folder / "b.tif"), 2]
+    assert written(tmp_path / "out") == sorted(expected.items())
 
 
 def test_a_job_goes_on_where_it_stopped_and_names_bad_files(scans, tmp_path, monkeypatch):
