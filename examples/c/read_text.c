@@ -32,12 +32,16 @@ int main(int argc, char** argv) {
   sampan_task* ocr;
   check(sampan_task_load("ocr", options, &ocr));
 
-  const sampan_picture picture = {pixels, width, height, SAMPAN_RGB, 0};
+  const sampan_picture picture = {.struct_size = sizeof picture,
+                                  .pixels = pixels,
+                                  .width = width,
+                                  .height = height,
+                                  .format = SAMPAN_RGB};
   sampan_result* result;
   check(sampan_task_run(ocr, &picture, &result));
   size_t count;
-  const sampan_answer* lines = sampan_result_answers(result, &count);
-  for (size_t i = 0; i < count; ++i) puts(lines[i].text);
+  const sampan_answer* const* lines = sampan_result_answers(result, &count);
+  for (size_t i = 0; i < count; ++i) puts(lines[i]->text);
 
   sampan_result_free(result);
   sampan_task_free(ocr);

@@ -1,8 +1,11 @@
-/* Sampan for C, and for any language that can call C. docs/c.md is the guide.
+/* Sampan for C, and for any language that can call C. docs/reference/c.md is the guide.
  *
- * A function that can fail returns an error, to be freed, or NULL if it went well. Whatever it was to make is
- * NULL after an error. Strings are UTF-8. A pointer into an object lasts as long as that object. Any number
- * of threads may use one object at once. */
+ * - A function that can fail returns an error, to be freed, or NULL if it went well. Whatever it was to make
+ * is NULL after an error. A NULL where something is needed is an error too, and no exception gets out.
+ * - Arguments are read only during the call. A pointer into an object lasts until that object is freed.
+ * - Any number of threads may use one object at once. Strings are UTF-8.
+ * - Later versions add members only at the end of a struct, where zero means what their absence did. So a
+ *   struct that you fill in starts with its size, and lists of Sampan's own structs are lists of pointers. */
 #ifndef SAMPAN_C_API_H
 #define SAMPAN_C_API_H
 
@@ -25,7 +28,7 @@ typedef struct sampan_result sampan_result;
 /* Such as "0.1.0". */
 const char* sampan_version(void);
 
-/* The kinds of error, as in <sampan/error.h>. */
+/* The kinds of error, as in <sampan/error.h>. Later versions may add kinds. */
 enum {
   SAMPAN_OTHER_ERROR = 1,
   SAMPAN_MODEL_ERROR = 2,
@@ -53,7 +56,8 @@ enum {
   SAMPAN_FLOAT64 = 9
 };
 
-/* For one level of an old sequence model's input: where its sequences start, and then the end. */
+/* For one level of an old sequence model's input: where its sequences start, and then the end. This one
+ * struct will never grow. */
 typedef struct sampan_offsets {
   const int64_t* values;
   size_t count;
@@ -61,6 +65,8 @@ typedef struct sampan_offsets {
 
 /* A view of row-major elements. */
 typedef struct sampan_tensor {
+  /* sizeof(sampan_tensor) */
+  size_t struct_size;
   const char* name;
   int32_t dtype;
   int32_t rank;
@@ -80,18 +86,18 @@ sampan_error* sampan_model_load_bytes(const void* graph, size_t graph_bytes, con
                                       size_t weights_bytes, const char* const* options, sampan_model** model);
 void sampan_model_free(sampan_model* model);
 
-/* These have no data. A size that each run chooses is -1. */
-const sampan_tensor* sampan_model_inputs(const sampan_model* model, size_t* count);
-const sampan_tensor* sampan_model_outputs(const sampan_model* model, size_t* count);
+/* These have no data. A size that each run chooses is -1. A NULL model has none, and `count` may be NULL. */
+const sampan_tensor* const* sampan_model_inputs(const sampan_model* model, size_t* count);
+const sampan_tensor* const* sampan_model_outputs(const sampan_model* model, size_t* count);
 
-/* An input whose name is NULL is the model's input at the same place. The result has tensors. */
+/* `inputs` is an array. An input whose name is NULL is the model's input at the same place. The result has
+ * tensors. */
 sampan_error* sampan_model_run(const sampan_model* model, const sampan_tensor* inputs, size_t count,
                                sampan_result** result);
 /* Frees the scratch memory that is kept between runs. */
 void sampan_model_release_scratch(const sampan_model* model);
 
-/* NV12 and NV21 have their chroma right after their luma, and are of full range, as from Android's cameras.
- */
+/* NV12 and NV21 are as from Android's cameras: of full range, with the chroma right after the luma. */
 enum {
   SAMPAN_RGB = 0,
   SAMPAN_BGR = 1,
@@ -103,6 +109,8 @@ enum {
 };
 
 typedef struct sampan_picture {
+  /* sizeof(sampan_picture) */
+  size_t struct_size;
   const uint8_t* pixels;
   int32_t width, height;
   int32_t format;
@@ -128,9 +136,9 @@ void sampan_task_free(sampan_task* task);
 /* The result has answers or, for "segment", one tensor: int32 [height, width]. */
 sampan_error* sampan_task_run(const sampan_task* task, const sampan_picture* picture, sampan_result** result);
 
-/* A result may outlive what made it. */
-const sampan_tensor* sampan_result_tensors(const sampan_result* result, size_t* count);
-const sampan_answer* sampan_result_answers(const sampan_result* result, size_t* count);
+/* A result may outlive what made it. A NULL result has nothing, and `count` may be NULL. */
+const sampan_tensor* const* sampan_result_tensors(const sampan_result* result, size_t* count);
+const sampan_answer* const* sampan_result_answers(const sampan_result* result, size_t* count);
 void sampan_result_free(sampan_result* result);
 
 #if defined(__GNUC__) && !defined(_WIN32)

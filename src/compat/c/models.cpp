@@ -1,3 +1,4 @@
+// The C API's models.
 #include "compat/c/objects.h"
 
 using namespace sampan;
@@ -5,12 +6,8 @@ using namespace sampan;
 struct sampan_model {
   void hold(const Model& loaded) {
     model = loaded;
-    const auto describe = [](const TensorInfo& info) {
-      return sampan_tensor{info.name.c_str(), static_cast<int32_t>(info.dtype), info.shape.rank(),
-                           info.shape.begin()};
-    };
-    for (const TensorInfo& info : model->inputs()) inputs.tensors.push_back(describe(info));
-    for (const TensorInfo& info : model->outputs()) outputs.tensors.push_back(describe(info));
+    for (const TensorInfo& info : loaded.inputs()) inputs.add(info);
+    for (const TensorInfo& info : loaded.outputs()) outputs.add(info);
   }
 
   std::optional<Model> model;
@@ -37,6 +34,7 @@ Input to_input(const sampan_tensor& given, const std::string& name) try {
           "the shape {} has a negative size", shape);
   const uint64_t bytes = static_cast<uint64_t>(shape.count()) * size_of(dtype);
   require(given.bytes == bytes, "{}{} takes {} bytes, not {}", dtype, shape, bytes, given.bytes);
+  require(given.data != nullptr || bytes == 0, "the pointer to the data is null");
   Input input{name, Tensor::borrow(dtype, shape, given.data)};
   for (const sampan_offsets& level : span_of(given.lod, given.lod_levels, "the lod")) {
     const std::span<const int64_t> offsets = span_of(level.values, level.count, "the offsets");
@@ -68,11 +66,11 @@ sampan_error* sampan_model_load_bytes(const void* graph, size_t graph_bytes, con
 
 void sampan_model_free(sampan_model* model) { delete model; }
 
-const sampan_tensor* sampan_model_inputs(const sampan_model* model, size_t* count) {
+const sampan_tensor* const* sampan_model_inputs(const sampan_model* model, size_t* count) {
   return sampan_result_tensors(model != nullptr ? &model->inputs : nullptr, count);
 }
 
-const sampan_tensor* sampan_model_outputs(const sampan_model* model, size_t* count) {
+const sampan_tensor* const* sampan_model_outputs(const sampan_model* model, size_t* count) {
   return sampan_result_tensors(model != nullptr ? &model->outputs : nullptr, count);
 }
 
@@ -83,7 +81,10 @@ sampan_error* sampan_model_run(const sampan_model* model, const sampan_tensor* i
     const std::vector<TensorInfo>& ports = model->model->inputs();
     require(count <= ports.size(), "the model takes {} inputs, not {}", ports.size(), count);
     std::vector<Input> feed;
-    for (const sampan_tensor& given : span_of(inputs, count, "the inputs")) {
+    // The array's stride is the size that the struct has in the caller's header.
+    for (const auto* next = reinterpret_cast<const char*>(inputs); feed.size() < count;) {
+      const auto given = compat::read_struct<sampan_tensor>(next, "sampan_tensor");
+      next += given.struct_size;
       feed.push_back(to_input(given, given.name != nullptr ? given.name : ports[feed.size()].name));
     }
     for (const Tensor& output : model->model->run(feed)) {

@@ -1,27 +1,36 @@
+// The C API's errors, options and results.
 #include "compat/c/objects.h"
 
 struct sampan_error {
   int32_t kind;
-  const char* message;
-  std::string kept{};
+  std::string message{};
 };
 
+void sampan_result::add(const sampan::TensorInfo& info) {
+  const auto& [name, dtype, shape] = infos_.emplace_back(info);
+  tensor_views_.push_back(
+      {sizeof(sampan_tensor), name.c_str(), static_cast<int32_t>(dtype), shape.rank(), shape.begin()});
+  tensors.push_back(&tensor_views_.back());
+}
+
 void sampan_result::add(const std::string& name, const sampan::Tensor& tensor) {
-  const sampan::Tensor& kept = owners.emplace_back(tensor);
-  tensors.push_back({strings.emplace_back(name).c_str(), static_cast<int32_t>(kept.dtype()), kept.rank(),
-                     kept.shape().begin(), kept.raw(), kept.bytes()});
+  const sampan::Tensor& kept = elements_.emplace_back(tensor.dense());
+  add({name, kept.dtype(), kept.shape()});
+  tensor_views_.back().data = kept.raw();
+  tensor_views_.back().bytes = kept.bytes();
 }
 
 void sampan_result::add(const std::string& text, int class_id, float score, std::span<const float> corners) {
-  answers.push_back({strings.emplace_back(text).c_str(), class_id, score});
-  std::copy(corners.begin(), corners.end(), answers.back().corners);
+  answer_views_.push_back({texts_.emplace_back(text).c_str(), class_id, score});
+  std::copy(corners.begin(), corners.end(), answer_views_.back().corners);
+  answers.push_back(&answer_views_.back());
 }
 
 namespace sampan::compat {
 namespace {
 
-/// For when not even an error can be made. It is never changed or freed.
-sampan_error no_memory{SAMPAN_MEMORY_ERROR, "the system has no more memory to give"};
+/// For when not even a message can be made. It is never changed or freed.
+sampan_error no_memory{SAMPAN_MEMORY_ERROR};
 
 int32_t kind_of(const std::exception& error) {
   if (dynamic_cast<const ModelError*>(&error) != nullptr) return SAMPAN_MODEL_ERROR;
@@ -39,9 +48,9 @@ sampan_error* error_of(FunctionRef<void()> work) noexcept try {
   } catch (const std::bad_alloc&) {
     return &no_memory;
   } catch (const std::exception& thrown) {
-    auto* error = new sampan_error{kind_of(thrown), nullptr, thrown.what()};
-    error->message = error->kept.c_str();
-    return error;
+    return new sampan_error{kind_of(thrown), thrown.what()};
+  } catch (...) {
+    return new sampan_error{SAMPAN_OTHER_ERROR, "an exception of an unknown type was thrown"};
   }
 } catch (const std::bad_alloc&) {
   return &no_memory;
@@ -94,17 +103,20 @@ const char* sampan_version() { return SAMPAN_VERSION; }
 
 int32_t sampan_error_kind(const sampan_error* error) { return error != nullptr ? error->kind : 0; }
 
-const char* sampan_error_message(const sampan_error* error) { return error != nullptr ? error->message : ""; }
+const char* sampan_error_message(const sampan_error* error) {
+  if (error == &sampan::compat::no_memory) return "the system has no more memory to give";
+  return error != nullptr ? error->message.c_str() : "";
+}
 
 void sampan_error_free(sampan_error* error) {
   if (error != &sampan::compat::no_memory) delete error;
 }
 
-const sampan_tensor* sampan_result_tensors(const sampan_result* result, size_t* count) {
+const sampan_tensor* const* sampan_result_tensors(const sampan_result* result, size_t* count) {
   return items_of(result, &sampan_result::tensors, count);
 }
 
-const sampan_answer* sampan_result_answers(const sampan_result* result, size_t* count) {
+const sampan_answer* const* sampan_result_answers(const sampan_result* result, size_t* count) {
   return items_of(result, &sampan_result::answers, count);
 }
 

@@ -4,7 +4,9 @@
 #include <sampan/c_api.h>
 #include <sampan/model.h>
 
+#include <algorithm>
 #include <deque>
+#include <map>
 #include <optional>
 
 #include "core/error.h"
@@ -13,13 +15,19 @@
 
 /// Views, and what they point into. A deque never moves its items.
 struct sampan_result {
+  void add(const sampan::TensorInfo& info);
   void add(const std::string& name, const sampan::Tensor& tensor);
   void add(const std::string& text, int class_id, float score, std::span<const float> corners = {});
 
-  std::vector<sampan_tensor> tensors;
-  std::vector<sampan_answer> answers;
-  std::deque<std::string> strings;
-  std::deque<sampan::Tensor> owners;
+  std::vector<const sampan_tensor*> tensors;
+  std::vector<const sampan_answer*> answers;
+
+ private:
+  std::deque<sampan_tensor> tensor_views_;
+  std::deque<sampan_answer> answer_views_;
+  std::deque<std::string> texts_;
+  std::deque<sampan::TensorInfo> infos_;
+  std::vector<sampan::Tensor> elements_;
 };
 
 namespace sampan::compat {
@@ -37,6 +45,24 @@ sampan_error* make(T** made, const Fill& fill) noexcept {
     fill(*object);
     *made = object.release();
   });
+}
+
+/// The struct that a caller has at `given`, whose header may be a later one than ours. Once a struct has
+/// grown, this must take its earlier sizes too, and leave the members that they lack at zero.
+template <class Struct>
+Struct read_struct(const void* given, std::string_view name) {
+  require(given != nullptr, "the pointer to a {} is null", name);
+  const Struct& ours = *static_cast<const Struct*>(given);
+  // The limit catches a size that was left unset.
+  constexpr size_t most_bytes = 1024;
+  const size_t size = ours.struct_size;
+  require(size >= sizeof(Struct) && size <= most_bytes && size % alignof(Struct) == 0,
+          "struct_size must be sizeof({}), not {}", name, size);
+  const auto* const bytes = static_cast<const char*>(given);
+  require<UnsupportedError>(
+      std::all_of(bytes + sizeof(Struct), bytes + size, [](char byte) { return byte == 0; }),
+      "this {} sets a member that needs a later version of Sampan", name);
+  return ours;
 }
 
 /// A list of "name=value", from which each reader takes its own.

@@ -1,3 +1,4 @@
+// The C API's tasks, from a picture to its answers.
 #include <sampan/sampan.h>
 
 #include "compat/c/objects.h"
@@ -12,9 +13,9 @@ namespace {
 
 Picture to_picture(const sampan_picture& given) {
   static_assert(SAMPAN_GREY - SAMPAN_NV12 == static_cast<int>(pictures::FrameFormat::grey));
-  const auto& [pixels, width, height, format, stride] = given;
+  const auto& [struct_size, pixels, width, height, format, stride] = given;
   require(format >= SAMPAN_RGB && format <= SAMPAN_GREY, "there is no format of pixels {}", format);
-  if (format <= SAMPAN_BGR) return {{pixels, width, height, static_cast<PixelFormat>(format), stride}};
+  if (format <= SAMPAN_BGR) return {pixels, width, height, static_cast<PixelFormat>(format), stride};
   const auto frame_format = static_cast<pictures::FrameFormat>(format - SAMPAN_NV12);
   return pictures::convert({pixels, width, height, frame_format, stride, nullptr, 0, true});
 }
@@ -75,7 +76,7 @@ void sampan_task_free(sampan_task* task) { delete task; }
 sampan_error* sampan_task_run(const sampan_task* task, const sampan_picture* picture,
                               sampan_result** result) {
   return compat::make(result, [&](sampan_result& made) {
-    require(task != nullptr && picture != nullptr, "the task or the picture is null");
-    task->run(to_picture(*picture), made);
+    require(task != nullptr, "the task is null");
+    task->run(to_picture(compat::read_struct<sampan_picture>(picture, "sampan_picture")), made);
   });
 }

@@ -38,7 +38,7 @@ def prefix(tmp_path_factory):
 
 @pytest.fixture
 def model(tmp_path):
-    """The one that tests/compat/check.h describes, in each form."""
+    """The one that tests/compat/check.h describes, in each form, and in plain/ one with no offsets or weights."""
     sketch = Sketch()
     x, ids = sketch.input("x", [-1, 3]), sketch.input("ids", [-1, 1], "int64", lod_levels=1)
     factors = sketch.weight("factors", np.float32([1, 2, 3]))
@@ -48,6 +48,14 @@ def model(tmp_path):
     (tmp_path / "renamed").mkdir()
     (tmp_path / "renamed/graph").write_bytes(sketch.program_desc())
     (tmp_path / "renamed/numbers").write_bytes(sketch.weights())
+    # Files are told apart by their contents, so this serves for a model that Paddle 3 saved.
+    (tmp_path / "pir").mkdir()
+    (tmp_path / "pir/model.json").write_bytes(sketch.program_desc())
+    (tmp_path / "pir/model.pdiparams").write_bytes(sketch.weights())
+    plain = Sketch()
+    plain.output(plain.op("relu", plain.input("x", [-1]), "y"))
+    (tmp_path / "plain").mkdir()
+    plain.save(tmp_path / "plain")
     return tmp_path
 
 
@@ -111,6 +119,7 @@ def struct(**fields):
 INT, SIZE, ANY, LONGS = c.c_int32, c.c_size_t, c.c_void_p, c.POINTER(c.c_int64)
 Offsets = struct(values=LONGS, count=SIZE)
 Tensor = struct(
+    struct_size=SIZE,
     name=c.c_char_p,
     dtype=INT,
     rank=INT,
@@ -120,7 +129,7 @@ Tensor = struct(
     lod=c.POINTER(Offsets),
     levels=SIZE,
 )
-Picture = struct(pixels=c.c_char_p, width=INT, height=INT, format=INT, stride=SIZE)
+Picture = struct(struct_size=SIZE, pixels=c.c_char_p, width=INT, height=INT, format=INT, stride=SIZE)
 Answer = struct(text=c.c_char_p, class_id=INT, score=c.c_float, corners=c.c_float * 8)
 
 
@@ -142,7 +151,8 @@ def make(name, *arguments):
 
 def items(name, kind, owner):
     count = SIZE()
-    return call(name, c.POINTER(kind), owner, c.byref(count))[: count.value]
+    pointers = call(name, c.POINTER(c.POINTER(kind)), owner, c.byref(count))
+    return [pointers[i].contents for i in range(count.value)]
 
 
 def options(**values):
@@ -162,11 +172,22 @@ def test_a_model_through_the_c_api(model):
     assert described == [(b"x", 8, [-1, 3]), (b"ids", 5, [-1, 1])]
     x, ids = np.float32([5, 5, 5]), np.int64([7])
     feed = (Tensor * 2)(
-        Tensor(None, 8, 2, longs(1, 3), x.ctypes.data, 12),
-        Tensor(b"ids", 5, 2, longs(1, 1), ids.ctypes.data, 8, c.pointer(Offsets(longs(0, 1), 2)), 1),
+        Tensor(c.sizeof(Tensor), None, 8, 2, longs(1, 3), x.ctypes.data, 12),
+        Tensor(
+            c.sizeof(Tensor),
+            b"ids",
+            5,
+            2,
+            longs(1, 1),
+            ids.ctypes.data,
+            8,
+            c.pointer(Offsets(longs(0, 1), 2)),
+            1,
+        ),
     )
     result = make("model_run", loaded, feed, SIZE(2))
     for field, value, message in [
+        ("data", None, "the data is null"),
         ("bytes", 8, "takes 12 bytes, not 8"),
         ("rank", -1, "rank"),
         ("dtype", 99, "dtype 99"),
@@ -180,8 +201,26 @@ def test_a_model_through_the_c_api(model):
     call("result_free", None, result)
 
 
+def test_the_c_api_takes_the_structs_of_a_later_header(model):
+    later = struct(tensor=Tensor, added=SIZE)
+    loaded = make("model_load", bytes(model), options(threads=1))
+    x, ids, lod = np.float32([5, 5, 5]), np.int64([7]), c.pointer(Offsets(longs(0, 1), 2))
+    feed = (later * 2)(
+        later(Tensor(c.sizeof(later), None, 8, 2, longs(1, 3), x.ctypes.data, 12)),
+        later(Tensor(c.sizeof(later), None, 5, 2, longs(1, 1), ids.ctypes.data, 8, lod, 1)),
+    )
+    _, same = items("result_tensors", Tensor, make("model_run", loaded, feed, SIZE(2)))
+    assert c.string_at(same.data, same.bytes) == ids.tobytes()
+    feed[1].added = 1
+    with pytest.raises(RuntimeError, match=r"3: .* needs a later version"):
+        make("model_run", loaded, feed, SIZE(2))
+    feed[0].tensor.struct_size = 0
+    with pytest.raises(RuntimeError, match=r"4: struct_size must be sizeof\(sampan_tensor\)"):
+        make("model_run", loaded, feed, SIZE(2))
+
+
 def test_tasks_through_the_c_api(tmp_path):
-    frame = c.byref(Picture(bytes(8 * 8 * 3 // 2), 8, 8, 3))
+    frame = c.byref(Picture(c.sizeof(Picture), bytes(8 * 8 * 3 // 2), 8, 8, 3))
     finder = detector(tmp_path / "finder", [[1, 0.25, 1, 2, 3, 4]], ["a", "猫"])
     task = make("task_load", b"detect", options(model=finder, threshold=0.1))
     (one,) = items("result_answers", Answer, make("task_run", task, frame))
@@ -191,6 +230,14 @@ def test_tasks_through_the_c_api(tmp_path):
         0.25,
         [1, 2, 3, 2, 3, 4, 1, 4],
     )
+    for picture, message in [
+        (None, "sampan_picture is null"),
+        (c.byref(Picture(c.sizeof(Picture), None, 8, 8, 0)), "4: "),
+        (c.byref(Picture(c.sizeof(Picture), bytes(192), 8, 8, 0, 23)), "4: "),
+        (c.byref(Picture(c.sizeof(Picture), bytes(192), 8, 8, 7)), "no format of pixels 7"),
+    ]:
+        with pytest.raises(RuntimeError, match=message):
+            make("task_run", task, picture)
     segmenter = canned(tmp_path / "segmenter", [np.int32([[[6]]])], {"Deploy": {"transforms": []}})
     task = make("task_load", b"segment", options(model=segmenter))
     (mask,) = items("result_tensors", Tensor, make("task_run", task, frame))
