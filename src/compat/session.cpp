@@ -3,18 +3,36 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/elements.h"
 #include "core/mapping.h"
+#include "core/thread_pool.h"
 
 namespace sampan::compat {
+namespace {
 
 namespace fs = std::filesystem;
+
+/// A model gives no offsets. An output with a row for each step of an input's sequences is divided as they
+/// are.
+Lod lod_of(const Tensor& output, const std::vector<Input>& inputs) {
+  for (const Input& input : inputs) {
+    if (input.lod.empty() || input.lod.back().empty() || output.rank() == 0) continue;
+    if (input.lod.back().back() == output.shape()[0]) return input.lod;
+  }
+  return {};
+}
+
+}  // namespace
 
 std::optional<fs::path> Origin::whole_path() const {
   require(!path.empty(), "the config names no model");
   std::error_code ignored;
-  if (weights.empty() || fs::path(path).replace_extension(".pdiparams") == weights) return path;
+  if (weights.empty()) return path;
   // Paddle 3 takes a folder and the files' common name too.
-  return fs::is_directory(path, ignored) ? std::optional(fs::path(path) / weights) : std::nullopt;
+  if (fs::is_directory(path, ignored)) return fs::path(path) / weights;
+  if (fs::path(path).replace_extension(".pdiparams") != weights || !fs::exists(weights, ignored)) return {};
+  // An older program names a .pdmodel, where Paddle 3 saves a .json.
+  return fs::exists(path, ignored) ? path : weights;
 }
 
 std::string Origin::contents(const std::string& file) try {
@@ -24,18 +42,11 @@ std::string Origin::contents(const std::string& file) try {
   rethrow_at(file, Phase::load);
 }
 
-Model load(const Origin& origin, const std::vector<Options>& choices) {
-  return origin.visit([&](const auto&... model) {
-    for (size_t i = 0; i + 1 < choices.size(); ++i) {
-      try {
-        return Model::load(model..., choices[i]);
-      } catch (const Error&) {
-        // If the fault is the model's, the last choice reports it.
-      }
-    }
-    return Model::load(model..., choices.back());
-  });
+Model Origin::load(const Options& options) const {
+  return visit([&](const auto&... model) { return Model::load(model..., options); });
 }
+
+int usable_threads(int asked) { return std::clamp(asked, 1, available_cores()); }
 
 size_t Slot::bytes_needed() const {
   require(std::ranges::all_of(info.shape, [](int64_t size) { return size >= 0; }),
@@ -123,15 +134,19 @@ Session::Session(Model loaded) : model(std::move(loaded)) {
 void Session::run() {
   std::vector<Input> feed;
   feed.reserve(inputs.size());
-  for (const auto& slot : inputs) feed.push_back({slot->info.name, slot->tensor(), slot->lod});
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const TensorInfo& declared = model.inputs()[i];
+    Tensor given = inputs[i]->tensor();
+    // Paddle lets int32 pass for int64.
+    if (given.dtype() == DType::i32 && declared.dtype == DType::i64) {
+      given = ints_tensor(to_ints(given)).reshaped(given.shape());
+    }
+    feed.push_back({declared.name, given, inputs[i]->lod});
+  }
   const std::vector<Tensor> results = model.run(feed);
   for (size_t i = 0; i < results.size(); ++i) {
     outputs[i]->store(results[i]);
-    // A model gives no offsets. A tagger's are those of its words, which have as many rows.
-    const auto source = std::ranges::find_if(feed, [&](const Input& input) {
-      return !input.lod.empty() && results[i].rank() > 0 && results[i].shape()[0] == input.lod.back().back();
-    });
-    outputs[i]->lod = source == feed.end() ? Lod() : source->lod;
+    outputs[i]->lod = lod_of(results[i], feed);
   }
 }
 

@@ -23,14 +23,16 @@ struct Origin {
     return use(bytes(contents(path)), bytes(contents(weights)));
   }
 
+  Model load(const Options& options) const;
+
  private:
-  /// A path that leads to both the graph and the weights, if there is one.
+  /// A path from which Sampan finds both the graph and these very weights, if there is one.
   std::optional<std::filesystem::path> whole_path() const;
   static std::string contents(const std::string& file);
 };
 
-/// With the first of `choices` that this machine supports.
-Model load(const Origin& origin, const std::vector<Options>& choices);
+/// Programs ask for ten threads on any machine, and more threads than cores only get in the way.
+int usable_threads(int asked);
 
 /// One input or output. Its memory stays where it is for as long as that is large enough, since programs keep
 /// pointers to it from run to run.
@@ -50,6 +52,7 @@ class Slot {
 
   /// Throws InputError if the elements are missing, or too few for the shape.
   Tensor tensor() const;
+  /// Takes a run's result. It is copied only if the caller may hold a pointer to the present memory.
   void store(const Tensor& output);
 
   TensorInfo info;
@@ -59,6 +62,7 @@ class Slot {
   size_t bytes_needed() const;
   void require_dtype(DType dtype) const;
 
+  /// Undefined while `memory_` is the caller's.
   Tensor own_;
   void* memory_ = nullptr;
   size_t capacity_ = 0;
@@ -66,17 +70,17 @@ class Slot {
   bool is_lent_ = false;
 };
 
-/// For one thread at a time.
+using Slots = std::vector<std::shared_ptr<Slot>>;
+
+/// For one thread at a time. Sessions may share a model, and run at once.
 struct Session {
   explicit Session(Model loaded);
 
   void run();
 
   Model model;
-  std::vector<std::shared_ptr<Slot>> inputs, outputs;
+  Slots inputs, outputs;
 };
-
-using Slots = std::vector<std::shared_ptr<Slot>>;
 
 std::vector<std::string> names_of(const Slots& slots);
 /// Null if there is none.

@@ -2,6 +2,7 @@
 
 #include "check.h"
 #include "paddle/include/paddle_inference_api.h"
+#include "paddle_api.h"
 
 using paddle_infer::Config;
 using paddle_infer::CreatePredictor;
@@ -28,6 +29,48 @@ void check_answers(paddle_infer::Predictor* predictor, float value = 5) {
   predictor->TryShrinkMemory();
 }
 
+// Such branches have only to compile.
+void configure_for_other_devices(Config& config) {
+  config.Exp_DisableMixedPrecisionOps({"feed", "fetch"});
+  config.EnableCustomPasses({"a_pass"});
+  config.EnableCINN();
+  config.EnableLiteEngine();
+  config.EnableUseGpu(100, 0, paddle_infer::PrecisionType::kHalf);
+  config.SetTRTDynamicShapeInfo({{"x", {1, 3}}}, {{"x", {9, 3}}}, {{"x", {2, 3}}});
+  config.CollectShapeRangeInfo("shapes.txt");
+  config.EnableXpu(10 << 20);
+}
+
+void check_version_1(const std::string& folder) {
+  paddle::NativeConfig config;
+  config.model_dir = folder;
+  const auto predictor = CreatePaddlePredictor(config);
+  Floats values{1, 1, 1};
+  paddle::PaddleTensor x, ids;
+  x.shape = {1, 3};
+  x.data.Reset(values.data(), 12);
+  ids.shape = {1, 1};
+  ids.dtype = paddle::PaddleDType::INT32;
+  ids.lod = {{0, 1}};
+  ids.data.Resize(4);
+  *static_cast<int32_t*>(ids.data.data()) = -7;
+
+  std::vector<paddle::PaddleTensor> outputs;
+  CHECK(predictor->Run({x, ids}, &outputs) && outputs.size() == 2);
+  CHECK(outputs[0].name == "y" && outputs[0].shape == x.shape && outputs[0].data.length() == 12);
+  CHECK(outputs[1].dtype == paddle::PaddleDType::INT64 && outputs[1].lod == ids.lod);
+  CHECK(*static_cast<int64_t*>(outputs[1].data.data()) == -7);
+  x.name = "x";
+  ids.name = "ids";
+  values[2] = 5;
+  CHECK(predictor->Run({ids, x}, &outputs) && static_cast<float*>(outputs[0].data.data())[2] == 15);
+  x.shape = {2, 3};
+  CHECK_THROWS("only 12 bytes", predictor->Run({x, ids}, &outputs));
+  config.use_gpu = true;
+  CHECK_THROWS(
+      "GPU", paddle::CreatePaddlePredictor<paddle::NativeConfig, paddle::PaddleEngineKind::kNative>(config));
+}
+
 int main(int, char** argv) {
   const std::string folder = argv[1];
   Config config;
@@ -35,7 +78,8 @@ int main(int, char** argv) {
   config.DisableGpu();
   config.EnableMKLDNN();
   config.SetMkldnnCacheCapacity(10);
-  config.SetCpuMathLibraryNumThreads(2);
+  config.SetCpuMathLibraryNumThreads(100000);
+  config.EnableMkldnnBfloat16();
   config.pass_builder()->DeletePass("fc_fuse_pass");
   config.SwitchIrOptim(true);
   config.EnableMemoryOptim();
@@ -54,6 +98,8 @@ int main(int, char** argv) {
   check_answers(CreatePredictor(Config(folder)).get());
   check_answers(CreatePredictor(Config(folder, "model")).get());
   check_answers(CreatePredictor(Config(folder + "/renamed/graph", folder + "/renamed/numbers")).get());
+  check_answers(
+      CreatePredictor(Config(folder + "/pir/model.pdmodel", folder + "/pir/model.pdiparams")).get());
   CHECK_THROWS("absent", CreatePredictor(Config(folder + "/model.pdmodel", folder + "/absent")));
   const std::string graph = contents(config.prog_file()), weights = contents(config.params_file());
   config.SetModelBuffer(graph.data(), graph.size(), weights.data(), weights.size());
@@ -68,4 +114,5 @@ int main(int, char** argv) {
   }
   for (std::thread& thread : threads) thread.join();
   CHECK_THROWS("pool of 3", pool.Retrive(3));
+  check_version_1(folder);
 }

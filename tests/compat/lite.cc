@@ -37,8 +37,10 @@ void check_answers(const std::shared_ptr<PaddlePredictor>& predictor, int64_t ro
 void check_loading(const std::string& folder) {
   MobileConfig mobile;
   mobile.set_model_from_buffer(contents(folder + "/model.nb"));
-  mobile.set_threads(2);
+  mobile.set_threads(100000);
   mobile.set_power_mode(LITE_POWER_HIGH);
+  check_answers(CreatePaddlePredictor<MobileConfig>(mobile));
+  mobile.set_power_mode(LITE_POWER_LOW);
   check_answers(CreatePaddlePredictor<MobileConfig>(mobile));
   mobile.set_model_from_file(folder + "/absent.nb");
   CHECK_THROWS("absent.nb", CreatePaddlePredictor(mobile));
@@ -64,6 +66,16 @@ void check_loading(const std::string& folder) {
   predictor->SaveOptimizedModel(folder + "/saved", LiteModelType::kNaiveBuffer);
   mobile.set_model_from_file(folder + "/saved.nb");
   check_answers(CreatePaddlePredictor(mobile));
+  CHECK_THROWS("the offsets of", predictor->SaveOptimizedModel(folder + "/saved"));
+
+  config = CxxConfig();
+  config.set_model_dir(folder + "/plain");
+  CreatePaddlePredictor(config)->SaveOptimizedModel(folder + "/saved");
+  config.set_model_file(folder + "/saved/model");
+  config.set_param_file(folder + "/saved/params");
+  config.set_valid_places(
+      {Place{TARGET(kOpenCL), PRECISION(kFP16)}, Place{TARGET(kOpenCL)}, Place{TARGET(kARM)}});
+  CHECK(CreatePaddlePredictor(config)->GetOutputNames().size() == 1);
 }
 
 void check_memory(const std::shared_ptr<PaddlePredictor>& predictor) {

@@ -1,3 +1,4 @@
+// Paddle Inference's C++ API, on a Session.
 #include <algorithm>
 #include <array>
 
@@ -26,6 +27,10 @@ DataType data_type(const TensorInfo& info) {
 
 std::vector<int64_t> sizes(const TensorInfo& info) { return {info.shape.begin(), info.shape.end()}; }
 
+sampan::Shape shape_of(const std::vector<int>& sizes) {
+  return sampan::Shape(std::vector<int64_t>(sizes.begin(), sizes.end()));
+}
+
 template <class Fact>
 std::map<std::string, Fact> by_name(const std::vector<TensorInfo>& ports, Fact (*fact)(const TensorInfo&)) {
   std::map<std::string, Fact> result;
@@ -42,10 +47,27 @@ sampan::Model model_of(const Config& config) {
   const Origin origin = config.model_from_memory() ? Origin{"", "", graph, weights}
                         : graph.empty()            ? Origin{config.model_dir()}
                                                    : Origin{graph, weights};
-  std::vector<sampan::Options> choices(config.mkldnn_bfloat16_enabled() ? 2 : 1,
-                                       {.threads = std::max(1, config.cpu_math_library_num_threads())});
-  if (choices.size() > 1) choices[0].precision = "bf16";
-  return load(origin, choices);
+  return origin.load({.threads = usable_threads(config.cpu_math_library_num_threads()),
+                      .precision = config.mkldnn_bfloat16_enabled() ? "bf16" : "fp32"});
+}
+
+void set_input(Slot& slot, const paddle::PaddleTensor& given) {
+  const DType dtype = dtypes.at(given.dtype);
+  const sampan::Shape shape = shape_of(given.shape);
+  require(shape.count() * static_cast<int64_t>(size_of(dtype)) <= static_cast<int64_t>(given.data.length()),
+          "\"{}\" is {}{}, but was given only {} bytes", slot.info.name, dtype, shape, given.data.length());
+  slot.info.shape = shape;
+  slot.copy_from(dtype, given.data.data());
+  slot.lod = lod_as<int64_t>(given.lod);
+}
+
+void get_output(const Slot& slot, paddle::PaddleTensor& wanted) {
+  wanted.name = slot.info.name;
+  wanted.shape.assign(slot.info.shape.begin(), slot.info.shape.end());
+  wanted.dtype = data_type(slot.info);
+  wanted.lod = lod_as<size_t>(slot.lod);
+  wanted.data.Resize(slot.tensor().bytes());
+  slot.copy_to(slot.info.dtype, wanted.data.data());
 }
 
 }  // namespace
@@ -65,9 +87,7 @@ std::string Config::Summary() const {
 
 const std::string& Tensor::name() const { return slot_->info.name; }
 
-void Tensor::Reshape(const std::vector<int>& shape) {
-  slot_->info.shape = sampan::Shape(std::vector<int64_t>(shape.begin(), shape.end()));
-}
+void Tensor::Reshape(const std::vector<int>& shape) { slot_->info.shape = shape_of(shape); }
 
 std::vector<int> Tensor::shape() const { return {slot_->info.shape.begin(), slot_->info.shape.end()}; }
 
@@ -132,6 +152,23 @@ std::map<std::string, DataType> Predictor::GetOutputTypes() const {
 
 bool Predictor::Run() {
   session_->run();
+  return true;
+}
+
+bool Predictor::Run(const std::vector<paddle::PaddleTensor>& inputs,
+                    std::vector<paddle::PaddleTensor>* outputs, int /*batch_size*/) {
+  const Slots& slots = session_->inputs;
+  require(inputs.size() == slots.size(), "the model takes {} inputs, not {}", slots.size(), inputs.size());
+  require(outputs != nullptr, "the place for the outputs is null");
+  const bool are_named = std::ranges::all_of(slots, [&](const auto& slot) {
+    return std::ranges::count(inputs, slot->info.name, &paddle::PaddleTensor::name) == 1;
+  });
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    set_input(are_named ? *find(slots, inputs[i].name) : *slots[i], inputs[i]);
+  }
+  session_->run();
+  outputs->resize(session_->outputs.size());
+  for (size_t i = 0; i < outputs->size(); ++i) get_output(*session_->outputs[i], (*outputs)[i]);
   return true;
 }
 

@@ -73,6 +73,7 @@ void ImagePreprocess::image_convert(const uint8_t* src, uint8_t* dst, ImageForma
   for (size_t i = 0; i < count; ++i, src += in, dst += out) {
     const uint8_t r = src[red], g = src[green], b = src[blue];
     if (out == 1) {
+      // BT.601's weights, in 128ths.
       *dst = static_cast<uint8_t>((38 * r + 75 * g + 15 * b) >> 7);
       continue;
     }
@@ -87,11 +88,11 @@ void ImagePreprocess::image_resize(const uint8_t* src, uint8_t* dst, ImageFormat
                                    int height, int new_width, int new_height) {
   const size_t count = checked_count(src, dst, width, height),
                new_count = checked_count(src, dst, new_width, new_height);
+  require(!is_yuv(format) || (width | height | new_width | new_height) % 2 == 0,
+          "NV12 and NV21 are resized only between even sizes");
   apply(src, dst, is_yuv(format) ? 1 : channels_of(format), width, height,
         [&](const Picture& picture) { return pictures::resize(picture, new_width, new_height); });
   if (!is_yuv(format)) return;
-  require((width | height | new_width | new_height) % 2 == 0,
-          "NV12 and NV21 are resized only between even sizes");
   apply(src + count, dst + new_count, 2, width / 2, height / 2,
         [&](const Picture& picture) { return pictures::resize(picture, new_width / 2, new_height / 2); });
 }

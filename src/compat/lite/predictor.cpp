@@ -1,4 +1,6 @@
+// Paddle Lite's predictor, and how its configs become a model.
 #include <algorithm>
+#include <map>
 
 #include "compat/lite/state.h"
 
@@ -8,39 +10,40 @@ namespace {
 using namespace sampan::compat;
 using sampan::Options;
 
-Options options_of(const ConfigBase& config) {
-  Options options{.threads = std::max({1, config.threads(), config.x86_math_num_threads()})};
+Options options_of(const ConfigBase& config, bool is_float16) {
+  Options options{.threads = usable_threads(std::max(config.threads(), config.x86_math_num_threads()))};
+  if (is_float16) options.precision = "fp16";
   const PowerMode mode = config.power_mode();
   if (mode == LITE_POWER_HIGH || mode == LITE_POWER_RAND_HIGH) options.cores = "big";
   if (mode == LITE_POWER_LOW || mode == LITE_POWER_RAND_LOW) options.cores = "little";
   return options;
 }
 
-Options in_float16(Options options) {
-  options.precision = "fp16";
+Options opencl_options_of(const ConfigBase& config) {
+  Options options = options_of(config, config.opencl_precision() == CL_PRECISION_FP16);
+  options.device = "opencl";
+  options.cache_dir = config.opencl_binary_path();
   return options;
 }
 
-std::vector<Options> choices_of(const CxxConfig& config) {
-  const Options cpu = options_of(config);
-  std::vector<Options> choices;
-  std::string others;
+/// On the first of the valid places that can be had.
+sampan::Model model_of(const CxxConfig& config) {
+  const Origin origin = origin_of(config);
+  if (config.valid_places().empty()) return origin.load(options_of(config, false));
+  std::map<TargetType, std::string> refusals;
   for (const Place& place : config.valid_places()) {
-    const TargetType target = place.target;
-    if (target == TARGET(kHost) || target == TARGET(kX86) || target == TARGET(kARM) ||
-        target == TARGET(kAny)) {
-      if (place.precision == PRECISION(kFP16)) choices.push_back(in_float16(cpu));
-      choices.push_back(cpu);
-      return choices;
+    if (is_cpu(place.target)) return origin.load(options_of(config, place.precision == PRECISION(kFP16)));
+    // Programs list a device once for each precision and layout.
+    const bool is_new = refusals.emplace(place.target, "Sampan has no such device").second;
+    try {
+      if (is_new && place.target == TARGET(kOpenCL)) return origin.load(opencl_options_of(config));
+    } catch (const sampan::UnsupportedError& error) {
+      refusals[place.target] = error.what();
     }
-    // Programs list OpenCL once for each layout.
-    if (target == TARGET(kOpenCL) && choices.empty()) choices.emplace_back(cpu).device = "opencl";
-    others += " " + TargetToStr(target);
   }
-  sampan::require<sampan::UnsupportedError>(others.empty() || !choices.empty(),
-                                            "none of the valid places is available:{}; add kARM or kX86",
-                                            others);
-  return choices.empty() ? std::vector{cpu} : choices;
+  const auto& [target, reason] = *refusals.find(config.valid_places().front().target);
+  sampan::fail<sampan::UnsupportedError>("none of the valid places can be used ({}: {}); add kARM or kX86",
+                                         TargetToStr(target), reason);
 }
 
 std::shared_ptr<PaddlePredictor> predictor_of(const sampan::Model& model,
@@ -71,7 +74,7 @@ Origin origin_of(const CxxConfig& config) {
 
 template <>
 std::shared_ptr<PaddlePredictor> CreatePaddlePredictor(const CxxConfig& config) {
-  return predictor_of(load(origin_of(config), choices_of(config)), config);
+  return predictor_of(model_of(config), config);
 }
 
 template <>
@@ -79,9 +82,8 @@ std::shared_ptr<PaddlePredictor> CreatePaddlePredictor(const MobileConfig& confi
   const std::string& file = config.lite_model_file();
   const Origin origin{file.empty() ? config.model_dir() : file, "", config.model_buffer(),
                       config.param_buffer()};
-  std::vector<Options> choices{options_of(config)};
-  if (config.precision_mode() == LITE_PRECISION_LOW) choices.insert(choices.begin(), in_float16(choices[0]));
-  return predictor_of(load(origin, choices), std::nullopt);
+  return predictor_of(origin.load(options_of(config, config.precision_mode() == LITE_PRECISION_LOW)),
+                      std::nullopt);
 }
 
 std::vector<std::string> PaddlePredictor::GetInputNames() const { return names_of(state_->inputs); }

@@ -1,3 +1,4 @@
+// Paddle Lite's tensor, and the names of its enumerations.
 #include <algorithm>
 #include <array>
 
@@ -39,25 +40,11 @@ size_t PrecisionTypeLength(PrecisionType precision) {
 }
 
 const std::string& TargetToStr(TargetType target) {
-  static const std::vector<std::string> names{"unk",
-                                              "host",
-                                              "x86",
-                                              "cuda",
-                                              "arm",
-                                              "opencl",
-                                              "any",
-                                              "fpga",
-                                              "npu",
-                                              "xpu",
-                                              "bm",
-                                              "mlu",
-                                              "rknpu",
-                                              "apu",
-                                              "huawei_ascend_npu",
-                                              "imagination_nna",
-                                              "intel_fpga",
-                                              "metal",
-                                              "nnadapter"};
+  // clang-format off
+  static const std::vector<std::string> names{
+      "unk", "host", "x86", "cuda", "arm", "opencl", "any", "fpga", "npu", "xpu", "bm", "mlu", "rknpu", "apu",
+      "huawei_ascend_npu", "imagination_nna", "intel_fpga", "metal", "nnadapter"};
+  // clang-format on
   return name_of(target, names);
 }
 
@@ -93,8 +80,7 @@ bool Tensor::IsInitialized() const { return slot_->has_elements(); }
 
 void Tensor::ShareExternalMemory(void* data, size_t memory_size, TargetType target) {
   sampan::require<sampan::UnsupportedError>(
-      target == TARGET(kHost) || target == TARGET(kX86) || target == TARGET(kARM),
-      "only the CPU's memory can be shared, not that of {}", TargetToStr(target));
+      is_cpu(target), "only the CPU's memory can be shared, not that of {}", TargetToStr(target));
   slot_->share(data, memory_size);
 }
 

@@ -122,17 +122,25 @@ class ConfigBase {
   const std::string& model_dir() const { return model_dir_; }
   void set_threads(int threads) { threads_ = threads; }
   int threads() const { return threads_; }
-  /// The larger of the two counts of threads is used.
+  /// The larger of the two counts of threads is used, up to the number of cores.
   void set_x86_math_num_threads(int threads) { x86_threads_ = threads; }
   void set_x86_math_library_num_threads(int threads) { x86_threads_ = threads; }
   int x86_math_num_threads() const { return x86_threads_; }
   void set_power_mode(PowerMode mode) { mode_ = mode; }
   PowerMode power_mode() const { return mode_; }
 
-  void set_opencl_binary_path_name(const std::string& /*path*/, const std::string& /*name*/) {}
+  /// The folder in which compiled kernels are kept, under names of Sampan's own.
+  void set_opencl_binary_path_name(const std::string& path, const std::string& /*name*/) {
+    opencl_folder_ = path;
+  }
+  const std::string& opencl_binary_path() const { return opencl_folder_; }
+  /// Only CL_PRECISION_FP16 computes in float16.
+  void set_opencl_precision(CLPrecisionType precision = CL_PRECISION_AUTO) { opencl_precision_ = precision; }
+  CLPrecisionType opencl_precision() const { return opencl_precision_; }
+
+  // These have no effect.
   void set_opencl_tune(CLTuneMode = CL_TUNE_NONE, const std::string& /*path*/ = "",
                        const std::string& /*name*/ = "", size_t /*repeats*/ = 4) {}
-  void set_opencl_precision(CLPrecisionType = CL_PRECISION_AUTO) {}
   void set_device_id(int) {}
   void set_subgraph_model_cache_dir(const std::string&) {}
   void set_subgraph_model_cache_buffers(const std::string&, const std::vector<char>&,
@@ -152,8 +160,9 @@ class ConfigBase {
   void add_discarded_pass(const std::string&) {}
 
  private:
-  std::string model_dir_;
+  std::string model_dir_, opencl_folder_;
   PowerMode mode_;
+  CLPrecisionType opencl_precision_ = CL_PRECISION_AUTO;
   int threads_, x86_threads_ = 1;
 };
 
@@ -193,6 +202,7 @@ class CxxConfig : public ConfigBase {
   void set_valid_places(const std::vector<Place>& places) { places_ = places; }
   const std::vector<Place>& valid_places() const { return places_; }
 
+  // These have no effect.
   void set_passes_internal(const std::vector<std::string>& = {}) {}
   void set_quant_model(bool) {}
   void set_quant_type(QuantType) {}
@@ -206,6 +216,11 @@ class CxxConfig : public ConfigBase {
   void set_xpu_l3_cache_method(size_t, bool = false) {}
   void set_xpu_dev_per_thread(int = 0) {}
   void set_xpu_multi_encoder_method(const std::string& = "", bool = false) {}
+  void set_xpu_multi_encoder_precision(const std::string& = "") {}
+  void set_xpu_l3_cache_autotune(bool = true) {}
+  void set_xpu_conv_autotune(bool = true, const std::string& = "") {}
+  void set_xpu_gm_workspace_method(size_t) {}
+  void enable_xpu_multi_stream() {}
   template <class T>
   void set_preferred_inputs_for_warmup(int, int, const shape_t&, const lod_t& = {}, T = 0,
                                        const void* = nullptr) {}
