@@ -5,20 +5,19 @@ from __future__ import annotations
 import os
 import sys
 import tempfile
-import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 from .. import _arguments, _native
-from .._errors import InputError, ModelError, UnsupportedError
+from .._errors import InputError, ModelError
 from .._model import Model, TensorInfo, load
 
 if TYPE_CHECKING:
@@ -46,17 +45,6 @@ class Source:
         self.buffers = cut(graph, size), cut(weights, weights_size)
 
     def load(self, **options: Any) -> Model:
-        """As in Paddle, a machine that lacks a narrower precision computes in float32."""
-        try:
-            return self._load(options)
-        except UnsupportedError as error:
-            if options.get("precision", "fp32") == "fp32":
-                raise
-            model = self._load(options | {"precision": "fp32"})
-            warnings.warn(f"Sampan runs this model in float32: {error}", stacklevel=1)
-            return model
-
-    def _load(self, options: dict[str, Any]) -> Model:
         if path := self._path():
             return load(path, **options)
         try:
@@ -88,7 +76,7 @@ class Source:
         graph, weights = Path(self.graph), Path(self.weights)
         if weights != graph.with_suffix(".pdiparams") or not weights.exists():
             return None
-        return graph if graph.exists() else weights  # A script from before PIR names a .pdmodel.
+        return graph if graph.exists() else weights  # Older scripts name a .pdmodel for Paddle 3's .json.
 
     def _contents(self) -> tuple[bytes, bytes]:
         try:
@@ -98,13 +86,19 @@ class Source:
 
 
 def threads_for(asked: int | None) -> int | None:
-    """Scripts ask for ten threads on any machine, and more threads than cores only get in the way."""
+    """Scripts ask for ten threads on any machine, and more threads than cores only get in the way.
+
+    None, which stands for all the cores, is returned if no positive number is asked for.
+    """
     return None if asked is None or asked < 1 else min(asked, _native.available_cores())
 
 
 def as_declared(array: NDArray[Any], info: TensorInfo) -> NDArray[Any]:
-    """Paddle lets int32 pass for int64, and the like."""
-    return array.astype(info.dtype, copy=False) if array.dtype.kind == info.dtype.kind else array
+    """Paddle lets int32 pass for int64, and the like. What cannot pass is left for the model to refuse."""
+    if array.dtype == info.dtype or array.dtype.kind != info.dtype.kind:
+        return array
+    converted = array.astype(info.dtype)
+    return converted if array.dtype.kind == "f" or np.array_equal(converted, array) else array
 
 
 class Slot:
@@ -166,12 +160,21 @@ def find(slots: list[Slot], key: str | int) -> Slot:
     raise InputError(f"there is no tensor {key!r} among {names(slots)}")
 
 
+def _lacking(package: str) -> Callable[[str], NoReturn]:
+    """The `__getattr__` of a package that is made up."""
+
+    def refuse(name: str) -> NoReturn:
+        raise AttributeError(f"Sampan's stand-in for {package} has no {name!r}: install the real package too")
+
+    return refuse
+
+
 def stand_in(package: str, name: str, module: ModuleType, attributes: Mapping[str, object]) -> None:
     """Makes `package.name` mean `module`. A package that is not installed is made up from `attributes`."""
     if package in sys.modules or find_spec(package) is not None:
         parent = __import__(package)
     else:
         parent = sys.modules[package] = module_from_spec(ModuleSpec(package, None, is_package=True))
-        vars(parent).update(attributes)
+        vars(parent).update(attributes, __getattr__=_lacking(package))
     sys.modules[f"{package}.{name}"] = module
     setattr(parent, name, module)

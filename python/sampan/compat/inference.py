@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import enum
 import os
+import re
 import sys
 import tempfile
 import weakref
@@ -45,22 +46,20 @@ PlaceType = enum.IntEnum("PlaceType", {"UNK": -1, "CPU": 0, "GPU": 1, "XPU": 2, 
 # Config's other methods, by what they do here. Each name with "mkldnn" has a twin with "onednn".
 _IGNORED = """
     delete_pass disable_glog_info disable_gpu disable_mkldnn_fc_passes disable_onnxruntime enable_cinn
-    enable_custom_passes enable_low_precision_io enable_memory_optim enable_new_executor enable_new_ir
-    enable_onnxruntime enable_openvino_engine enable_ort_optimization enable_save_optim_model
+    enable_custom_passes enable_lite_engine enable_low_precision_io enable_memory_optim enable_new_executor
+    enable_new_ir enable_onnxruntime enable_openvino_engine enable_ort_optimization enable_save_optim_model
     exp_disable_mixed_precision_ops exp_enable_mixed_precision_ops set_bfloat16_op set_mkldnn_cache_capacity
     set_mkldnn_op set_optim_cache_dir set_optimization_level switch_ir_debug switch_ir_optim
     switch_specify_input_names switch_use_feed_fetch_ops use_optimized_model
 """
 _FALSE = """
-    onnxruntime_enabled openvino_engine_enabled shape_range_info_collected tensorrt_dynamic_shape_enabled
-    tensorrt_engine_enabled use_feed_fetch_ops_enabled use_gpu use_xpu
+    lite_engine_enabled onnxruntime_enabled openvino_engine_enabled shape_range_info_collected
+    tensorrt_dynamic_shape_enabled tensorrt_engine_enabled tuned_tensorrt_dynamic_shape
+    use_feed_fetch_ops_enabled use_gpu use_xpu
 """
-_TRUE = "glog_info_disabled ir_optim"
-_REFUSED = """
-    collect_shape_range_info enable_custom_device enable_ipu enable_tensorrt_dla enable_tensorrt_engine
-    enable_tuned_tensorrt_dynamic_shape enable_use_gpu enable_xpu set_trt_dynamic_shape_info set_xpu_config
-    set_xpu_device_id
-"""
+_TRUE = "glog_info_disabled ir_optim new_ir_enabled specify_input_name"
+# Of the rest, those for other devices raise UnsupportedError when they are called.
+_REFUSED = re.compile("(^|_)(custom_device|cutlass|gpu|ipu|shape_range|tensorrt|trt|xpu)(_|$)")
 
 
 def _returning(value: object) -> Callable[..., Any]:
@@ -146,14 +145,19 @@ class Config:
     def pass_builder(self) -> SimpleNamespace:
         """Paddle's passes do not exist here."""
         changes = ("append_pass", "delete_pass", "insert_pass", "set_passes", "turn_on_debug")
-        return SimpleNamespace(all_passes=list, **dict.fromkeys(changes, _returning(None)))
+        return SimpleNamespace(
+            all_passes=list, analysis_passes=list, **dict.fromkeys(changes, _returning(None))
+        )
 
     def summary(self) -> str:
         model = "in memory" if self.model_from_memory() else self.prog_file() or self.model_dir()
-        rows = {"runtime": f"Sampan {_native.version}", "model": model, "precision": self._precision}
-        return "".join(
-            f"{name:<16}{value}\n" for name, value in {**rows, "cpu_math_thread": self._threads}.items()
-        )
+        rows = {
+            "runtime": f"Sampan {_native.version}",
+            "model": model,
+            "precision": self._precision,
+            "cpu_math_thread": self._threads,
+        }
+        return "".join(f"{name:<16}{value}\n" for name, value in rows.items())
 
     def __getattr__(self, name: str) -> Any:
         if "onednn" in name:
@@ -161,7 +165,7 @@ class Config:
         for listed, value in ((_IGNORED, None), (_FALSE, False), (_TRUE, True)):
             if name in listed.split():
                 return _returning(value)
-        if name not in _REFUSED.split():
+        if not _REFUSED.search(name):
             raise AttributeError(f"Sampan's Config has no attribute {name!r}")
 
         def refuse(*arguments: object, **keywords: object) -> None:
@@ -215,8 +219,8 @@ class Predictor:
     """Use one on each thread: `clone` shares the weights."""
 
     def __init__(self, config: Config) -> None:
-        options = {"threads": _session.threads_for(config._threads), "precision": config._precision}
-        self._session = Session(config._source.load(**options))
+        threads = _session.threads_for(config._threads) or 1
+        self._session = Session(config._source.load(threads=threads, precision=config._precision))
         if config._profiles:
             weakref.finalize(
                 self, _print_profile, copy.copy(config._source), self._session, config._precision
@@ -303,11 +307,24 @@ def get_num_bytes_of_data_type(dtype: DataType, /) -> int:
     return 2 if dtype == DataType.BFLOAT16 else np.dtype(dtype.name.lower()).itemsize
 
 
+def _set_device(device: str) -> None:
+    if device != "cpu":
+        raise UnsupportedError(f'Sampan\'s stand-in for paddle has only the device "cpu", not {device!r}')
+
+
 def install() -> None:
-    """Makes `paddle.inference` mean this module from now on, whether or not Paddle is installed."""
-    devices = {
-        f"is_compiled_with_{name}": _returning(False) for name in ("cuda", "rocm", "xpu", "custom_device")
+    """Makes `paddle.inference` mean this module from now on, whether or not Paddle is installed.
+
+    Without Paddle, `paddle` also gets the few functions that deployment scripts call around a predictor.
+    """
+    kinds = ("cuda", "rocm", "xpu", "custom_device")
+    device = {f"is_compiled_with_{kind}": _returning(False) for kind in kinds}
+    device |= {"get_device": _returning("cpu"), "set_device": _set_device}
+    attributes = {
+        **device,
+        **dict.fromkeys(("enable_static", "disable_static"), _returning(None)),
+        "device": SimpleNamespace(**device),
+        "__version__": _PADDLE_VERSION,
+        "__git_commit__": f"Sampan {_native.version}",
     }
-    device = SimpleNamespace(**devices, get_device=_returning("cpu"))
-    attributes = {**vars(device), "device": device, "__version__": _PADDLE_VERSION}
     _session.stand_in("paddle", "inference", sys.modules[__name__], attributes)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Sequence
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +24,8 @@ _NAME, _REPLACED = "sampan", "paddle_static"
 
 
 class _Runner:
+    """One model of a pipeline. `settings` is its engine's config, and `options` are those of `install`."""
+
     def __init__(self, folder: Path, settings: dict[str, Any], options: dict[str, Any]) -> None:
         if (device := settings.get("device_type", "cpu")) != "cpu" and "device" not in options:
             warnings.warn(f"Sampan runs PaddleOCR's models on the CPU, not on the {device}", stacklevel=1)
@@ -52,17 +56,38 @@ def install(**options: Any) -> None:
         options: Those of `sampan.load`. They override the pipeline's, such as `cpu_threads`.
     """
     _arguments.options(**options)
-    import paddleocr
-
     try:
-        from paddleocr._common_args import SUPPORTED_INFERENCE_ENGINE_LIST as allowed
-        from paddlex.inference import models
-        from paddlex.inference.models.bindings.registry import default_registry
-        from paddlex.inference.models.engines.paddle import PaddleStaticEngine
-        from paddlex.inference.models.runners.inference_runner import InferenceRunner
-    except ImportError as error:
-        version = getattr(paddleocr, "__version__", "")
-        raise UnsupportedError(f"Sampan works with PaddleOCR 3.7, and not with {version}: {error}") from None
+        if find_spec("paddleocr") is not None:  # PaddleX may be installed alone.
+            _allow_the_name_in_paddleocr()
+        _register_with_paddlex(options)
+    except (ImportError, AttributeError) as error:
+        raise UnsupportedError(
+            f"this needs PaddleOCR 3.7 or PaddleX 3.7 ({error}); "
+            "for PaddleOCR 2, call sampan.compat.inference.install() instead"
+        ) from None
+
+
+def _allow_the_name_in_paddleocr() -> None:
+    """Lets `engine="sampan"` through, with the settings that PaddleOCR prepares only for its own engine."""
+    common = import_module("paddleocr._common_args")
+
+    def prepare(model_name: str | None, arguments: dict[str, Any]) -> Any:
+        engine = arguments["engine"]
+        usual = arguments | {"engine": _REPLACED} if engine == _NAME else arguments
+        return common.prepare_common_init_args(model_name, usual) | {"engine": engine}
+
+    if _NAME not in common.SUPPORTED_INFERENCE_ENGINE_LIST:
+        common.SUPPORTED_INFERENCE_ENGINE_LIST.append(_NAME)
+    for kind in ("models", "pipelines"):
+        vars(import_module(f"paddleocr._{kind}.base"))["prepare_common_init_args"] = prepare
+
+
+def _register_with_paddlex(options: dict[str, Any]) -> None:
+    """Under Sampan's name, and in the place of Paddle Inference."""
+    from paddlex.inference import models
+    from paddlex.inference.models.bindings.registry import default_registry
+    from paddlex.inference.models.engines.paddle import PaddleStaticEngine
+    from paddlex.inference.models.runners.inference_runner import InferenceRunner
 
     class Runner(_Runner, InferenceRunner):  # type: ignore[misc]
         pass
@@ -86,7 +111,5 @@ def install(**options: Any) -> None:
     for bindings in default_registry._registry.values():
         if _REPLACED in bindings:
             bindings[_NAME] = bindings[_REPLACED]
-    if _NAME not in allowed:
-        allowed.append(_NAME)
     models._get_inference_engine.cache_clear()
     models._engine_config_bucket_key_allowlist.cache_clear()

@@ -23,7 +23,7 @@ _FILES = ("inference.json", "inference.pdmodel", "inference.pdiparams", "inferen
 _THREAD_SETTINGS = ("cpu_math_library_num_threads", "intra_op_num_threads")
 
 
-class _Session:
+class _Stage:
     """One stage's model. `cfg` is that stage's section of RapidOCR's settings."""
 
     def __init__(self, cfg: Any, options: dict[str, Any]) -> None:
@@ -115,7 +115,7 @@ def install(**options: Any) -> None:
                 f"Sampan reads no ONNX, so ONNX Runtime runs the {cfg.task_type.value} model", stacklevel=1
             )
             return original(cfg.engine_type)(cfg)
-        return _Session(cfg, options)
+        return _Stage(cfg, options)
 
     def get_engine(engine_type: object) -> Callable[[Any], Any]:
         return start if engine_type in replaced else original(engine_type)

@@ -12,6 +12,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import sysconfig
 import threading
 from pathlib import Path
@@ -121,6 +122,28 @@ def test_paddleocr_reads_the_same(on_sampan, on_paddle, models, tmp_path, engine
         input=request("paddleocr", settings | engine),
     )
     assert_same(tmp_path / "ours", on_paddle(request("paddleocr", settings)))
+
+
+@pytest.mark.parametrize("engine", [None, "sampan"])
+def test_paddleocrs_threads_reach_the_model(models, engine):
+    sampan.compat.paddleocr.install()
+    from paddleocr import TextDetection
+
+    named = {"model_name": "PP-OCRv4_mobile_det", "model_dir": str(models / "det")}
+    detector = TextDetection(**named, engine=engine, cpu_threads=1)
+    assert detector.paddlex_predictor.runner.model.threads == 1
+
+
+def test_paddlex_needs_no_paddleocr(models):
+    script = f"""
+import sys, sampan
+sys.modules["paddleocr"] = None
+sampan.compat.paddleocr.install()
+import paddlex
+model = paddlex.create_model("PP-OCRv4_mobile_det", model_dir={str(models / "det")!r})
+assert isinstance(model.runner.model, sampan.Model)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_paddlex_gives_inputs_in_the_order_of_their_names(affine):

@@ -1,6 +1,8 @@
 """sampan.compat.inference, beside paddle.inference."""
 
 import gc
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -60,6 +62,32 @@ def test_sequences_keep_their_offsets(tmp_path):
     assert (y.copy_to_cpu().ravel().tolist(), y.lod()) == ([1, 0.5, 0.5], [[0, 1, 3]])
 
 
+def test_integers_of_another_width_pass_if_they_fit(tmp_path):
+    model = Sketch()
+    model.output(
+        model.op("assign", model.input("x", [-1], "int32"), model.declare("y", dtype="int32", shape=[-1]))
+    )
+    predictor = inference.create_predictor(inference.Config(model.save(tmp_path)))
+    assert predictor.run([np.int64([7])])[0].numpy().tolist() == [7]
+    with pytest.raises(sampan.InputError, match="int32, not int64"):
+        predictor.run([np.int64([1 << 40])])
+
+
+def test_a_made_up_paddle_has_what_scripts_call_around_a_predictor():
+    script = """
+import sampan
+sampan.compat.inference.install()
+import paddle
+from paddle.inference import Config
+paddle.enable_static()
+paddle.set_device("cpu")
+assert paddle.__git_commit__ and not paddle.device.is_compiled_with_cuda()
+paddle.nn
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert "has no 'nn': install the real package" in ended.stderr
+
+
 def test_a_profile_is_printed_at_the_end(affine, capfd):
     graph, weights, z, a, _ = affine
     config = inference.Config(graph, weights)
@@ -73,6 +101,8 @@ def test_errors_name_the_cause(affine):
     graph, weights, *_ = affine
     with pytest.raises(sampan.UnsupportedError, match="enable_use_gpu"):
         inference.Config().enable_use_gpu(100, 0)
+    with pytest.raises(sampan.UnsupportedError, match="exp_disable_tensorrt_ops"):
+        inference.Config().exp_disable_tensorrt_ops(["concat"])
     assert not hasattr(inference.Config(), "enable_warp_drive")
     with pytest.raises(sampan.InputError, match="names no model"):
         inference.create_predictor(inference.Config())

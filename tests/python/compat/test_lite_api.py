@@ -71,6 +71,20 @@ def test_protobuf_output_and_sets_of_models(affine, tmp_path):
     np.testing.assert_allclose(sampan.load(tmp_path / "shown" / name).run({"z": z, "a": a})[0], y, rtol=1e-5)
 
 
+def test_opt_writes_beside_the_model_but_not_over_it(affine, tmp_path):
+    graph, weights, *_ = affine
+    graph, weights = graph.rename(tmp_path / "__model__"), weights.rename(tmp_path / "params")
+    opt = lite.Opt()
+    for _ in range(2):
+        opt.run_optimize(str(tmp_path), "", "", "naive_buffer", "arm", str(tmp_path / "opt"))
+    for file, kind, output in [
+        (graph, "protobuf", tmp_path),
+        (tmp_path / "opt.nb", "naive_buffer", tmp_path / "opt"),
+    ]:
+        with pytest.raises(sampan.InputError, match="is the model itself"):
+            opt.run_optimize("", str(file), "", kind, "arm", str(output))
+
+
 def test_places_are_a_list_of_preferences(affine):
     graph, weights, z, a, y = affine
     with pytest.warns(UserWarning, match="on the CPU: it has no NNAdapter"):

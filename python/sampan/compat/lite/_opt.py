@@ -29,11 +29,11 @@ def write(source: Source, output: Text, kind: str, **recipe: Any) -> Path:
         target = Path(output)
         files = {"model.json": target / "model", "model.pdiparams": target / "params"}
     with source.on_disk() as model, tempfile.TemporaryDirectory() as folder:
+        own = [model, Path(source.weights)]
+        if kind == "protobuf":  # Files of these names may be the model's, though the config omits them.
+            own += [(model if model.is_dir() else model.parent) / name for name in ("model", "params")]
         for path in files.values():
-            if any(
-                own and os.path.realpath(own) == os.path.realpath(path)
-                for own in (source.graph, model / path.name)
-            ):
+            if path.exists() and any(file.exists() and file.samefile(path) for file in own):
                 raise InputError(f"{path} is the model itself, and is not replaced: choose another output")
         opt(model, Path(folder, next(iter(files))), **recipe)
         for name, path in files.items():

@@ -33,6 +33,8 @@ _INERT = """
 
 
 class _Config:
+    """What both kinds of config have."""
+
     def __init__(self) -> None:
         self._source = Source()
         self._threads = 1
@@ -81,22 +83,24 @@ class _Config:
 
     def _load(self) -> Model:
         """On the first of the valid places that can be had."""
-        options: dict[str, Any] = {"threads": _session.threads_for(self._threads)}
+        options: dict[str, Any] = {"threads": _session.threads_for(self._threads) or 1}
         options["cores"] = _CORES.get(self._power_mode.name.split("_")[-1], "all")
-        refusals: list[str] = []
+        refusals: dict[TargetType, str] = {}
         for place in self._places or [Place(TargetType.Host)]:
             if place.target in _CPUS:
                 if refusals:
-                    warnings.warn(f"Sampan runs this model on the CPU: {refusals[0]}", stacklevel=4)
+                    reasons = "; ".join(refusals.values())
+                    warnings.warn(f"Sampan runs this model on the CPU: {reasons}", stacklevel=4)
                 is_half = place.percision == PrecisionType.FP16
                 return self._source.load(**options, precision="fp16" if is_half else "fp32")
-            try:
-                if place.target != TargetType.OpenCL:
-                    raise UnsupportedError(f"it has no {TargetType(place.target).name} device")
-                return self._source.load(**options, **self._opencl, device="opencl")
-            except UnsupportedError as error:
-                refusals.append(str(error))
-        raise UnsupportedError(f"Sampan can use none of the valid places: {refusals[0]}")
+            if place.target != TargetType.OpenCL:
+                refusals[place.target] = f"it has no {TargetType(place.target).name} device"
+            elif place.target not in refusals:  # Scripts list it once for each precision and layout.
+                try:
+                    return self._source.load(**options, **self._opencl, device="opencl")
+                except UnsupportedError as error:
+                    refusals[place.target] = str(error)
+        raise UnsupportedError(f"Sampan can use none of the valid places: {'; '.join(refusals.values())}")
 
 
 class MobileConfig(_Config):
@@ -192,6 +196,8 @@ class Tensor:
 
 
 class LightPredictor:
+    """What a `MobileConfig` gives. Use one on each thread."""
+
     def __init__(self, config: _Config) -> None:
         self._source = copy.copy(config._source)
         self._session = Session(config._load())
@@ -222,6 +228,8 @@ class LightPredictor:
 
 
 class CxxPredictor(LightPredictor):
+    """What a `CxxConfig` gives. The files that it saves load in Sampan, and not in Paddle Lite."""
+
     def save_optimized_model(self, prefix: Text, /) -> None:
         _opt.write(self._source, prefix, "naive_buffer")
 
