@@ -20,17 +20,25 @@ Picture to_picture(const sampan_picture& given) {
   return pictures::convert({pixels, width, height, frame_format, stride, nullptr, 0, true});
 }
 
+std::array<float, 8> corners_of(const std::array<Point, 4>& points) {
+  std::array<float, 8> corners{};
+  for (size_t i = 0; i < points.size(); ++i) {
+    corners[2 * i] = static_cast<float>(points[i].x);
+    corners[2 * i + 1] = static_cast<float>(points[i].y);
+  }
+  return corners;
+}
+
+std::array<float, 8> corners_of(const Box& box) {
+  return {box.left, box.top, box.right, box.top, box.right, box.bottom, box.left, box.bottom};
+}
+
 sampan_task load_ocr(compat::OptionList& list) {
   const OcrModels models{list.take("det"),        list.take("rec"),         list.take("cls"),
                          list.take("dictionary"), list.take("orientation"), list.take("unwarp")};
   return {[ocr = Ocr::load(models, list.take_rest())](const Picture& picture, sampan_result& result) {
-    for (const TextLine& line : ocr.read(picture)) {
-      std::vector<float> corners;
-      for (const Point corner : line.box) {
-        corners.insert(corners.end(), {static_cast<float>(corner.x), static_cast<float>(corner.y)});
-      }
-      result.add(line.text, -1, line.score, corners);
-    }
+    for (const TextLine& line : ocr.read(picture))
+      result.add(line.text, -1, line.score, corners_of(line.box));
   }};
 }
 
@@ -54,9 +62,8 @@ sampan_task load_task(std::string_view kind, compat::OptionList& list) {
   return {
       [find, model = Detector::load(task, list.take_rest())](const Picture& picture, sampan_result& result) {
         for (const Detection& one : (model.*find)(picture, {})) {
-          const auto [left, top, right, bottom] = one.box;
           result.add(one.label, one.class_id, one.score,
-                     std::array{left, top, right, top, right, bottom, left, bottom});
+                     one.corners ? corners_of(*one.corners) : corners_of(one.box));
         }
       }};
 }
