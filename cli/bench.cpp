@@ -1,6 +1,7 @@
+// `sampan bench`: the time and the memory that a model takes, and the machine's peak.
 #ifdef _WIN32
 #include <windows.h>
-// It needs that header before it.
+// psapi.h must follow windows.h.
 #include <psapi.h>
 #else
 #include <sys/resource.h>
@@ -13,6 +14,7 @@
 #include "cli/feed.h"
 #include "cli/output.h"
 #include "cli/profile.h"
+#include "core/files.h"
 #include "runtime/peak.h"
 
 namespace sampan::cli {
@@ -77,8 +79,9 @@ class Report {
 
   void add(std::string_view label, const std::string& line, const JsonFields& fields) {
     if (!json_) print("{:<10}{}", label, line);
-    fields_.insert(fields_.end(), fields.begin(), fields.end());
+    add(fields);
   }
+  void add(const JsonFields& fields) { fields_.insert(fields_.end(), fields.begin(), fields.end()); }
   void finish() const {
     if (json_) print_line(json_object(fields_));
   }
@@ -98,16 +101,19 @@ Peak report_peak(const Options& options, Report& report) {
 
 void report_setup(const Model& model, const std::vector<Input>& inputs, Report& report) {
   std::string line;
-  std::vector<std::string> items;
+  std::vector<TensorInfo> given;
   for (const Input& input : inputs) {
-    const TensorInfo info{input.name, input.tensor.dtype(), input.tensor.shape()};
+    const TensorInfo& info =
+        given.emplace_back(TensorInfo{input.name, input.tensor.dtype(), input.tensor.shape()});
     line += text("{}{} {}", line.empty() ? "" : ", ", info.name, describe(info.dtype, info.shape));
-    items.push_back(json_tensor(info));
   }
-  report.add("inputs", line, {{"inputs", json_array(items)}});
+  report.add("inputs", line, {{"inputs", json_tensors(given)}});
   report.add("kernels",
-             text("{} on {} thread{}", model.isa(), model.threads(), model.threads() > 1 ? "s" : ""),
-             {{"isa", json_string(model.isa())}, {"threads", std::to_string(model.threads())}});
+             text("{}, {}, on {} thread{}", model.isa(), model.precision(), model.threads(),
+                  model.threads() > 1 ? "s" : ""),
+             {{"isa", json_string(model.isa())},
+              {"precision", json_string(model.precision())},
+              {"threads", std::to_string(model.threads())}});
 }
 
 void report_times(const std::vector<double>& times, Report& report) {
@@ -150,14 +156,17 @@ void bench_model(const Settings& settings, const std::string& path, Report& repo
   }
   if (!settings.profile && !settings.peak) return;
   const double gflops = report_peak(settings.options, report).gflops;
-  if (settings.profile && settings.json) report.add("", "", {{"nodes", profile.json(gflops)}});
+  if (settings.profile && settings.json) report.add({{"nodes", profile.json(gflops)}});
   if (settings.profile && !settings.json) profile.print_tables(gflops);
 }
 
 int bench(const Settings& settings, const Host& host) {
-  require(!settings.model.empty() || settings.peak, "bench needs a MODEL, or --peak");
-  require(settings.runs >= 0 && settings.warmup >= 0, "--runs and --warmup cannot be negative");
-  require(std::isfinite(settings.seconds) && settings.seconds >= 0, "--seconds must be a number from 0 up");
+  const bool is_peak_alone = settings.peak && !settings.profile && settings.trace.empty();
+  require<Misuse>(!settings.model.empty() || is_peak_alone, "bench needs a MODEL{}",
+                  settings.feed.files.empty() ? ", or --peak alone" : ", before --input");
+  require<Misuse>(settings.runs >= 0 && settings.warmup >= 0, "--runs and --warmup cannot be negative");
+  require<Misuse>(std::isfinite(settings.seconds) && settings.seconds >= 0,
+                  "--seconds must be a number from 0 up");
   Report report(settings.json);
   if (settings.model.empty()) {
     report_peak(settings.options, report);
@@ -173,17 +182,18 @@ int bench(const Settings& settings, const Host& host) {
 
 Command bench_command() {
   const auto settings = std::make_shared<Settings>();
-  Command command{"bench",
-                  "Time a model, on random inputs unless files are given",
-                  {{"[MODEL]", &settings->model, model_help},
-                   {"--seconds", &settings->seconds, "How long to go on, for five runs at least", "S"},
-                   {"--runs", &settings->runs, "Time this many runs instead", "N"},
-                   {"--warmup", &settings->warmup, "Runs between the first and the timed ones", "N"},
-                   {"--profile", &settings->profile, "Add each node's time, GFLOP/s and share of the peak"},
-                   {"--trace", &settings->trace, "Write one run as a trace that Perfetto opens", "FILE"},
-                   {"--peak", &settings->peak, "Measure the machine's arithmetic and memory bandwidth"},
-                   {"--json", &settings->json, "Print JSON"}},
-                  [settings](const Host& host) { return bench(*settings, host); }};
+  Command command{
+      "bench",
+      "Time a model, on random inputs unless files are given",
+      {{"[MODEL]", &settings->model, model_help},
+       {"--seconds", &settings->seconds, "How long to keep timing; it makes five runs at least", "S"},
+       {"--runs", &settings->runs, "Time this many runs instead", "N"},
+       {"--warmup", &settings->warmup, "Untimed runs after the first", "N"},
+       {"--profile", &settings->profile, "Add each node's time, GFLOP/s and share of the peak"},
+       {"--trace", &settings->trace, "Write one run as a trace that Perfetto opens", "FILE"},
+       {"--peak", &settings->peak, "Measure the machine's arithmetic and memory bandwidth"},
+       {"--json", &settings->json, "Print JSON"}},
+      [settings](const Host& host) { return bench(*settings, host); }};
   add_feed_flags(command, settings->feed);
   add_option_flags(command, settings->options);
   return command;

@@ -1,8 +1,8 @@
+// The one file that knows the parser: it turns each Command into a subcommand, and errors into exit statuses.
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
 #include "cli/command.h"
-#include "cli/output.h"
 
 namespace sampan::cli {
 namespace {
@@ -19,26 +19,29 @@ void add_flag(CLI::App& app, const Flag& flag) {
   const std::string names = optional ? flag.names.substr(1, flag.names.size() - 2) : flag.names;
   const auto add = [&]<class T>(T target) {
     if constexpr (std::is_same_v<T, bool*>) {
-      app.add_flag(names, *target, flag.help);
+      return app.add_flag(names, *target, flag.help);
     } else if constexpr (std::is_same_v<T, Cleared>) {
-      app.add_flag_callback(
-          names, [target] { *target.target = false; }, flag.help);
+      const auto clear = [target] { *target.target = false; };
+      return app.add_flag_callback(names, clear, flag.help);
     } else if constexpr (std::is_same_v<T, Each>) {
-      app.add_option(names, flag.help)->type_name(flag.value)->take_all()->each(target);
+      return app.add_option(names, flag.help)->take_all()->each(target);
     } else {
-      CLI::Option* option = app.add_option(names, *target, flag.help)->type_name(flag.value);
-      option->required(required);
-      if constexpr (std::is_same_v<T, size_t*>) option->transform(CLI::AsSizeValue(true).description(""));
-      if (*target != std::remove_pointer_t<T>{}) option->capture_default_str();
+      CLI::Option* option = app.add_option(names, *target, flag.help);
+      return *target == std::remove_pointer_t<T>{} ? option : option->capture_default_str();
     }
   };
-  std::visit(add, flag.target);
+  CLI::Option* option = std::visit(add, flag.target)->type_name(flag.value)->required(required);
+  if (!flag.heading.empty()) option->group(flag.heading);
 }
 
-int report(const std::string& message, int status) {
-  std::fflush(stdout);
-  std::fprintf(stderr, "sampan: %s\n", readable(message).c_str());
-  return status;
+int failure(const std::string& message) {
+  warn(message);
+  return 1;
+}
+
+int misuse(const std::string& message) {
+  warn(message + " (see --help)");
+  return 2;
 }
 
 }  // namespace
@@ -59,18 +62,20 @@ int main(const std::vector<std::string>& arguments, const Host& host) {
       if (!app.got_subcommand(command.name)) continue;
       const int status = command.run(host);
       const bool lost = std::fflush(stdout) != 0 || std::ferror(stdout) != 0;
-      return lost ? report("cannot write to the standard output", 1) : status;
+      return lost ? failure("cannot write to the standard output") : status;
     }
     std::fputs(app.help().c_str(), stderr);
     return 2;
   } catch (const CLI::Success& asked_for_help) {
     return app.exit(asked_for_help);
   } catch (const CLI::ParseError& error) {
-    return report(std::string(error.what()) + " (see --help)", 2);
+    return misuse(error.what());
+  } catch (const Misuse& error) {
+    return misuse(error.what());
   } catch (const std::bad_alloc&) {
-    return report("the system has no more memory to give", 1);
+    return failure("the system has no more memory to give");
   } catch (const std::exception& error) {
-    return report(error.what(), 1);
+    return failure(error.what());
   }
 }
 

@@ -34,7 +34,8 @@ struct Host {
       samples;
 };
 
-/// Runs a command line, given without the program's name. Returns 0, 1 after an error or 2 after misuse.
+/// Runs a command line, given without the program's name. Returns 0, 1 after a failure, or 2 if the flags are
+/// malformed or do not go together.
 int main(const std::vector<std::string>& arguments, const Host& host);
 
 }  // namespace sampan::cli

@@ -1,7 +1,9 @@
-// Runs a model in two configurations, and matches their values by the names that these have in the file.
+// `sampan compare` runs a model in two configurations, and matches their values by their names in the file.
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <map>
+#include <utility>
 
 #include "cli/feed.h"
 #include "cli/output.h"
@@ -9,6 +11,7 @@
 #include "graph/control.h"
 #include "ops/views.h"
 #include "runtime/engine.h"
+#include "runtime/precision.h"
 
 namespace sampan::cli {
 namespace {
@@ -23,15 +26,16 @@ struct Settings {
 
 /// One value in the two runs.
 struct Difference {
-  std::string name, op, origin, type, reference_type;
+  std::string name, op, origin;
+  DType dtype = DType::f32;
+  Shape shape, reference_shape;
   /// The largest difference of two elements, and its share of the reference's largest magnitude.
   double absolute = 0, relative = 0;
 };
 
 Difference measure(const Tensor& value, const Tensor& reference) {
-  Difference result{.type = describe(value.dtype(), value.shape()),
-                    .reference_type = describe(reference.dtype(), reference.shape())};
-  if (!(value.shape() == reference.shape())) {
+  Difference result{.dtype = value.dtype(), .shape = value.shape(), .reference_shape = reference.shape()};
+  if (value.shape() != reference.shape()) {
     result.absolute = result.relative = INFINITY;
     return result;
   }
@@ -66,20 +70,31 @@ Difference measure_in_any_layout(const Tensor& value, const Tensor& reference) {
   return best;
 }
 
-/// A file may use one name for several values, so each name gets a line feed and a number.
-void number_names(Graph& graph, int& next) {
+/// A file may use one name for several values, so each name gets a line feed and a number. `new_names` tells
+/// what became of each.
+void number_names(Graph& graph, std::multimap<std::string, std::string>& new_names) {
   for (int id = 0; id < graph.value_count(); ++id) {
-    if (!graph.name(id).empty()) graph.set_name(graph.value(id), text("{}\n{}", graph.name(id), next++));
+    const std::string name = graph.name(id);
+    if (name.empty()) continue;
+    const std::string numbered = text("{}\n{}", name, new_names.size());
+    graph.set_name(graph.value(id), numbered);
+    new_names.emplace(name, numbered);
   }
   for (const Node& node : graph.nodes()) {
-    for (const auto& block : blocks_of(node.op)) number_names(*block, next);
+    for (const auto& block : blocks_of(node.op)) number_names(*block, new_names);
   }
 }
 
-Model load_numbered(const std::string& path, const Options& options) {
+Model load_numbered(const std::string& path, Options options) {
   Network network = formats::read(path);
-  int next = 0;
-  number_names(*network.graph, next);
+  std::multimap<std::string, std::string> new_names;
+  number_names(*network.graph, new_names);
+  // --cpu-op may name a tensor.
+  for (const std::string& pin : std::exchange(options.cpu_ops, {})) {
+    auto [match, end] = new_names.equal_range(pin);
+    if (match == end) options.cpu_ops.push_back(pin);
+    for (; match != end; ++match) options.cpu_ops.push_back(match->second);
+  }
   return Engine::make_model(std::move(network), options);
 }
 
@@ -128,10 +143,10 @@ std::vector<Difference> differences(const Model& model, const Model& reference,
 }
 
 std::string to_line(const Difference& difference) {
-  const std::string place =
-      text("{}: {} \"{}\" {}", difference.origin, difference.op, difference.name, difference.type);
-  if (std::isinf(difference.absolute) && difference.type != difference.reference_type) {
-    return text("{} is {} in the reference", place, difference.reference_type);
+  const std::string place = text("{}: {} \"{}\" {}", difference.origin, difference.op, difference.name,
+                                 describe(difference.dtype, difference.shape));
+  if (difference.shape != difference.reference_shape) {
+    return text("{} has the shape {} in the reference", place, difference.reference_shape);
   }
   return text("{} is off by {:.3g} ({:.3g} of its largest magnitude)", place, difference.absolute,
               difference.relative);
@@ -141,14 +156,15 @@ std::string to_json(const Difference& difference) {
   return json_object({{"name", json_string(difference.name)},
                       {"op", json_string(difference.op)},
                       {"origin", json_string(difference.origin)},
-                      {"type", json_string(difference.type)},
-                      {"reference_type", json_string(difference.reference_type)},
+                      {"dtype", json_string(to_string(difference.dtype))},
+                      {"shape", json_shape(difference.shape)},
+                      {"reference_shape", json_shape(difference.reference_shape)},
                       {"absolute", json_number(difference.absolute)},
                       {"relative", json_number(difference.relative)}});
 }
 
 int compare(const Settings& settings, const Host& host) {
-  require(settings.tolerance >= 0, "--tolerance must be a number from 0 up");
+  warn(precision_notice(settings.reference));
   const std::string path = host.locate(settings.model);
   const Model model = load_numbered(path, settings.options),
               reference = load_numbered(path, settings.reference);
@@ -180,19 +196,25 @@ int compare(const Settings& settings, const Host& host) {
 Command compare_command() {
   const auto settings = std::make_shared<Settings>();
   Options& reference = settings->reference;
+  const Each set_tolerance = [&tolerance = settings->tolerance](const std::string& share) {
+    tolerance = parse_share("--tolerance", share);
+  };
   Command command{
       "compare",
-      "Find the first node where a configuration differs from a reference, by default the graph unoptimized",
+      "Find the first node where a run differs from a reference run, by default of the graph unoptimized",
       {{"MODEL", &settings->model, model_help},
-       {"--tolerance", &settings->tolerance, "The share of a value's largest magnitude that may differ", "X"},
+       {"--tolerance", set_tolerance,
+        "The difference allowed, as a share of a value's largest magnitude (default: 0.1%)", "SHARE"},
        {"--all", &settings->all, "List every value, not only the outputs"},
-       {"--json", &settings->json, "Print JSON"},
-       {"--reference-optimize", &reference.optimize, "Optimize the reference too"},
-       {"--reference-threads", &reference.threads, "The reference's threads", "N"},
-       {"--reference-isa", &reference.isa, "The reference's instruction set", "NAME"},
-       {"--reference-precision", &reference.precision, "The reference's arithmetic", "NAME"},
-       {"--reference-device", &reference.device, "The reference's device", "NAME"}},
+       {"--json", &settings->json, "Print JSON"}},
       [settings](const Host& host) { return compare(*settings, host); }};
+  command.add_flags(
+      "The reference run",
+      {{"--reference-optimize", &reference.optimize, "Optimize its graph too"},
+       {"--reference-threads", &reference.threads, "Its threads (default: the cores available)", "N"},
+       {"--reference-isa", &reference.isa, "The newest instruction set that it uses", "NAME"},
+       {"--reference-precision", &reference.precision, "Its arithmetic", "NAME"},
+       {"--reference-device", &reference.device, "Its device", "NAME"}});
   add_feed_flags(command, settings->feed);
   add_option_flags(command, settings->options);
   return command;

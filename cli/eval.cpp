@@ -1,4 +1,6 @@
+// The flags of `sampan eval`. The host does the work, since it may have to decode pictures.
 #include "cli/command.h"
+#include "core/error.h"
 
 namespace sampan::cli {
 
@@ -15,15 +17,20 @@ Command eval_command() {
       "Measure a classifier's top-1 and top-5, or how well two models agree",
       {{"MODEL", request->images.data(), model_help},
        {"LIST", &request->images[1],
-        "A file with a picture and its class's number on each line, or a folder"},
+        "A file whose lines each name a picture or an array and then its class, from 0; or a folder"},
        {"--root", flag("root", none), "Where the list's names start (default: the list's folder)", "DIR"},
-       {"--against", flag("against", none), "A model to compare with, run in float32 on the CPU", "MODEL"},
-       {"--settings", flag("settings", none), "In place of the models' inference.yml or the like", "FILE"},
+       {"--reference", flag("reference", none), "A model to compare with, which runs in fp32 on the CPU",
+        "MODEL"},
+       {"--settings", flag("settings", none),
+        "In place of the models' inference.yml, infer_cfg.yml or deploy.yaml", "FILE"},
        {"--limit", flag("limit", 0), "Take only so many files, spread over the list", "N"},
        {"--json", flag("json", false), "Print JSON"},
        {"--progress", flag("progress", false), "Show progress even if the standard error is no terminal"},
        {"--quiet", flag("quiet", false), "Show no progress"}},
-      [request](const Host& host) { return run_on_pictures(*request, host); }};
+      [request](const Host& host) {
+        require<Misuse>(std::get<int>(request->flags["limit"]) >= 0, "--limit cannot be negative");
+        return run_on_pictures(*request, host);
+      }};
   add_option_flags(command, request->options);
   return command;
 }

@@ -55,7 +55,7 @@ Shape default_shape(Shape shape) {
   return shape;
 }
 
-/// Floats from 0 to 1. Integers are 0 or 1, which any table that they index has.
+/// Floats from 0 to 1. Integers are 0 or 1, so that they are valid indices into any table.
 Tensor random_tensor(DType dtype, const Shape& shape, uint64_t& state) {
   Tensor tensor(dtype, shape);
   const int64_t count = tensor.count();
@@ -82,13 +82,18 @@ Tensor random_tensor(DType dtype, const Shape& shape, uint64_t& state) {
 Shape parse_shape(std::string_view typed) { return Shape(parse_numbers(typed)); }
 
 void add_feed_flags(Command& command, Feed& feed) {
-  command.flags.push_back({"-i,--input", &feed.files, "An input from a .npy file", "NAME=FILE"});
+  // These take one value each time, so that MODEL may follow them.
+  const Each add_shape = [&feed](const std::string& item) { feed.shapes.push_back(item); };
+  const Each add_level = [&feed](const std::string& item) { feed.offsets.push_back(item); };
+  const std::string heading = "Inputs (NAME= may be left out if the model has only one)";
+  command.add_flags(heading, {{"-i,--input", &feed.files, "Inputs from .npy files", "NAME=FILE"}});
   if (feed.random) {
-    command.flags.push_back(
-        {"--shape", &feed.shapes, "A random input's sizes, like x=1,3,48,320", "NAME=SIZES"});
+    command.add_flags(heading, {{"--shape", add_shape,
+                                 "A random input's sizes, such as x=1,3,48,320 (repeatable)", "NAME=SIZES"}});
   }
-  command.flags.push_back({"--lod", &feed.offsets,
-                           "One level of a sequence input's offsets, like words=0,13,40", "NAME=OFFSETS"});
+  command.add_flags(heading, {{"--lod", add_level,
+                               "One level of a sequence input's offsets, such as words=0,13,40 (repeatable)",
+                               "NAME=OFFSETS"}});
 }
 
 std::vector<Input> make_inputs(const Feed& feed, const Model& model) {
@@ -108,8 +113,8 @@ std::vector<Input> make_inputs(const Feed& feed, const Model& model) {
       require(feed.random, "input \"{0}\" is missing: add --input {0}=FILE.npy", info.name);
       const Shape shape = shapes[i].empty() ? default_shape(info.shape) : parse_shape(shapes[i][0]);
       input.tensor = random_tensor(info.dtype, shape, state);
-      if (const int levels = Engine::of(model).lod_levels(i);
-          levels > 0 && offsets[i].empty() && shape.rank() > 0) {
+      const int levels = Engine::of(model).lod_levels(i);
+      if (levels > 0 && offsets[i].empty() && shape.rank() > 0) {
         // All its rows are one sequence.
         input.lod.assign(levels, {0, 1});
         input.lod.back()[1] = shape[0];

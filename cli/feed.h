@@ -8,7 +8,7 @@ namespace sampan::cli {
 /// Each item is NAME=VALUE, or VALUE alone if the model has one input.
 struct Feed {
   std::vector<std::string> files, offsets, shapes;
-  /// Whether an input with no file is made up, as opposed to left out.
+  /// Whether an input with no file is made up, or else is an error.
   bool random = false;
 };
 

@@ -1,3 +1,4 @@
+// `sampan inspect`: what a model takes, gives and is made of, and where its ops run.
 #include "cli/command.h"
 #include "cli/output.h"
 #include "formats/read.h"
@@ -24,7 +25,8 @@ void count_ops(const Graph& graph, Counts& counts) {
 }
 
 struct Report {
-  std::string source, format;
+  /// `model` is as the user typed it, and `file` holds its graph.
+  std::string model, file, format;
   Counts as_read, as_run;
 };
 
@@ -32,12 +34,6 @@ std::string json_counts(const Counts& counts) {
   JsonFields fields;
   for (const auto& [name, count] : counts) fields.emplace_back(name, std::to_string(count));
   return json_object(fields);
-}
-
-std::string json_tensors(const std::vector<TensorInfo>& tensors) {
-  std::vector<std::string> items;
-  for (const TensorInfo& info : tensors) items.push_back(json_tensor(info));
-  return json_array(items);
 }
 
 std::string json_placed_ops(const Model& model) {
@@ -52,7 +48,7 @@ std::string json_placed_ops(const Model& model) {
   return json_array(items);
 }
 
-/// One line for each subgraph or the CPU, type of op, and reason.
+/// Ops of one type share a line if they run in the same place for the same reason. The CPU's come last.
 void print_placement(const Model& model) {
   std::map<std::string, int> counts = model.placement();
   print_line("");
@@ -71,7 +67,8 @@ void print_placement(const Model& model) {
 }
 
 void print_json(const Report& report, const Model& model) {
-  print_line(json_object({{"source", json_string(report.source)},
+  print_line(json_object({{"model", json_string(report.model)},
+                          {"file", json_string(report.file)},
                           {"format", json_string(report.format)},
                           {"inputs", json_tensors(model.inputs())},
                           {"outputs", json_tensors(model.outputs())},
@@ -84,7 +81,7 @@ void print_json(const Report& report, const Model& model) {
 }
 
 void print_text(Report report, const Model& model) {
-  print("{} ({})", report.source, report.format);
+  print("{} ({})", report.file, report.format);
   for (const TensorInfo& info : model.inputs())
     print("input    {}  {}", info.name, describe(info.dtype, info.shape));
   for (const TensorInfo& info : model.outputs())
@@ -104,13 +101,15 @@ void print_text(Report report, const Model& model) {
 }
 
 int inspect(const Settings& settings, const Host& host) {
+  require<Misuse>(settings.json + settings.graph + settings.parts <= 1,
+                  "give only one of --json, --graph and --parts");
   if (settings.parts) {
     for (const std::string& part : optimize::parts_needed(host.locate(settings.model))) print_line(part);
     return 0;
   }
   // If the model needs anything that we lack, the reader's error lists all of it.
   Network network = formats::read(host.locate(settings.model));
-  Report report{.source = network.source, .format = network.format};
+  Report report{.model = settings.model, .file = network.source, .format = network.format};
   count_ops(*network.graph, report.as_read);
   const Model model = Engine::make_model(std::move(network), settings.options);
   count_ops(Engine::of(model).graph(), report.as_run);
@@ -128,13 +127,14 @@ int inspect(const Settings& settings, const Host& host) {
 
 Command inspect_command() {
   const auto settings = std::make_shared<Settings>();
-  Command command{"inspect",
-                  "Show a model's inputs, outputs and ops, or all that it needs and Sampan lacks",
-                  {{"MODEL", &settings->model, model_help},
-                   {"--json", &settings->json, "Print JSON"},
-                   {"--graph", &settings->graph, "Print the graph that runs instead, one node a line"},
-                   {"--parts", &settings->parts, "Print instead what a trimmed build keeps for the model"}},
-                  [settings](const Host& host) { return inspect(*settings, host); }};
+  Command command{
+      "inspect",
+      "Show a model's inputs, outputs and ops, or all that it needs and Sampan lacks",
+      {{"MODEL", &settings->model, model_help},
+       {"--json", &settings->json, "Print JSON"},
+       {"--graph", &settings->graph, "Print only the graph that runs, one node a line"},
+       {"--parts", &settings->parts, "Print only the parts that a trimmed library needs for the model"}},
+      [settings](const Host& host) { return inspect(*settings, host); }};
   add_option_flags(command, settings->options);
   return command;
 }

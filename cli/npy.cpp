@@ -108,13 +108,15 @@ std::vector<Input> read_npz(const std::filesystem::path& path) try {
   while (take(file.get(), 4, "a member's signature") == "PK\3\4") {
     const std::string header = take(file.get(), 26, "a member's header");
     const auto field = [&](size_t at) { return little_endian(header.substr(at, 2)); };
+    const size_t flags = field(2), compression = field(4), name_bytes = field(22), extra_bytes = field(24);
+    constexpr size_t encrypted = 1, streamed = 8;
     require<UnsupportedError>(
-        field(4) == 0 && (field(2) & 9) == 0,
+        compression == 0 && (flags & (encrypted | streamed)) == 0,
         "it is compressed, or was written to a stream: save it with numpy.savez, or use "
         "the sampan command of the Python package");
-    const std::string name = take(file.get(), field(22), "a member's name");
+    const std::string name = take(file.get(), name_bytes, "a member's name");
     require(name.ends_with(".npy"), "its member \"{}\" is not an array", name);
-    take(file.get(), field(24), "a member's extra fields");
+    take(file.get(), extra_bytes, "a member's extra fields");
     arrays.push_back({name.substr(0, name.size() - 4), read_array(file.get())});
   }
   require(!arrays.empty(), "this is not a .npz file, or an empty one");

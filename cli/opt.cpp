@@ -1,10 +1,10 @@
+// `sampan opt`: its flags, its progress bar, and the samples that the stand-alone program can read.
 #include <algorithm>
 #include <cstdio>
 
 #include "cli/command.h"
 #include "cli/npy.h"
 #include "cli/output.h"
-#include "core/numbers.h"
 #include "optimize/optimize.h"
 
 namespace sampan::cli {
@@ -13,8 +13,8 @@ namespace {
 namespace fs = std::filesystem;
 
 struct Settings {
-  std::string model, output, calibrate, settings, tolerance;
-  bool int8 = false, quiet = false;
+  std::string model, output, calibrate, settings;
+  bool quiet = false;
   optimize::Recipe recipe;
 };
 
@@ -78,38 +78,26 @@ class Bar {
   bool is_open_ = false;
 };
 
-/// Such as 0.02 or 2%.
-double parse_share(std::string_view typed) {
-  const bool is_percent = typed.ends_with('%');
-  const std::optional<double> number =
-      parse_number<double>(typed.substr(0, typed.size() - (is_percent ? 1 : 0)));
-  require(number.has_value(), "--tolerance takes a number such as 0.02 or 2%, not \"{}\"", typed);
-  return *number / (is_percent ? 100 : 1);
-}
-
 optimize::Outcome convert(const Settings& settings, const Host& host) {
-  require(settings.int8 || settings.calibrate.empty(), "--calibrate goes with --int8");
-  require(settings.int8 || settings.tolerance.empty(), "--tolerance goes with --int8");
-  require(settings.settings.empty() || !settings.calibrate.empty(), "--settings goes with --calibrate");
-  const std::string model = host.locate(settings.model);
   optimize::Recipe recipe = settings.recipe;
-  Bar bar;
-  if (settings.int8) {
-    optimize::Int8& int8 = recipe.int8.emplace();
-    if (!settings.tolerance.empty()) int8.tolerance = parse_share(settings.tolerance);
-    if (!settings.quiet) int8.progress = std::bind_front(&Bar::show, &bar);
-    if (!settings.calibrate.empty()) {
-      int8.samples = host.samples ? host.samples(model, settings.calibrate, settings.settings)
+  require<Misuse>(recipe.int8 || !recipe.tolerance, "--tolerance goes with --int8");
+  require<Misuse>(recipe.int8 || !recipe.weights.empty() || settings.calibrate.empty(),
+                  "--calibrate goes with --int8 or --weights");
+  const std::string model = host.locate(settings.model);
+  recipe.settings = settings.settings;
+  if (!settings.calibrate.empty()) {
+    recipe.samples = host.samples ? host.samples(model, settings.calibrate, settings.settings)
                                   : arrays_in(settings.calibrate);
-    }
   }
+  Bar bar;
+  if (!settings.quiet) recipe.progress = std::bind_front(&Bar::show, &bar);
   return optimize::convert(model, settings.output, recipe);
 }
 
 int opt(const Settings& settings, const Host& host) {
   const optimize::Outcome outcome = convert(settings, host);
-  if (outcome.report) print("{}", to_string(*outcome.report));
-  if (!outcome.warning.empty()) std::fprintf(stderr, "sampan: %s\n", outcome.warning.c_str());
+  if (outcome.report) print_line(to_string(*outcome.report));
+  std::ranges::for_each(outcome.warnings, warn);
   print("wrote {}", settings.output);
   return 0;
 }
@@ -118,23 +106,28 @@ int opt(const Settings& settings, const Host& host) {
 
 Command opt_command() {
   const auto settings = std::make_shared<Settings>();
-  return {"opt",
-          "Optimize a model ahead of time, and write it as one file",
-          {{"MODEL", &settings->model, model_help},
-           {"-o,--output", &settings->output,
-            "The file to write: NAME.sampan, or NAME.json for Paddle files that Netron shows", "FILE", true},
-           {"--int8", &settings->int8,
-            "Compute in int8; without --calibrate, only a transformer's matrix products"},
-           {"--calibrate", &settings->calibrate, "Typical inputs: pictures, or .npy or .npz files", "DIR"},
-           {"--settings", &settings->settings,
-            "How to prepare those pictures, if the model has no inference.yml or the like", "FILE"},
-           {"--tolerance", &settings->tolerance,
-            "Keep layers in float until the outputs' error is within this, such as 1%", "SHARE"},
-           {"--weights", &settings->recipe.weights, "Store float weights as int8, int16 or fp16", "TYPE"},
-           {"--sparse", &settings->recipe.sparse, "Use sparse kernels for the layers that they make faster"},
-           {"--threads", &settings->recipe.threads, "Threads to use (default: the cores available)", "N"},
-           {"--quiet", &settings->quiet, "Show no progress"}},
-          [settings](const Host& host) { return opt(*settings, host); }};
+  optimize::Recipe& recipe = settings->recipe;
+  const Each set_tolerance = [&recipe](const std::string& share) {
+    recipe.tolerance = parse_share("--tolerance", share);
+  };
+  return {
+      "opt",
+      "Optimize or quantize a model ahead of time, and write it as one file",
+      {{"MODEL", &settings->model, model_help},
+       {"-o,--output", &settings->output,
+        "The file to write: NAME.sampan, or NAME.json for Paddle files that Netron shows", "FILE", true},
+       {"--int8", &recipe.int8, "Compute in int8; without --calibrate, only a transformer's matrix products"},
+       {"--calibrate", &settings->calibrate,
+        "Typical inputs, to calibrate and check on: pictures, or .npy or .npz files", "DIR"},
+       {"--tolerance", set_tolerance,
+        "Keep layers in float until the outputs' error is within this, such as 1%", "SHARE"},
+       {"--weights", &recipe.weights, "Store float weights as int8, int16 or fp16", "TYPE"},
+       {"--sparse", &recipe.sparse, "Use sparse kernels for the pruned layers that they make faster"},
+       {"--settings", &settings->settings,
+        "Use and store this in place of the model's inference.yml or the like", "FILE"},
+       {"--threads", &recipe.threads, "Threads to use (default: the cores available)", "N"},
+       {"--quiet", &settings->quiet, "Show no progress"}},
+      [settings](const Host& host) { return opt(*settings, host); }};
 }
 
 }  // namespace sampan::cli

@@ -53,10 +53,14 @@ std::string json_shape(const Shape& shape) {
   return json_array(sizes);
 }
 
-std::string json_tensor(const TensorInfo& info) {
-  return json_object({{"name", json_string(info.name)},
-                      {"dtype", json_string(to_string(info.dtype))},
-                      {"shape", json_shape(info.shape)}});
+std::string json_tensors(const std::vector<TensorInfo>& tensors) {
+  std::vector<std::string> items;
+  for (const TensorInfo& info : tensors) {
+    items.push_back(json_object({{"name", json_string(info.name)},
+                                 {"dtype", json_string(to_string(info.dtype))},
+                                 {"shape", json_shape(info.shape)}}));
+  }
+  return json_array(items);
 }
 
 }  // namespace sampan::cli

@@ -1,14 +1,13 @@
-// Writing to the terminal and to files.
+// Text for the terminal, and JSON.
 #pragma once
 
 #include <sampan/model.h>
 
 #include "core/error.h"
-#include "core/files.h"
 
 namespace sampan::cli {
 
-/// `bytes`, `escaped` but for its line feeds.
+/// `bytes` as text that cannot steer a terminal. Unlike `escaped`, it keeps line feeds.
 std::string readable(std::string_view bytes);
 
 void print_line(std::string_view line);
@@ -31,6 +30,6 @@ using JsonFields = std::vector<std::pair<std::string, std::string>>;
 std::string json_object(const JsonFields& fields);
 /// A dynamic size is null.
 std::string json_shape(const Shape& shape);
-std::string json_tensor(const TensorInfo& info);
+std::string json_tensors(const std::vector<TensorInfo>& tensors);
 
 }  // namespace sampan::cli

@@ -1,3 +1,4 @@
+// `sampan run`: .npy files in, .npy files out.
 #include "cli/feed.h"
 #include "cli/npy.h"
 #include "cli/output.h"

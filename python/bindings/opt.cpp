@@ -1,6 +1,6 @@
+// `sampan.opt`.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
 
 #include "bindings.h"
 #include "formats/native/op_table.h"
@@ -9,38 +9,39 @@
 namespace sampan::python {
 namespace {
 
-using optimize::Recipe;
-
-void ask_for_int8(Recipe& recipe, nb::handle sources, std::optional<double> tolerance,
-                  const nb::callable& progress) {
-  optimize::Int8& int8 = recipe.int8.emplace();
-  if (!sources.is_none()) int8.samples = to_samples(sources);
-  int8.tolerance = tolerance;
-  // Python's turn here is also when Ctrl-C takes effect.
-  int8.progress = [progress](std::string_view stage, size_t done, size_t total) {
-    const nb::gil_scoped_acquire locked;
-    progress(to_str(stage), done, total);
-  };
-}
-
 nb::object fields_of(const optimize::Report& report) {
   nb::list layers;
   for (const optimize::LayerReport& layer : report.layers) {
-    layers.append(nb::make_tuple(to_str(layer.name), layer.kind, layer.why_float, layer.work,
+    layers.append(nb::make_tuple(to_str(layer.origin), layer.kind, layer.why_float, layer.work,
                                  layer.input_error, layer.weight_error, layer.effect));
   }
   return nb::make_tuple(layers, report.int8_work, report.error, to_str(to_string(report)));
 }
 
-/// Returns the warning, and the report's fields or None.
-nb::tuple opt(nb::handle model, nb::handle output, const Recipe& recipe) {
+/// `asked` has the fields of a Recipe, by name. Returns the warnings, and the report's fields or None.
+nb::tuple opt(nb::handle model, nb::handle output, const nb::kwargs& asked) {
   const std::filesystem::path from = to_path(model), to = to_path(output);
+  optimize::Recipe recipe{.int8 = nb::cast<bool>(asked["int8"]),
+                          .tolerance = nb::cast<std::optional<double>>(asked["tolerance"]),
+                          .weights = from_str(asked["weights"]),
+                          .sparse = nb::cast<bool>(asked["sparse"]),
+                          .settings = to_path(asked["settings"]),
+                          .threads = nb::cast<int>(asked["threads"])};
+  if (!asked["samples"].is_none()) recipe.samples = to_samples(asked["samples"]);
+  // Python's turn here is also when Ctrl-C takes effect.
+  recipe.progress = [show = nb::object(asked["progress"])](std::string_view stage, size_t done,
+                                                           size_t total) {
+    const nb::gil_scoped_acquire locked;
+    show(to_str(stage), done, total);
+  };
   optimize::Outcome outcome;
   {
     const WithoutGil unlocked;
     outcome = optimize::convert(from, to, recipe);
   }
-  return nb::make_tuple(to_str(outcome.warning), outcome.report ? fields_of(*outcome.report) : nb::none());
+  nb::list warnings;
+  for (const std::string& warning : outcome.warnings) warnings.append(to_str(warning));
+  return nb::make_tuple(warnings, outcome.report ? fields_of(*outcome.report) : nb::none());
 }
 
 std::vector<optimize::Sample> read_source(nb::handle read, size_t source) {
@@ -71,12 +72,6 @@ optimize::Samples to_samples(nb::handle sources) {
 }
 
 void bind_opt(nb::module_& module) {
-  nb::class_<Recipe>(module, "Recipe")
-      .def(nb::init<>())
-      .def_rw("sparse", &Recipe::sparse)
-      .def_rw("weights", &Recipe::weights)
-      .def_rw("threads", &Recipe::threads)
-      .def("quantize", ask_for_int8, nb::arg().none(), nb::arg().none(), nb::arg());
   module.def("opt", opt);
   module.def("stored_ops", formats::native::describe_stored_ops);
 }

@@ -69,4 +69,9 @@ double dot(const Tensor& a, const Tensor& b) {
   return even + odd + (count % 2 == 1 ? double{x[count - 1]} * y[count - 1] : 0);
 }
 
+double energy_of(Value value) {
+  const Tensor elements = elements_of(value);
+  return dot(elements, elements);
+}
+
 }  // namespace sampan::optimize

@@ -1,3 +1,4 @@
+// Computing ops on tensors at once, with the notation that builds graphs.
 #pragma once
 
 #include <deque>
@@ -30,5 +31,7 @@ inline Tensor elements_of(Value value) { return value.type().value.dense(); }
 
 /// The sum of the products of two float32 tensors' elements.
 double dot(const Tensor& a, const Tensor& b);
+/// The sum of the squares of a float32 value that was computed.
+double energy_of(Value value);
 
 }  // namespace sampan::optimize

@@ -4,20 +4,27 @@
 #include <cmath>
 #include <numeric>
 
-#include "ops/quantize.h"
 #include "optimize/recurrences.h"
+#include "optimize/shrink.h"
 #include "optimize/study.h"
 
 namespace sampan::optimize {
 namespace {
 
-/// Relative errors in the outputs: one that is worth no speed to lessen, and one that no layer may cause
-/// alone.
-constexpr double good_enough = 0.015, ruinous = 0.1;
+/// With no tolerance given, an error in the outputs below this is not worth any speed.
+constexpr double good_enough = 0.015;
+/// A site that alone gives the outputs such an error always stays float.
+constexpr double ruinous = 0.1;
+/// A site stands out if its share of the error is this many times its share of the gain. Made-up inputs are
+/// trusted only with sites that are far worse than the rest.
+constexpr double stands_out_on_samples = 2.5, stands_out_on_made_up = 10;
+/// Moving a number to or from memory takes about as long as this many flops.
+constexpr double flops_per_move = 16;
 
-/// Errors add up as squares. Sites stay float in the order of their error for their gain, until the rest are
-/// within the tolerance. With none given, each must also stand out, and the more so the more speed is gone
-/// already: where all err alike, float would cost much for little.
+/// The sites to keep in float, given each one's squared error in the outputs and the time that int8 saves
+/// there. They are taken in the order of error for gain, until the rest are within the tolerance. With none
+/// given, each must also stand out, and the more so the more speed is gone already: where all err alike,
+/// float would cost much for little.
 std::vector<size_t> those_that_hurt(const std::vector<double>& effects, const std::vector<double>& gains,
                                     std::optional<double> tolerance, double stands_out) {
   std::vector<size_t> order(effects.size()), hurting;
@@ -28,8 +35,8 @@ std::vector<size_t> those_that_hurt(const std::vector<double>& effects, const st
   for (const size_t s : order) {
     if (effects[s] == 0 || std::sqrt(left) <= tolerance.value_or(good_enough)) break;
     const double share = gains[s] / all_gains;
-    if (!tolerance && effects[s] / left < (stands_out + 10 * lost) * share && std::sqrt(effects[s]) < ruinous)
-      continue;
+    const bool is_ordinary = effects[s] / left < (stands_out + 10 * lost) * share;
+    if (!tolerance && is_ordinary && std::sqrt(effects[s]) < ruinous) continue;
     hurting.push_back(s);
     left -= effects[s];
     lost += share;
@@ -43,8 +50,8 @@ std::string objection(const Graph& graph, const Layer& layer, bool calibrated) {
   const Shape& filter = layer.filter.shape();
   if (layer.is_depthwise()) {
     const Window& window = layer.conv->window;
-    return filter[2] == filter[3] && window[0].dilation == 1 && window[1].dilation == 1 ? ""
-                                                                                        : "no int8 kernel";
+    const bool has_kernel = filter[2] == filter[3] && window[0].dilation == 1 && window[1].dilation == 1;
+    return has_kernel ? "" : "no int8 kernel";
   }
   // On one pixel, as in squeeze-excite, all that int8 can save is reading weights that miss the cache.
   const bool has_one_pixel = layer.conv && graph.type(layer.input).shape.count(1, 3) == 1;
@@ -53,12 +60,15 @@ std::string objection(const Graph& graph, const Layer& layer, bool calibrated) {
 
 class Quantizer {
  public:
-  Quantizer(Network& network, const Int8& int8, Context& context)
-      : network_(network), int8_(int8), context_(context), is_calibrated_(int8.samples.has_value()) {
+  Quantizer(Network& network, const Recipe& recipe, Context& context)
+      : network_(network), recipe_(recipe), context_(context), is_calibrated_(recipe.samples.has_value()) {
     network.graph = fold_into_weights(*network.graph, context);
     for (const Layer& layer : find_layers(*network.graph)) {
       const std::string why_float = objection(*network.graph, layer, is_calibrated_);
-      if (why_float.empty()) layers_.push_back(layer), rows_.push_back(report_.layers.size());
+      if (why_float.empty()) {
+        layers_.push_back(layer);
+        rows_.push_back(report_.layers.size());
+      }
       nodes_.push_back(layer.node);
       report_.layers.push_back({network.graph->nodes()[layer.node].origin, layer.kind(), why_float});
     }
@@ -74,14 +84,20 @@ class Quantizer {
 
   Report finish() && {
     if (is_calibrated_) {
-      Study study(network_, layers_, sites_, *int8_.samples, int8_.progress, context_);
+      Study study(network_, layers_, sites_, *recipe_.samples, recipe_.progress, context_);
       study.survey();
+      if (study.saw_only_blanks()) {
+        report_.warnings.emplace_back(
+            "every calibration sample is constant or a blank picture, so the model will be wrong on real "
+            "inputs: "
+            "calibrate it on some of those");
+      }
       study.choose_grids();
       decide(study);
     } else {
       decide_without_samples();
     }
-    network_.graph = quantized(*network_.graph);
+    network_.graph = finished(*network_.graph);
     return std::move(report_);
   }
 
@@ -91,22 +107,29 @@ class Quantizer {
     return has_int8_recurrences_ ? with_int8_recurrences(*result) : result;
   }
 
-  double error_in_outputs(Study& study) const {
-    return study.compare([&](const Graph& graph) { return quantized(graph); });
+  passes::GraphPointer finished(const Graph& graph) const {
+    const passes::GraphPointer result = quantized(graph);
+    const std::optional<DType> narrow = recipe_.weights_dtype();
+    return narrow ? with_narrow_weights(*result, *narrow, context_) : result;
   }
 
-  /// No gradient goes through them, so they are simply tried, all together.
+  double error_in_outputs(Study& study) const {
+    return study.error_after([&](const Graph& graph) { return quantized(graph); });
+  }
+
+  /// No gradient goes through recurrent layers, so they are simply tried, all together. They may add half
+  /// again to the error.
   void try_recurrences(Study& study) {
     const std::vector<int> found = find_recurrences(*network_.graph);
     if (found.empty()) return;
     has_int8_recurrences_ = true;
     const double before = report_.error, after = error_in_outputs(study);
     const double effect = std::sqrt(std::max(0.0, after * after - before * before));
-    has_int8_recurrences_ = after <= int8_.tolerance.value_or(std::max(good_enough, 1.5 * before));
+    has_int8_recurrences_ = after <= recipe_.tolerance.value_or(std::max(good_enough, 1.5 * before));
     if (has_int8_recurrences_) report_.error = after;
     for (const int node : found) {
       nodes_.push_back(node);
-      report_.layers.push_back({.name = network_.graph->nodes()[node].origin,
+      report_.layers.push_back({.origin = network_.graph->nodes()[node].origin,
                                 .kind = "recurrent",
                                 .why_float = has_int8_recurrences_ ? "" : "it hurts",
                                 .effect = effect / std::sqrt(static_cast<double>(found.size()))});
@@ -116,10 +139,9 @@ class Quantizer {
   void decide_without_samples() {
     report_.is_made_up = true;
     std::string failure;
-    // A small model may have no place for as many tokens.
-    for (const int64_t length : {64, 8}) {
+    for (const int64_t length : made_up_lengths) {
       const Samples samples = made_up_samples(network_, length);
-      Study study(network_, layers_, sites_, samples, int8_.progress, context_);
+      Study study(network_, layers_, sites_, samples, recipe_.progress, context_);
       try {
         study.survey();
       } catch (const InputError& error) {
@@ -154,22 +176,24 @@ class Quantizer {
     }
     study.weigh(weights_);
     for (Rounded& rounded : weights_) rounded.error = {};
-    spare_those_that_hurt(study, int8_.tolerance);
+    spare_those_that_hurt(study, recipe_.tolerance);
     report_.error = error_in_outputs(study);
     // Effects are estimates, so a tolerance that is missed is tried again with a margin.
-    for (int round = 0; round < 3 && int8_.tolerance && report_.error > *int8_.tolerance; ++round) {
+    for (int round = 0; round < 3 && recipe_.tolerance && report_.error > *recipe_.tolerance; ++round) {
       double left = 0;
       for (size_t s = 0; s < sites_.size(); ++s) left += sites_[s].stays_float ? 0 : effect_of(study, s);
       if (left == 0) break;
-      spare_those_that_hurt(study, 0.9 * std::sqrt(left) * *int8_.tolerance / report_.error);
+      spare_those_that_hurt(study, 0.9 * std::sqrt(left) * *recipe_.tolerance / report_.error);
       report_.error = error_in_outputs(study);
     }
     try_recurrences(study);
     describe(study);
-    if (report_.error > int8_.tolerance.value_or(0.05) && report_.int8_work > 0) {
+    if (report_.error > recipe_.tolerance.value_or(large_error) && report_.int8_work > 0) {
       report_.notes.push_back(text("A {}tolerance would keep more layers in float, for less error.",
-                                   int8_.tolerance ? "lower " : ""));
+                                   recipe_.tolerance ? "lower " : ""));
     }
+    if (!recipe_.weights.empty())
+      report_.error = study.error_after([&](const Graph& graph) { return finished(graph); });
   }
 
   double effect_of(const Study& study, size_t site) const {
@@ -178,12 +202,11 @@ class Quantizer {
     return effect;
   }
 
-  /// What int8 saves at a site, in flops. Moving a number to or from memory takes about as long as 16 of
-  /// them.
+  /// What int8 saves at a site, in flops.
   double gain_of(const Study& study, const Site& site) const {
-    double gain = 16 * study.elements(site.value);
+    double gain = flops_per_move * study.elements(site.value);
     for (const int i : site.layers)
-      gain += study.flops(layers_[i].node) + 16 * static_cast<double>(layers_[i].filter.count());
+      gain += study.flops(layers_[i].node) + flops_per_move * static_cast<double>(layers_[i].filter.count());
     return gain;
   }
 
@@ -195,8 +218,8 @@ class Quantizer {
       effects.push_back(sites_[s].stays_float ? 0 : effect);
       gains.push_back(std::max(gain_of(study, sites_[s]), 1.0));
     }
-    // Made-up inputs are trusted only with layers that are far worse than the rest.
-    for (const size_t s : those_that_hurt(effects, gains, tolerance, is_calibrated_ ? 2.5 : 10))
+    const double stands_out = is_calibrated_ ? stands_out_on_samples : stands_out_on_made_up;
+    for (const size_t s : those_that_hurt(effects, gains, tolerance, stands_out))
       keep_float(sites_[s], "it hurts");
   }
 
@@ -228,7 +251,7 @@ class Quantizer {
   }
 
   Network& network_;
-  const Int8& int8_;
+  const Recipe& recipe_;
   Context& context_;
   bool is_calibrated_, has_int8_recurrences_ = false;
   Report report_;
@@ -243,14 +266,10 @@ class Quantizer {
 
 }  // namespace
 
-Report quantize(Network& network, const Int8& int8, Context& context) {
-  const Graph& graph = *network.graph;
-  const auto quantizes = [&](const Node& node) {
-    return (node.op.as<Quantize>() || node.op.as<QuantizeRows>()) && !graph.is_constant(node.inputs[0]);
-  };
-  require<UnsupportedError>(std::ranges::none_of(graph.nodes(), quantizes),
+Report quantize(Network& network, const Recipe& recipe, Context& context) {
+  require<UnsupportedError>(!is_quantized(*network.graph),
                             "it is quantized already, and runs in int8 as it is");
-  return Quantizer(network, int8, context).finish();
+  return Quantizer(network, recipe, context).finish();
 }
 
 }  // namespace sampan::optimize

@@ -176,6 +176,12 @@ std::vector<Layer> find_layers(const Graph& graph) {
   return layers;
 }
 
+bool is_quantized(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes(), [&](const Node& node) {
+    return (node.op.as<Quantize>() || node.op.as<QuantizeRows>()) && !graph.is_constant(node.inputs[0]);
+  });
+}
+
 std::vector<std::vector<int>> readers_in(const Graph& graph) {
   std::vector<std::vector<int>> readers(graph.value_count());
   for (int n = 0; n < std::ssize(graph.nodes()); ++n) {

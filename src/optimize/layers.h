@@ -37,6 +37,9 @@ passes::GraphPointer fold_into_weights(const Graph& graph, Context& context);
 /// The layers of a graph that `fold_into_weights` made, outside its inner blocks.
 std::vector<Layer> find_layers(const Graph& graph);
 
+/// Whether it quantizes any activation, outside its inner blocks.
+bool is_quantized(const Graph& graph);
+
 /// For each value, the nodes that read it, once for each time that they do. A result is read by node -1.
 std::vector<std::vector<int>> readers_in(const Graph& graph);
 

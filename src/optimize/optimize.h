@@ -1,28 +1,15 @@
 // The work of `sampan opt`: all that can be done to a model ahead of time, whatever CPU is to run it.
 #pragma once
 
-#include <filesystem>
-
-#include "optimize/int8.h"
+#include "optimize/recipe.h"
+#include "optimize/report.h"
 
 namespace sampan::optimize {
 
-/// What is done beyond the portable passes.
-struct Recipe {
-  /// See Network::sparse.
-  bool sparse = false;
-  std::optional<Int8> int8{};
-  /// "int8", "int16" or "fp16": how the weights that are still float32 are stored. Empty leaves them so.
-  std::string weights{};
-  /// For the runs that quantizing takes; see Options::threads.
-  int threads = 0;
-};
-
 /// What the user is told afterwards.
 struct Outcome {
-  /// Empty if there is none.
-  std::string warning{};
-  /// Present if the model was quantized.
+  std::vector<std::string> warnings{};
+  /// Present if the recipe has `int8` or `weights`.
   std::optional<Report> report{};
 };
 

@@ -6,12 +6,28 @@
 #include "formats/native/native.h"
 #include "formats/read.h"
 #include "formats/write.h"
+#include "vision/settings.h"
 
 namespace sampan::optimize {
 
 namespace fs = std::filesystem;
 
-Output::Output(fs::path path, const fs::path& model) : path_(std::move(path)) {
+namespace {
+
+std::vector<formats::SettingsFile> settings_to_store(const fs::path& model, const fs::path& file) {
+  if (file.empty()) return formats::all_settings(model);
+  // This refuses a file that is missing or is not YAML.
+  const auto accept = [](const vision::Settings&) {};
+  vision::use_settings(model, accept, file);
+  std::optional<formats::SettingsFile> found = formats::find_settings(file, file.filename().string());
+  require<ModelError>(found.has_value(), "{}: there is no such file", escaped(file.string()));
+  // The pipelines tell the kinds of settings apart by their contents, and all of them look for this name.
+  return {{"inference.yml", std::move(found->text)}};
+}
+
+}  // namespace
+
+Output::Output(fs::path path, const fs::path& model, const fs::path& settings) : path_(std::move(path)) {
   const std::string name = escaped(path_.string());
   require(path_.string().find('\0') == std::string::npos, "the output's path holds a NUL character");
   require(path_.extension() == ".sampan" || path_.extension() == ".json",
@@ -22,9 +38,10 @@ Output::Output(fs::path path, const fs::path& model) : path_(std::move(path)) {
           "cannot write {}: its folder does not exist", name);
   const fs::path graph = formats::locate(formats::Files(model));
   if (path_.extension() == ".sampan") {
-    settings_ = formats::all_settings(model);
+    settings_ = settings_to_store(model, settings);
     return;
   }
+  require(settings.empty(), "only a .sampan file can hold settings, and \"{}\" is not one", name);
   // Unlike a .sampan file, which is made again from its source, these could be the only copy of a model.
   const bool is_its_stem =
       !graph.has_extension() && fs::equivalent(graph, fs::path(path_).replace_extension(), ignored);

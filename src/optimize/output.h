@@ -1,3 +1,4 @@
+// Writing an optimized model as a `.sampan` file or as Paddle files.
 #pragma once
 
 #include <filesystem>
@@ -10,8 +11,9 @@ namespace sampan::optimize {
 /// Where an optimized model goes. All that can be checked is checked at once, before the long work.
 class Output {
  public:
-  /// `model` is where the network comes from, and so the settings that go with it.
-  Output(std::filesystem::path path, const std::filesystem::path& model);
+  /// `model` is where the network comes from. Its own settings go with it, unless `settings` names a file.
+  Output(std::filesystem::path path, const std::filesystem::path& model,
+         const std::filesystem::path& settings);
 
   /// Returns a warning for the user, or nothing.
   std::string write(const Network& network) const;

@@ -1,3 +1,4 @@
+// `sampan inspect --parts`.
 #pragma once
 
 #include <filesystem>

@@ -10,6 +10,7 @@ namespace {
 constexpr double levels = 255;
 constexpr float infinity = std::numeric_limits<float>::infinity();
 
+/// Keeps `peaks` in falling order, and drops the least.
 template <size_t size>
 void insert(std::array<float, size>& peaks, float value) {
   for (float& peak : peaks) {
@@ -42,7 +43,10 @@ void Extremes::add(const Tensor& x) {
         low[c] = low[c] < values[c] ? low[c] : values[c];
       }
     }
-    for (int64_t c = 0; c < channels; ++c) insert(highs_[c], high[c]), insert(lows_[c], -low[c]);
+    for (int64_t c = 0; c < channels; ++c) {
+      insert(highs_[c], high[c]);
+      insert(lows_[c], -low[c]);
+    }
   }
   rows_ += rows;
   blocks_ += blocks;
@@ -72,8 +76,10 @@ std::vector<double> Extremes::bounds(const std::vector<Peaks>& side, const std::
 
   // Where several channels end at one number, an activation function allows no more.
   float wall = -infinity, floor = -infinity;
-  for (size_t c = 0; c < side.size(); ++c)
-    wall = std::max(wall, side[c][0]), floor = std::max(floor, other[c][0]);
+  for (size_t c = 0; c < side.size(); ++c) {
+    wall = std::max(wall, side[c][0]);
+    floor = std::max(floor, other[c][0]);
+  }
   const auto is_at_wall = [&](const Peaks& peaks) { return wall - peaks[1] <= 1e-5 * (wall + floor); };
   const bool has_wall = std::ranges::count_if(side, is_at_wall) >= std::min<int64_t>(2, std::ssize(side));
 
@@ -129,7 +135,10 @@ Grid Extremes::grid(bool with_zero) const {
     const double more = std::max(0.0, free - (high - low)), upwards = up + down > 0 ? up / (up + down) : 0.5;
     high += more * upwards;
     low -= more * (1 - upwards);
-    if (with_zero) low = std::min(low, 0.0), high = std::max(high, 0.0);
+    if (with_zero) {
+      low = std::min(low, 0.0);
+      high = std::max(high, 0.0);
+    }
     // A zero far beyond the levels would drown them in float32's own rounding.
     const double step = std::max({(high - low) / levels, std::abs(low) / 8192, 1e-20});
     const bool is_usable = step < 1e30;

@@ -29,10 +29,13 @@ class Extremes {
   std::vector<float> divisors() const;
 
  private:
+  /// A sample's rows are cut into blocks, and each block gives each channel one peak. `kept` of those are
+  /// kept.
   static constexpr int kept = 8, blocks_in_sample = 4, least_blocks = 4;
   /// The largest of the blocks' largest values, in falling order.
   using Peaks = std::array<float, kept>;
 
+  /// For each channel, where its range should end on one `side`.
   std::vector<double> bounds(const std::vector<Peaks>& side, const std::vector<Peaks>& other) const;
 
   /// `lows_` are the peaks of the negated values.

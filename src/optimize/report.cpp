@@ -11,27 +11,32 @@ namespace {
 
 std::string percent(double share) { return std::isnan(share) ? "-" : text("{:.2f}%", 100 * share); }
 
+std::string table_of_layers(const Report& report) {
+  constexpr std::string_view row = "{:<15}{:>8}{:>9}{:>9}{:>9}  {:<28}{}\n";
+  std::string out = text(row, "layer", "work", "input", "weights", "effect", "runs in", "origin");
+  size_t in_int8 = 0;
+  for (const LayerReport& layer : report.layers) {
+    in_int8 += layer.why_float.empty() ? 1 : 0;
+    out += text(row, layer.kind, percent(layer.work), percent(layer.input_error), percent(layer.weight_error),
+                percent(layer.effect), layer.why_float.empty() ? "int8" : "float: " + layer.why_float,
+                escaped(layer.origin));
+  }
+  out += text("\n{} of {} layers are int8", in_int8, report.layers.size());
+  if (report.samples > 0) out += text(", with {:.1f}% of the arithmetic", 100 * report.int8_work);
+  return out + ".";
+}
+
 }  // namespace
 
 std::string to_string(const Report& report) {
-  constexpr std::string_view row = "{:<15}{:>8}{:>9}{:>9}{:>9}  {:<28}{}\n";
-  std::string out = text(row, "layer", "work", "input", "weights", "effect", "runs in", "from");
-  size_t narrow = 0;
-  for (const LayerReport& layer : report.layers) {
-    narrow += layer.why_float.empty() ? 1 : 0;
-    out += text(row, layer.kind, percent(layer.work), percent(layer.input_error), percent(layer.weight_error),
-                percent(layer.effect), layer.why_float.empty() ? "int8" : "float: " + layer.why_float,
-                escaped(layer.name));
-  }
-  out += text("\n{} of {} layers are int8", narrow, report.layers.size());
+  std::string out = report.layers.empty() ? "" : table_of_layers(report);
+  const auto add_line = [&](const std::string& line) { out += out.empty() ? line : "\n" + line; };
   if (report.samples > 0) {
-    out +=
-        text(", with {:.1f}% of the arithmetic.\nOn {} {}sample{}, the outputs differ from float32's by {}",
-             100 * report.int8_work, report.samples, report.is_made_up ? "made-up " : "",
-             report.samples == 1 ? "" : "s", percent(report.error));
+    add_line(text("On {} {}sample{}, the outputs differ from the original's by {}.", report.samples,
+                  report.is_made_up ? "made-up " : "", report.samples == 1 ? "" : "s",
+                  percent(report.error)));
   }
-  out += ".";
-  for (const std::string& note : report.notes) out += "\n" + note;
+  std::ranges::for_each(report.notes, add_line);
   return out;
 }
 

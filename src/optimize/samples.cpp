@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <random>
 
 #include "core/memory.h"
@@ -81,6 +82,19 @@ Sample item_of(Sample batch, int64_t index, int64_t count) {
   return batch;
 }
 
+/// Whether a dense tensor holds one number, or is a picture of one colour, with its channels first or last.
+bool is_flat(const Tensor& x) {
+  constexpr int64_t most_channels = 4;
+  const auto is_channels = [&](int axis) { return x.rank() == 4 && x.shape()[axis] <= most_channels; };
+  const size_t plane = x.bytes() / (is_channels(1) ? x.shape().count(0, 2) : 1);
+  const size_t pixel = size_of(x.dtype()) * (!is_channels(1) && is_channels(3) ? x.shape()[3] : 1);
+  const auto* bytes = static_cast<const std::byte*>(x.raw());
+  for (size_t start = 0; start < x.bytes(); start += plane) {
+    if (std::memcmp(bytes + start, bytes + start + pixel, plane - pixel) != 0) return false;
+  }
+  return plane > pixel;
+}
+
 /// For each value, the rows of the smallest table that it is an index into, or 0.
 std::vector<int64_t> table_sizes(const Graph& graph) {
   std::vector<int64_t> rows(graph.value_count());
@@ -99,11 +113,12 @@ std::vector<int64_t> table_sizes(const Graph& graph) {
 }  // namespace
 
 size_t for_each_sample(const Samples& samples, const std::vector<Port>& ports, size_t most,
-                       FunctionRef<void(size_t, size_t)> advance, FunctionRef<void(const Sample&)> use) {
+                       const Progress& progress, std::string_view stage,
+                       FunctionRef<void(const Sample&)> use) {
   const size_t sources = std::min(most, samples.names.size());
   size_t used = 0;
   for (size_t s = 0; s < sources; ++s) {
-    advance(s, sources);
+    if (progress) progress(stage, s, sources);
     const size_t source = spread(s, sources, samples.names.size());
     std::vector<Sample> batches = samples.read(source);
     try {
@@ -123,8 +138,17 @@ size_t for_each_sample(const Samples& samples, const std::vector<Port>& ports, s
       rethrow_at(samples.names[source], Phase::run);
     }
   }
-  advance(sources, sources);
+  if (progress) progress(stage, sources, sources);
   return used;
+}
+
+bool is_blank(const Sample& sample) {
+  int64_t largest = 0;
+  for (const Input& input : sample) largest = std::max(largest, input.tensor.count());
+  const auto is_small_or_flat = [&](const Input& input) {
+    return input.tensor.count() < largest || is_flat(input.tensor);
+  };
+  return largest > 0 && std::ranges::all_of(sample, is_small_or_flat);
 }
 
 Samples made_up_samples(const Network& network, int64_t length) {
@@ -157,7 +181,8 @@ Samples made_up_samples(const Network& network, int64_t length) {
     }
     return std::vector<Sample>{sample};
   };
-  return {std::vector<std::string>(8, "a made-up input"), read};
+  constexpr size_t count = 8;
+  return {std::vector<std::string>(count, "a made-up input"), read};
 }
 
 }  // namespace sampan::optimize

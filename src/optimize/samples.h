@@ -24,8 +24,15 @@ using Progress = std::function<void(std::string_view stage, size_t done, size_t 
 /// Calls `use` for about `most` samples, spread evenly, or for all if there are fewer. Batches are split, and
 /// each item has the names, ranks and dtypes that `ports` ask for. Returns their number.
 size_t for_each_sample(const Samples& samples, const std::vector<Port>& ports, size_t most,
-                       FunctionRef<void(size_t done, size_t total)> advance,
+                       const Progress& progress, std::string_view stage,
                        FunctionRef<void(const Sample&)> use);
+
+/// Whether the sample's largest inputs each hold one number throughout, or are pictures of one colour. The
+/// inputs must be dense.
+bool is_blank(const Sample& sample);
+
+/// The values of `length` to try in turn: a small model may have no place for 64 tokens.
+constexpr int64_t made_up_lengths[] = {64, 8};
 
 /// Random tokens for inputs that index a table, and noise or ones for the rest. A size that the model leaves
 /// open is `length`.

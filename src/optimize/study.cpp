@@ -5,14 +5,14 @@
 #include <numeric>
 
 #include "ops/elementwise.h"
-#include "runtime/engine.h"
 #include "runtime/inputs.h"
 
 namespace sampan::optimize {
 namespace {
 
-// Ranges gain from every sample, since they hang on rare values. Sums of squares settle much sooner.
-constexpr size_t most_for_ranges = 512, most_for_importance = 16, most_for_errors = 32;
+// Ranges gain from every sample, since they hang on rare values. A channel's importance is needed only
+// roughly.
+constexpr size_t samples_for_ranges = 512, samples_for_importance = 16;
 
 std::vector<int> values_of(const std::vector<Site>& sites) {
   std::vector<int> values;
@@ -21,11 +21,6 @@ std::vector<int> values_of(const std::vector<Site>& sites) {
 }
 
 double square(double x) { return x * x; }
-
-double energy_of(Value value) {
-  const Tensor elements = elements_of(value);
-  return dot(elements, elements);
-}
 
 /// The mean of rows, none of which counts for more than three times the upper quartile of their sums. A
 /// sample on the brink of another answer has gradients so steep that its one draw of noise would decide all.
@@ -46,8 +41,6 @@ std::vector<double> tempered_mean(const std::vector<std::vector<double>>& rows) 
 }
 
 }  // namespace
-
-double Ratio::value() const { return error == 0 ? 0 : std::sqrt(error / whole); }
 
 Study::Study(const Network& network, const std::vector<Layer>& layers, std::vector<Site>& sites,
              const Samples& samples, const Progress& progress, Context& context)
@@ -70,10 +63,7 @@ Study::Study(const Network& network, const std::vector<Layer>& layers, std::vect
 }
 
 size_t Study::pass(std::string_view stage, size_t most, FunctionRef<void(const Sample&)> use) const {
-  const auto advance = [&](size_t done, size_t total) {
-    if (progress_) progress_(stage, done, total);
-  };
-  return for_each_sample(samples_, network_.inputs, most, advance, use);
+  return for_each_sample(samples_, network_.inputs, most, progress_, stage, use);
 }
 
 std::vector<Tensor> Study::arguments(const Sample& sample) const {
@@ -87,6 +77,7 @@ bool Study::reads_int8(int node, int site) const {
 void Study::survey() {
   const Graph& graph = *network_.graph;
   for (const Layer& layer : layers_) moments_.emplace_back(layer);
+  // The rows of a layer's input to take from each sample: some 4,096 in all give steady covariances.
   const int64_t rows = std::clamp<int64_t>(4096 / std::ssize(samples_.names), 64, 512);
   const auto see_value = [&](int id, Value value) {
     elements_[id] += static_cast<double>(value.shape().count());
@@ -107,8 +98,9 @@ void Study::survey() {
     // A layer's result is that of the next node, which adds its bias.
     if (n > 0 && layer_at_[n - 1] >= 0) weight_harms_[layer_at_[n - 1]].local.whole += energy_of(outputs[0]);
   };
-  surveyed_ = pass("finding ranges", most_for_ranges, [&](const Sample& sample) {
+  surveyed_ = pass("finding ranges", samples_for_ranges, [&](const Sample& sample) {
     const std::vector<Tensor> bound = arguments(sample);
+    saw_only_blanks_ = saw_only_blanks_ && is_blank(sample);
     try {
       tracer_.forward(bound, see_value, see_node);
     } catch (const InputError& error) {
@@ -125,7 +117,7 @@ void Study::choose_divisors() {
 }
 
 void Study::choose_grids() {
-  pass("weighing channels", most_for_importance, [&](const Sample& sample) {
+  pass("weighing channels", samples_for_importance, [&](const Sample& sample) {
     tracer_.backward(arguments(sample), [&](const Tracer::Back& back) {
       for (size_t i = 0; i < back.inputs.size(); ++i) {
         if (!back.input_gradients[i]) continue;
@@ -173,7 +165,7 @@ void Study::weigh(const std::vector<Rounded>& weights) {
     }
   };
   std::vector<std::vector<double>> squares;
-  pass("measuring errors", most_for_errors, [&](const Sample& sample) {
+  pass("measuring errors", samples_for_errors, [&](const Sample& sample) {
     tracer_.backward(arguments(sample), see);
     std::ranges::transform(moves, std::back_inserter(squares.emplace_back()), square);
     std::ranges::fill(moves, 0);
@@ -187,41 +179,8 @@ void Study::weigh(const std::vector<Rounded>& weights) {
   }
 }
 
-double Study::compare(FunctionRef<passes::GraphPointer(const Graph&)> quantized) {
-  const std::vector<Judged>& judged = tracer_.judged();
-  Graph& graph = *network_.graph;
-  const std::vector<int> results = graph.results();
-  graph.clear_results();
-  Network exact = network_;
-  exact.outputs.clear();
-  for (const Judged& each : judged) {
-    graph.add_result(graph.value(each.id));
-    exact.outputs.emplace_back();
-  }
-  Network rough = exact;
-  exact.graph = passes::rewrite(graph, {}, nullptr);
-  rough.graph = quantized(graph);
-  graph.clear_results();
-  for (const int id : results) graph.add_result(graph.value(id));
-
-  const Options options{.threads = context_.threads()};
-  const Model before = Engine::make_model(std::move(exact), options),
-              after = Engine::make_model(std::move(rough), options);
-  std::vector<Ratio> errors(judged.size());
-  pass("checking the result", most_for_errors, [&](const Sample& sample) {
-    const std::vector<Tensor> wanted = before.run(sample), got = after.run(sample);
-    for (size_t i = 0; i < judged.size(); ++i) {
-      // Boxes may have been picked differently on the way.
-      if (wanted[i].shape() != got[i].shape()) continue;
-      Immediate builder(context_);
-      const Value reference = judged[i].compared(builder.constant(wanted[i]));
-      errors[i].error += energy_of(judged[i].compared(builder.constant(got[i])) - reference);
-      errors[i].whole += energy_of(reference);
-    }
-  });
-  double mean = 0;
-  for (const Ratio& error : errors) mean += square(error.value()) / static_cast<double>(errors.size());
-  return std::sqrt(mean);
+double Study::error_after(Change change) {
+  return check(network_, tracer_.judged(), change, samples_, progress_, context_).error;
 }
 
 }  // namespace sampan::optimize

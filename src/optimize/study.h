@@ -1,19 +1,10 @@
 // What running samples through a float model tells about quantizing it.
 #pragma once
 
-#include "optimize/samples.h"
+#include "optimize/check.h"
 #include "optimize/sites.h"
-#include "optimize/tracer.h"
 
 namespace sampan::optimize {
-
-/// The squares of an error and of what it is an error in, summed.
-struct Ratio {
-  double error = 0, whole = 0;
-
-  /// The relative error.
-  double value() const;
-};
 
 /// What quantizing a site's value, or a layer's weights, does.
 struct Harm {
@@ -35,11 +26,14 @@ class Study {
   void choose_grids();
   /// In its place, for sites whose rows are quantized at run time.
   void choose_divisors();
+  /// Measures the harm that each site's grid and each layer's rounded weights do.
   void weigh(const std::vector<Rounded>& weights);
-  /// The relative error in the judged values of the graph that `quantized` makes from the network's.
-  double compare(FunctionRef<passes::GraphPointer(const Graph&)> quantized);
+  /// The relative error in the judged values once `change` is made to the network's graph.
+  double error_after(Change change);
 
   size_t surveyed() const { return surveyed_; }
+  /// Whether every sample surveyed `is_blank`.
+  bool saw_only_blanks() const { return saw_only_blanks_; }
   /// By node and by value, for one sample on average.
   double flops(int node) const { return flops_[node] / static_cast<double>(surveyed_); }
   double elements(int value) const { return elements_[value] / static_cast<double>(surveyed_); }
@@ -63,6 +57,7 @@ class Study {
   std::vector<int> site_of_, layer_at_;
 
   size_t surveyed_ = 0;
+  bool saw_only_blanks_ = true;
   std::vector<double> flops_, elements_;
   std::vector<Extremes> extremes_;
   std::vector<Moments> moments_;

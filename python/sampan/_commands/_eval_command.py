@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import _arguments, _model, _native
-from .._documents import _picture
+from .._documents import _pages
 from .._errors import InputError
 from .._optimize import _calibration
 from .._optimize._feeding import Feeder
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 @dataclass
 class _Scores:
+    """How often a classifier's best guess, and one of its five best, was the listed class."""
+
     top1: int = 0
     top5: int = 0
 
@@ -42,11 +44,13 @@ class _Scores:
 
 @dataclass
 class _Agreement:
-    """Between one output of two models."""
+    """How well one output agrees with the reference's, over all files."""
 
     name: str
+    # Of the arg maxes or the integers: how many were the same, of how many.
     alike: int = 0
     choices: int = 0
+    # The sums of the squares of the differences, and of the reference's numbers.
     error: float = 0
     energy: float = 0
     least_cosine: float = math.inf
@@ -88,10 +92,12 @@ class _Agreement:
             "least_cosine": self.least_cosine,
         }
         known = {key: value if math.isfinite(value) else None for key, value in figures.items()}
-        return {"output": self.name, **known, "other_shapes": self.other_shapes}
+        return {"name": self.name, **known, "other_shapes": self.other_shapes}
 
 
 class _Entrant:
+    """One of the two models, with its own way to prepare a picture."""
+
     def __init__(self, name: str, settings: str | None, options: _native.Options) -> None:
         self.name, self.scores = name, _Scores()
         self._path, self._settings = _arguments.locate(name), settings or ""
@@ -142,38 +148,48 @@ def _print(record: dict[str, Any]) -> None:
         parts = [form.format(each[key]) for key, form in forms.items() if each[key] is not None]
         if each["other_shapes"]:
             parts.append(f"another shape for {each['other_shapes']} of the files")
-        print("  ".join([*parts, plain(each["output"])]))
+        print("  ".join([*parts, plain(each["name"])]))
+
+
+def _entries(listed: str, root: str | None, limit: int) -> list[_lists.Entry]:
+    if not os.path.isdir(listed):
+        entries = _lists.read(listed, root)
+    elif root is None:
+        entries = [_lists.Entry(path, None, path) for path in _calibration.files_in(listed)]
+    else:
+        raise InputError(f"--root goes with a list, and {listed} is a folder")
+    return [entries[index] for index in _calibration.spread(len(entries), limit or len(entries))]
+
+
+def _contents(path: str) -> Any:
+    """Arrays by name, or the pixels of the first page."""
+    return _calibration.load(path) if _calibration.is_array_file(path) else next(_pages.pages(path))
 
 
 def run(names: list[str], options: _native.Options, shows_progress: bool, flags: dict[str, Any]) -> int:
     from tqdm import tqdm
 
     model, listed = names
-    if os.path.isdir(listed):
-        entries = [_lists.Entry(path, None, path) for path in _calibration.files_in(listed)]
-    else:
-        entries = _lists.read(listed, flags["root"])
-    if flags["limit"] < 0:
-        raise InputError(f"--limit must be 1 or more, not {flags['limit']}")
-    entries = [entries[index] for index in _calibration.spread(len(entries), flags["limit"] or len(entries))]
+    entries = _entries(listed, flags["root"], flags["limit"])
+    if flags["settings"] and all(_calibration.is_array_file(entry.path) for entry in entries):
+        raise InputError(f"--settings says how to prepare pictures, and {listed} has only arrays")
     has_labels = entries[0].label is not None
-    if not has_labels and flags["against"] is None:
-        raise InputError(f"{listed} gives no classes, so there is nothing to measure without --against")
+    if not has_labels and flags["reference"] is None:
+        raise InputError(f"{listed} gives no classes, so there is nothing to measure without --reference")
 
     entrants = [_Entrant(model, flags["settings"], options)]
     agreements = []
-    if flags["against"] is not None:
+    if flags["reference"] is not None:
         # So that a precision or a device can be held against the plain model.
         plain_options = _arguments.options(threads=options.threads or None)
-        entrants.append(_Entrant(flags["against"], flags["settings"], plain_options))
+        entrants.append(_Entrant(flags["reference"], flags["settings"], plain_options))
         counts = [len(entrant.model.outputs) for entrant in entrants]
         if counts[0] != counts[1]:
             raise InputError(f"the models cannot be compared: they have {counts[0]} and {counts[1]} outputs")
         agreements = [_Agreement(info.name) for info in entrants[0].model.outputs]
     with tqdm(entries, unit="file", disable=not shows_progress, leave=False) as bar:
         for entry in bar:
-            is_array = entry.path.endswith(_calibration.ARRAYS)
-            contents = _calibration.load(entry.path) if is_array else _picture.rgb(entry.path)
+            contents = _contents(entry.path)
             outputs = [entrant.run(entry, contents) for entrant in entrants]
             for index, agreement in enumerate(agreements):
                 agreement.add(outputs[0][index], outputs[1][index], entry.place)

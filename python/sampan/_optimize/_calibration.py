@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
     Sample = dict[str, NDArray[Any]]
 
-ARRAYS = (".npy", ".npz")
 # No more is taken from one source, so that a huge batch in a file is never all in memory.
 _MOST_ITEMS = 512
 _MOST_PAGES = 8
@@ -35,7 +34,12 @@ class Sources(NamedTuple):
     read: Callable[[int], list[Sample]]
 
 
+def is_array_file(path: str) -> bool:
+    return path.endswith((".npy", ".npz"))
+
+
 def spread(count: int, most: int) -> list[int]:
+    """Up to `most` indices below `count`, evenly spaced."""
     parts = min(count, most)
     return [(2 * index + 1) * count // (2 * parts) for index in range(parts)]
 
@@ -49,7 +53,7 @@ def files_in(folder: str) -> list[str]:
     arrays = []
     for parent, folders, files in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        arrays += [os.path.join(parent, name) for name in files if name.endswith(ARRAYS) and name[0] != "."]
+        arrays += [os.path.join(parent, name) for name in files if is_array_file(name) and name[0] != "."]
     files = sorted(arrays) or [found.path for found in _finding.find([folder], lambda complaint: None)]
     if not files:
         raise InputError(f"{folder}: the folder holds no pictures, and no .npy or .npz files")
@@ -57,6 +61,7 @@ def files_in(folder: str) -> list[str]:
 
 
 def load(path: str) -> Sample:
+    """The arrays of a .npz file by name, or that of a .npy file under an empty name."""
     try:
         loaded = np.load(path, mmap_mode="r")
         if isinstance(loaded, np.ndarray):
@@ -71,6 +76,8 @@ def load(path: str) -> Sample:
 
 
 class _Reader:
+    """Turns one item of `calibrate` into samples. The model is opened only once a picture comes."""
+
     def __init__(self, model: _arguments.Path, settings: _arguments.Path) -> None:
         self._model, self._settings = model, settings
 
@@ -81,7 +88,7 @@ class _Reader:
     def read(self, item: Any, name: str) -> list[Sample]:
         if isinstance(item, Image.Image):
             return self._feeder.samples(_picture.rgb(item), name)
-        if isinstance(item, (str, bytes, os.PathLike)) and not name.endswith(ARRAYS):
+        if isinstance(item, (str, bytes, os.PathLike)) and not is_array_file(name):
             with _pages.opened(name, _pages.DPI) as document:
                 pages = (document.pixels(index + 1) for index in spread(document.count, _MOST_PAGES))
                 return [sample for pixels in pages for sample in self._feeder.samples(pixels, name)]
@@ -127,5 +134,6 @@ def sources(model: _arguments.Path, given: Any, settings: _arguments.Path) -> So
         return reader.read(item, name_of(index, item))
 
     reader = _Reader(model, settings)
+    # A data set that loads on demand is not asked for its items just to name them.
     is_at_hand = isinstance(items, (list, tuple))
     return Sources([name_of(i, items[i] if is_at_hand else None) for i in range(len(items))], read)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     Pixels = NDArray[np.uint8]
 
+# What PaddleOCR gives a recognizer, and the longest side that it gives a detector.
 _LINE_HEIGHT, _LINE_WIDTH = 48, 320
 _TILE = 960
 
@@ -39,6 +40,7 @@ class Feeder:
     def __init__(self, model: _arguments.Path, settings: _arguments.Path) -> None:
         loaded = _model.load(model, threads=1)
         self._preparation = _native.load_preparation(model, settings)
+        # Each page is read several times, but its lines are found once.
         self._boxes: dict[tuple[str, int], list[tuple[tuple[int, int], ...]]] = {}
         is_simple = len(loaded.inputs) == len(loaded.outputs) == 1
         height, width = loaded.inputs[0].shape[-2:] if is_simple else (None, None)

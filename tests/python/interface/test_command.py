@@ -23,7 +23,7 @@ def npy(array, version=None):
 @both_launchers
 def test_help_version_and_misuse(command):
     assert command("--version") == f"sampan {sampan.__version__}\n"
-    for name in ["run", "inspect", "bench", "compare"]:
+    for name in ["opt", "eval", "run", "inspect", "bench", "compare"]:
         assert name in command("--help")
         assert name in command(status=2)
         assert "--threads" in command(name, "--help")
@@ -185,7 +185,7 @@ def test_a_models_names_stay_text(command, doubler, tmp_path):
 @pytest.mark.parametrize("shape", ["x=1,3,32,64", "1x3x32x64", "x=[1, 3, 32, 64]"])
 def test_bench(command, builtin, shape):
     report = json.loads(
-        command("bench", builtin / "det", "--shape", shape, "--runs", 7, "--threads", 1, "--json")
+        command("bench", "--runs", 7, "--shape", shape, builtin / "det", "--threads", 1, "--json")
     )
     assert report["inputs"][0]["shape"] == [1, 3, 32, 64]
     assert (report["runs"], report["threads"]) == (7, 1)
@@ -207,14 +207,45 @@ def test_bench_chooses_inputs_by_itself(command, builtin):
         (["--shape", "x=1,3,-1,8"], "whole numbers"),
         (["--shape", "x=1,3,a,8"], "whole numbers"),
         (["--shape", "x=9999999,9999999,9999999"], "elements"),
-        (["--runs", "-1"], "--runs"),
-        (["--seconds", "nan"], "--seconds"),
         (["--memory-limit", "1kB"], "limit"),
         (["--isa", "mmx"], "mmx"),
     ],
 )
 def test_bench_refuses(command, builtin, flags, reason):
     assert reason in command("bench", builtin / "det", *flags, status=1)
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("bench", "MODEL"),
+        ("bench --peak --profile", "MODEL"),
+        ("bench m --runs -1", "--runs"),
+        ("bench m --seconds nan", "--seconds"),
+        ("bench m --device-option fast", "NAME=VALUE"),
+        *(
+            (f"bench m --memory-limit={size}", "such as 200MB")
+            for size in ["0", "-1", "1,5G", "2X", "G", "1iB"]
+        ),
+        ("inspect m --json --graph", "only one"),
+        ("compare m --tolerance=-1%", "from 0 up"),
+        ("opt m -o m.sampan --tolerance 1%", "goes with --int8"),
+        ("opt m -o m.sampan --calibrate samples", "goes with --int8"),
+        ("eval m list --limit -1", "--limit"),
+    ],
+)
+def test_misuse_has_status_2(command, line, reason):
+    assert reason in command(*line.split(), status=2)
+
+
+@pytest.mark.parametrize(
+    ("size", "count"),
+    [("1500", 1500), ("1.5k", 1500), ("1.5 KiB", 1536), ("0.002MB", 2000), (".000002g", 2000)],
+)
+def test_memory_limit_takes_units_and_fractions(command, builtin, size, count):
+    assert command("inspect", builtin / "det", "--memory-limit", size, status=1).endswith(
+        f"limit of {count}\n"
+    )
 
 
 def test_profile_and_trace(command, program, tmp_path):
@@ -237,7 +268,26 @@ def test_peak(command):
     report = json.loads(command("bench", "--peak", "--json", "--threads", 1))
     assert report["peak_gflops"] > 0
     assert report["peak_gigabytes_per_second"] > 0
-    assert "MODEL" in command("bench", status=1)
+
+
+def test_the_keys_of_json_stay(command, doubler):
+    def keys(*words):
+        report = json.loads(command(*words, doubler, "--json"))
+        return " ".join(report), report
+
+    assert (
+        keys("inspect")[0]
+        == "model file format inputs outputs weight_bytes isa placement placed_ops ops_read ops_run"
+    )
+    names, report = keys("bench", "--runs=1", "--profile")
+    assert names == (
+        "model inputs isa precision threads load_ms first_run_ms runs run_ms peak_memory_bytes "
+        "model_memory_bytes peak_gflops peak_gigabytes_per_second nodes"
+    )
+    assert " ".join(report["nodes"][0]) == "op attributes origin output ms flops gflops share_of_peak"
+    names, report = keys("compare", "--tolerance=1%")
+    assert names == "first values"
+    assert " ".join(report["values"][0]) == "name op origin dtype shape reference_shape absolute relative"
 
 
 def test_compare_follows_a_real_model_through_the_optimizer(command, builtin):

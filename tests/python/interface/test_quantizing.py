@@ -155,12 +155,74 @@ def test_a_recurrent_layer(program, quantize, tmp_path):
 def test_weights_shrink_a_file_with_its_embeddings(transformer, form, size, most, tmp_path):
     whole, small = tmp_path / "whole.sampan", tmp_path / "small.sampan"
     sampan.opt(transformer, whole)
-    assert sampan.opt(transformer, small, weights=form) is None
+    report = sampan.opt(transformer, small, weights=form)
     assert small.stat().st_size - 6000 < size * whole.stat().st_size
     assert 0 < error(small, transformer, sentences(2)) < most
+    assert report.error == pytest.approx(error(small, transformer, sentences(2)), rel=0.3)
 
 
-@pytest.mark.parametrize("launcher", ["alone", "python"], indirect=True)
+def test_narrow_weights_that_do_harm_are_reported(quantize, tmp_path):
+    # The first row sets each column's step, which leaves the other rows none, and its input is always zero.
+    weights, gate = normal(64, 32), sampan.tensor(np.float32([0] + [1] * 63))
+    weights[0] = 1000
+
+    def network(x):
+        return ops.gather(sampan.tensor(weights.T.copy()), x) * gate @ matrix(64, 16)
+
+    model, output = saved(tmp_path / "m", network, ([None], "int64", "x")), tmp_path / "q.sampan"
+    with pytest.warns(UserWarning, match="as int8 changes the outputs by .*; int16"):
+        report = sampan.opt(model, output, weights="int8", calibrate=np.arange(32), progress=False)
+    assert report.error == pytest.approx(error(output, model, np.arange(32)), rel=1e-3)
+    assert quantize(model, weights="int8").error > 0.9 > 0.1 > quantize(model).error
+
+
+def test_a_loop_is_not_tried_on_made_up_inputs(counter, tmp_path):
+    report = sampan.opt(counter, tmp_path / "q.sampan", weights="int8")
+    assert np.isnan(report.error) and "not measured" in str(report)
+
+
+def test_a_model_with_no_weights_is_left_alone(doubler, tmp_path):
+    assert sampan.opt(doubler, tmp_path / "q.sampan", weights="int8", calibrate=normal(2, 3)).error == 0
+
+
+@pytest.mark.parametrize("calibrate", [None, sentences(4)], ids=["at run time", "calibrated"])
+def test_narrow_weights_leave_int8_layers_int8(transformer, quantize, calibrate, command, tmp_path):
+    def int8_layers():
+        return len(re.findall("layer<.* int8", command("inspect", tmp_path / "q.sampan", "--graph")))
+
+    quantize(transformer, calibrate=calibrate, tolerance=1)
+    count = int8_layers()
+    assert 0 < sampan.opt(tmp_path / "q.sampan", tmp_path / "q.sampan", weights="int8").error < 0.05
+    assert int8_layers() == count >= 3
+    quantize(transformer, calibrate=calibrate, tolerance=1, weights="int8")
+    assert int8_layers() == count
+
+
+@pytest.mark.parametrize("colour", [(0, 0, 0), (2.2, 2.4, 2.6)])
+def test_blank_samples_get_a_warning(convnet, quantize, colour, recwarn):
+    blank = np.broadcast_to(np.float32(colour).reshape(3, 1, 1), (2, 3, 8, 8))
+    with pytest.warns(UserWarning, match="every calibration sample is constant or a blank picture"):
+        quantize(convnet, calibrate=blank)
+    quantize(convnet, calibrate=[blank, normal(1, 3, 8, 8)])
+    assert not recwarn
+
+
+@pytest.mark.parametrize("launcher", ["stand-alone", "python"], indirect=True)
+def test_named_settings_are_stored(command, tmp_path):
+    model = saved(tmp_path / "m", lambda x: x.mean([2, 3]), ([1, 3, 8, 8], "float32", "x"))
+    steps = [{"ResizeImage": {"size": 8}}, {"NormalizeImage": None}]
+    names = {"Topk": {"label_list": ["red", "green", "blue"]}}
+    settings, output = tmp_path / "mine.yml", tmp_path / "m.sampan"
+    settings.write_text(json.dumps({"PreProcess": {"transform_ops": steps}, "PostProcess": names}))
+    command("opt", model, "-o", output, "--settings", settings)
+    assert sampan.Classifier(output)(Image.new("RGB", (9, 9), "blue"))[0].label == "blue"
+    assert "only a .sampan" in command(
+        "opt", model, "-o", tmp_path / "m.json", "--settings", settings, status=1
+    )
+    assert "no such file" in command("opt", model, "-o", output, "--settings", tmp_path / "absent", status=1)
+
+
+@pytest.mark.parametrize("launcher", ["stand-alone", "python"], indirect=True)
 def test_the_command_calibrates_on_arrays(transformer, command, tmp_path):
     folder, output = tmp_path / "samples", tmp_path / "q.sampan"
     folder.mkdir()
@@ -217,7 +279,7 @@ def test_refusals(convnet, quantize, tmp_path):
         ({"calibrate": x.astype(np.uint8)}, "must be float32"),
         ({"calibrate": x.transpose(0, 2, 3, 1)}, "takes 3 channels"),
         ({"calibrate": x, "tolerance": -1}, "tolerance must be"),
-        ({"calibrate": x, "weights": "int4"}, "int8, int16 or fp16"),
+        ({"calibrate": x, "weights": "int4"}, '"int8", "int16" or "fp16"'),
     ]:
         with pytest.raises(sampan.Error, match=message):
             quantize(convnet, **arguments)
@@ -250,12 +312,12 @@ def test_eval(command, tmp_path):
         return command("eval", models[0], listed, "--settings", tmp_path / "s.yml", *flags, status=status)
 
     plain = "all red.png 0\nall lime.png 1\nall blue.png 4\nall blue.png 7\n"
-    record = json.loads(evaluate(plain, "--json", "--against", models[1]))
+    record = json.loads(evaluate(plain, "--json", "--reference", models[1]))
     assert [(each["top1"], each["top5"]) for each in record["models"]] == [(0.5, 0.75), (0, 0.75)]
     assert record["outputs"][0]["agreement"] == 0
     saved_by_excel = 'file;class\r\n\r\n"all red.png";0\r\nall lime.png;"2"\r\n'
     assert "top-1 50.00%  top-5 100.00%" in evaluate(saved_by_excel, encoding="utf-16")
-    assert "agreement 100.00%  error 0.00%" in evaluate("all red.png", "--against", models[0])
+    assert "agreement 100.00%  error 0.00%" in evaluate("all red.png", "--reference", models[0])
     assert 'line 2: there is no file "gone.png"' in evaluate("all red.png 0\ngone.png 1", status=1)
     assert "line 1: there is no class 8" in evaluate("all red.png 8", status=1)
 
@@ -269,8 +331,10 @@ def test_eval_hides_no_broken_output(command, tmp_path):
 
     def evaluate(numbers, model, other, status=0):
         np.save(tmp_path / "a.npy", np.float32(numbers))
-        return command("eval", model, listed, "--against", other, status=status)
+        return command("eval", model, listed, "--reference", other, status=status)
 
+    np.save(tmp_path / "a.npy", np.ones(4, np.float32))
+    assert "has only arrays" in command("eval", relu, listed, "--settings", listed, status=1)
     assert re.search("line 1: .*log gives NaN", evaluate([-1] * 4, log, relu, status=1))
     assert "line 1: only one of the models gives an infinity" in evaluate([0, 1, 2, 3], log, relu, status=1)
     assert "error 0.00%  least cosine 1.00000" in evaluate([0, 1, 2, 3], log, log)
@@ -281,4 +345,4 @@ def test_eval_hides_no_broken_output(command, tmp_path):
 def test_eval_takes_sequences(command, corpus, tmp_path):
     model = corpus / "old_lac_seg_gru"
     np.savez(tmp_path / "a.npz", words=np.arange(5).reshape(5, 1), **{"words.lod": [0, 2, 5]})
-    assert "agreement 100.00%" in command("eval", model, tmp_path, "--against", model)
+    assert "agreement 100.00%" in command("eval", model, tmp_path, "--reference", model)
