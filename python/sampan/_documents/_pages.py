@@ -149,11 +149,26 @@ class Pdf(Document):
                     f"so choose a dpi under {fitting}"
                 )
             with closing(page.render(scale, rev_byteorder=True)) as bitmap:
-                return np.array(bitmap.to_numpy()[:, :, :3], order="C")
+                pixels = np.array(bitmap.to_numpy()[:, :, :3], order="C")
+            # PDFium leaves out an image that it cannot decode, so a damaged scan would pass for a blank page.
+            if pixels.min() == 255 and _has_damaged_image(page):
+                raise InputError("its picture is truncated or damaged")
+            return pixels
 
     def _close(self) -> None:
         with _PDFIUM:
             self._pdf.close()
+
+
+def _has_damaged_image(page: Any) -> bool:
+    import pypdfium2
+
+    try:
+        for image in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]):
+            image.get_bitmap().close()
+    except pypdfium2.PdfiumError:
+        return True
+    return False
 
 
 def check_dpi(dpi: int) -> int:

@@ -173,6 +173,14 @@ def test_a_pdf_that_cannot_be_read_says_why():
             next(sampan.pages(contents))
 
 
+def test_a_damaged_scan_does_not_pass_for_a_blank_page(tmp_path):
+    blank = save_all([Image.new("L", (64, 64), "white")], tmp_path / "x.pdf").read_bytes()
+    assert next(sampan.pages(blank)).min() == 255
+    frame_header = b"\xff\xc0"  # Of the JPEG.
+    with pytest.raises(sampan.InputError, match="damaged"):
+        next(sampan.pages(blank.replace(frame_header, b"\0\0")))
+
+
 def ink_box(pixels):
     rows, columns = np.nonzero(np.abs(pixels.astype(int) - pixels[2, 2]).max(axis=2) > 100)
     return np.array([columns.min(), rows.min(), columns.max(), rows.max()])
