@@ -1,4 +1,8 @@
-"""A PDF of one page: invisible text where lines were read, over a picture or over nothing."""
+"""A PDF of one page: invisible text where lines were read, over a picture or over nothing.
+
+It is written here, not by PDFium, so that any script can be searched with no font for it: the font has four
+plain boxes for glyphs, and a table says which character each code stands for.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +23,7 @@ if TYPE_CHECKING:
 
     from .._vision._ocr import TextLine
 
-# In thousandths of the font's size. Chinese characters are square, and others about half as wide.
+# Widths, in thousandths of the font's size. Chinese characters are square, and others about half as wide.
 _GLYPHS = _MISSING, _SPACE, _NARROW, _WIDE = 600, 250, 500, 1000
 _ASCENT, _DESCENT = 800, -200
 # A box has a margin round its letters: this share of its height on each side.
@@ -35,6 +39,7 @@ _UPRIGHTING = {
     7: "0 1 1 0 0 0",
     8: "0 1 -1 0 1 0",
 }
+# The orientation whose matrix turns a picture anticlockwise by so many degrees.
 _ORIENTATION_OF_TURN = {0: 1, 90: 8, 180: 3, 270: 6}
 
 
@@ -76,7 +81,7 @@ def lossless_backdrop(pixels: NDArray[np.uint8]) -> Backdrop:
             image = image.convert("1", dither=Image.Dither.NONE)
     file = io.BytesIO()
     image.save(file, "PNG", compress_level=4)
-    file.seek(8)
+    file.seek(8)  # Past the signature. A chunk is its size, its kind, its data and a checksum.
     rows = []
     while header := file.read(8):
         size, kind = struct.unpack(">I4s", header)
@@ -98,6 +103,7 @@ def _font_file() -> bytes:
         for width in _GLYPHS
     ]
     bounds = (0, _DESCENT, _WIDE, _ASCENT)
+    # The tables that an embedded font needs, with their fields as OpenType lays them out.
     tables = {
         b"glyf": b"".join(outlines),
         b"head": struct.pack(">4I2H16x9h", 1 << 16, 1 << 16, 0, 0x5F0F3CF5, 3, 1000, *bounds, 0, 8, 2, 0, 0),
@@ -124,6 +130,7 @@ def _width(character: str) -> int:
 def _font(codes: dict[str, int], first: int) -> list[bytes]:
     """The objects of a font for these characters, to be numbered from `first`."""
     pairs = [f"<{code:04x}><{character.encode('utf-16-be').hex()}>\n" for character, code in codes.items()]
+    # The format allows 100 pairs in a group.
     groups = [pairs[start : start + 100] for start in range(0, len(pairs), 100)]
     to_unicode = (
         "/CIDInit/ProcSet findresource begin 12 dict begin begincmap\n"
@@ -159,12 +166,16 @@ def _as_shown(text: str) -> str:
     )
     if "R" not in kinds:
         return text
+    # Words and numbers that run left to right keep their own order.
     runs = re.finditer(r"L(?:[L ]*L)?|.", kinds)
     return "".join(reversed([text[run.start() : run.end()] for run in runs]))
 
 
 def _placed(line: TextLine, codes: dict[str, int], scale: NDArray[np.float64], top: float) -> str:
-    """The operators that stretch a line's text over its box."""
+    """The operators that stretch a line's text over its box.
+
+    `scale` is points for a pixel, and `top` is the page's height, since a PDF's y runs upwards.
+    """
     corners = np.array(line.box, float)
     if len(line.text) > 1 and math.dist(corners[0], corners[3]) >= 1.5 * math.dist(corners[0], corners[1]):
         corners = np.roll(corners, -1, axis=0)  # It runs downwards.
@@ -201,7 +212,7 @@ def page(
     width, height = (f"{side:.3f}" for side in points)
     scale = np.divide(points, pixels)
     content = f"BT 3 Tr\n{''.join(_placed(line, codes, scale, points[1]) for line in lines)}ET"
-    extras = _font(codes, 5)
+    extras = _font(codes, 5)  # After the catalog, the page tree, the page and its content.
     resources = "/Font<</F 5 0 R>>"
     if backdrop is not None:
         resources += f"/XObject<</Picture {5 + len(extras)} 0 R>>"
