@@ -19,6 +19,38 @@ SAMPAN_INLINE float largest(const float* in, int64_t count, float factor) {
   return fold_lanes(best, [](Vec a, Vec b) SAMPAN_LAMBDA { return at_least(a, b); })[0];
 }
 
+/// Paddle's floor, which also keeps the result clear of slow subnormal numbers.
+SAMPAN_INLINE Vec floored_exponential(Vec x) { return exponential(at_least(x, splat(-64))); }
+
+/// Rows this short would leave most of the time to folding lanes, so each row takes one lane instead.
+constexpr int short_row = 12;
+
+void softmax_across_lanes(const float* in, int64_t rows, int64_t count, float factor, float* out) {
+  // Several vectors of rows, so that the scalar stores have landed by the time that a vector is loaded.
+  constexpr int batch = 64;
+  float turned[short_row][batch];
+  for (; rows > 0; rows -= batch, in += batch * count, out += batch * count) {
+    const int64_t taken = least(rows, batch);
+    for (int64_t i = 0; i < count; ++i) {
+      for (int64_t r = 0; r < taken; ++r) turned[i][r] = in[r * count + i] * factor;
+    }
+    for_vectors(taken, [&](int64_t r, auto part) SAMPAN_LAMBDA {
+      Vec shift = splat(-__builtin_inff()), sum{};
+      for (int64_t i = 0; i < count; ++i) shift = at_least(shift, part.load(turned[i] + r));
+      for (int64_t i = 0; i < count; ++i) {
+        const Vec e = floored_exponential(part.load(turned[i] + r) - shift);
+        store(turned[i] + r, e);
+        sum += e;
+      }
+      const Vec inverse = 1 / sum;
+      for (int64_t i = 0; i < count; ++i) store(turned[i] + r, load(turned[i] + r) * inverse);
+    });
+    for (int64_t i = 0; i < count; ++i) {
+      for (int64_t r = 0; r < taken; ++r) out[r * count + i] = turned[i][r];
+    }
+  }
+}
+
 }  // namespace
 
 void fold_channels(const float* in, int64_t pixels, int64_t channels, bool find_largest, float factor,
@@ -36,14 +68,14 @@ void fold_channels(const float* in, int64_t pixels, int64_t channels, bool find_
 }
 
 void softmax(const float* in, int64_t rows, int64_t count, float factor, float* out) {
+  if (count <= short_row) return softmax_across_lanes(in, rows, count, factor, out);
   for (; rows > 0; --rows, in += count, out += count) {
     const float shift = largest(in, count, factor);
     Vec sum{};
     for_vectors(count, [&](int64_t i, auto part) SAMPAN_LAMBDA {
       Vec scaled = part.load(in + i) * factor;
       pin(scaled);  // Rounded as it was for the shift.
-      // Paddle's floor, which also keeps the result clear of slow subnormal numbers.
-      const Vec e = exponential(at_least(scaled - shift, splat(-64)));
+      const Vec e = floored_exponential(scaled - shift);
       sum += within(e, i, count, Vec{});
       part.store(out + i, e);
     });
@@ -88,7 +120,7 @@ int64_t arg_max(const float* in, int64_t count) {
 float sum_exp(const float* in, int64_t count, float shift) {
   Vec sum{};
   for_vectors(count, [&](int64_t i, auto part) SAMPAN_LAMBDA {
-    sum += within(exponential(at_least(part.load(in + i) - shift, splat(-64))), i, count, Vec{});
+    sum += within(floored_exponential(part.load(in + i) - shift), i, count, Vec{});
   });
   return sum_lanes(sum);
 }
