@@ -245,8 +245,8 @@ struct Kernels {
   void (*pool)(const Window& window, const float* row_factors, const float* column_factors);
   void (*winograd_input)(const WinogradRow& row);
   void (*winograd_output)(const WinogradRow& row);
-  /// One element of `count` filters' transforms, from their taps [9][count].
-  void (*winograd_filter)(const float* taps, int64_t count, int element, float* out);
+  /// One element of `count` filters' transforms, from the address of each of their nine taps.
+  void (*winograd_filter)(const float* const* taps, int64_t count, int element, float* out);
 
   void (*pass)(const Pass& pass);
   /// out[x] is `in` sampled at taps[x], for pixels of `channels`.

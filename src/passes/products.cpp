@@ -62,7 +62,7 @@ void Product::choose_for_conv(Graph& graph, const Conv& conv, const Liberties& l
   }
 
   // Pictures, depthwise filters and squeeze-excite gates are sensitive, and would gain little from 16 bits. A
-  // 3x3 filter of this size meets large maps, where Winograd's transform in float32 is the faster.
+  // filter of this size meets large maps, where Winograd's transform in float32 is the faster.
   const bool transforms = fused::Winograd::suits(conv, filter.shape) && filter.shape.count(0, 2) <= 128 * 256;
   const bool is_gate = !form_.many_pixels && filter.shape.count() < 1 << 18;
   if (filter.shape[1] < 8 || is_gate || transforms) dtype_ = DType::f32;

@@ -88,6 +88,30 @@ TEST_P(EachIsa, WinogradMatchesTheDefinition) {
   }
 }
 
+TEST_P(EachIsa, WinogradTakesLargeAndDilatedFilters) {
+  struct Case {
+    int64_t height, width, taps_y, taps_x, dilation_y, dilation_x;
+  };
+  for (const Case& c : {Case{30, 37, 9, 9, 1, 1}, Case{41, 29, 5, 7, 1, 1}, Case{33, 45, 3, 3, 2, 2},
+                        Case{47, 35, 5, 4, 3, 1}, Case{24, 59, 3, 5, 1, 5}, Case{31, 31, 3, 3, 8, 8}}) {
+    for (const int threads : {1, 3}) {
+      Sketch sketch(4);
+      // The map keeps its size, so that it can be added to the result. The padding is uneven.
+      const auto axis = [&](int64_t taps, int64_t dilation) {
+        const int64_t span = (taps - 1) * dilation, before = span / threads;
+        return Stepping{.dilation = dilation, .before = before, .after = span - before};
+      };
+      const Conv conv{{axis(c.taps_y, c.dilation_y), axis(c.taps_x, c.dilation_x)}};
+      const Tensor x = sketch.dice.tensor({1, c.height, c.width, 43}),
+                   w = sketch.dice.tensor({43, 43, c.taps_y, c.taps_x});
+      sketch.output(apply_op(conv, {sketch.x, sketch.constant(w)}) + sketch.x);
+      const Tensor y = run(sketch, x, threads);
+      for (int64_t i = 0; i < y.count(); ++i) y.data<float>()[i] -= x.data<float>()[i];
+      expect_convolution(conv, x, w, y);
+    }
+  }
+}
+
 /// Each element's error, as a share of the sum of its terms' sizes: what plain float arithmetic keeps small.
 double worst_product_error(const Tensor& a, const Tensor& b, const Tensor& c) {
   const int64_t m = a.shape()[1], k = b.shape()[0], n = b.shape()[1];

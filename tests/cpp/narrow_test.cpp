@@ -136,13 +136,15 @@ TEST_P(Narrow, TheLargestSumsDoNotSaturate) {
   }
 }
 
-// No dense 3x3 filter, for which the oracle would take Winograd's inexact way on maps this large.
+// Dense filters are two taps high at most, or the oracle would take Winograd's inexact way on maps this
+// large.
 TEST_P(Narrow, MapsStayBytesThroughPoolsResizesAndJoins) {
   Quantized sketch(4);
   const auto layer = [&](Value x, int64_t inputs, int64_t outputs, int64_t side, int64_t groups) {
-    const Stepping axis{.before = side / 2, .after = side / 2};
-    return apply_op(Conv{{axis, axis}, groups},
-                    {x, sketch.weights({outputs, inputs / groups, side, side}, 0, 1. / 512)});
+    const int64_t height = groups == 1 ? std::min<int64_t>(side, 2) : side;
+    const auto axis = [](int64_t taps) { return Stepping{.before = taps / 2, .after = (taps - 1) / 2}; };
+    return apply_op(Conv{{axis(height), axis(side)}, groups},
+                    {x, sketch.weights({outputs, inputs / groups, height, side}, 0, 1. / 512)});
   };
   const Value first = unary(Unary::relu, layer(sketch.rounded(sketch.x, 1, 8), 8, 20, 5, 1));
   const Stepping halving{.stride = 2, .before = 1, .after = 1};

@@ -37,7 +37,7 @@ void depthwise(const Depthwise& depthwise);
 void pool(const Window& window, const float* row_factors, const float* column_factors);
 void winograd_input(const WinogradRow& row);
 void winograd_output(const WinogradRow& row);
-void winograd_filter(const float* taps, int64_t count, int element, float* out);
+void winograd_filter(const float* const* taps, int64_t count, int element, float* out);
 
 void pass(const Pass& pass);
 void resample(const float* in, const Tap* taps, int64_t pixels, int64_t channels, float* out);

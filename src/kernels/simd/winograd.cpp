@@ -119,14 +119,14 @@ void winograd_output(const WinogradRow& row) {
   }
 }
 
-void winograd_filter(const float* taps, int64_t count, int element, float* out) {
+void winograd_filter(const float* const* taps, int64_t count, int element, float* out) {
   float weights[9];
   for (int t = 0; t < 9; ++t)
     weights[t] = filter_weights[element % 6][t / 3] * filter_weights[element / 6][t % 3];
   for_vectors(count, [&](int64_t c, auto part) SAMPAN_LAMBDA {
     Vec sum{};
     SAMPAN_UNROLL
-    for (int t = 0; t < 9; ++t) sum += part.load(taps + t * count + c) * weights[t];
+    for (int t = 0; t < 9; ++t) sum += part.load(taps[t] + c) * weights[t];
     part.store(out + c, sum);
   });
 }

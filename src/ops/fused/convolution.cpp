@@ -179,7 +179,7 @@ class Convolution final : public Core {
                                            .many_pixels = form.many_pixels && !planar_});
     }
     if (form.may_transform && !planar_ && Winograd::suits(conv, filter_))
-      winograd_ = std::make_unique<Winograd>(packer, groups_[0]);
+      winograd_ = std::make_unique<Winograd>(packer, groups_[0], filter_);
   }
 
   Shape shape(Inputs in) const override {
@@ -189,14 +189,11 @@ class Convolution final : public Core {
 
   std::unique_ptr<Stage> stage(Inputs, const Extent& given, const Extent& to) const override {
     const Extent from = planar_ ? Extent{given.images, given.width, given.channels, given.height} : given;
-    const bool is_pointwise = filter_.count(2, 4) == 1 && has_unit_steps(conv_.window);
+    const bool is_pointwise =
+        filter_.count(2, 4) == 1 && conv_.window[0].stride == 1 && conv_.window[1].stride == 1;
     if (!planar_ && is_pointwise && from.height == to.height && from.width == to.width)
       return std::make_unique<PointStage>(groups_, to);
-    if (winograd_) {
-      auto stage = winograd_->stage(from, to, conv_.window[0].resolved(from.height, 3).before,
-                                    conv_.window[1].resolved(from.width, 3).before);
-      if (stage) return stage;
-    }
+    if (auto stage = winograd_ ? winograd_->stage(conv_.window, from, to) : nullptr) return stage;
     return std::make_unique<WindowStage>(groups_, from, to, conv_.window, filter_[2], filter_[3], planar_);
   }
 

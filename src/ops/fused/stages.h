@@ -11,12 +11,6 @@ namespace sampan::fused {
 /// The input rows under these output rows.
 Rows rows_under(Rows rows, const Stepping& stepping, int64_t taps, int64_t height);
 
-/// Whether a window has no stride and no dilation.
-inline bool has_unit_steps(const Window& window) {
-  return std::ranges::all_of(window,
-                             [](const Stepping& axis) { return axis.stride == 1 && axis.dilation == 1; });
-}
-
 /// A stage with a window.
 class SlidingStage : public Stage {
  public:

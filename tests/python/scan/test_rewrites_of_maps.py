@@ -137,6 +137,14 @@ def test_large_maps(s, kind):
 
 
 @scan(examples=4, dialects=["pir"])
+def test_large_and_dilated_filters_in_a_band(s):
+    net = Network(s, [s.pick(61, 90), s.pick(70, 47)], [32, 40], batch=1)
+    side, dilation = s.pick((5, 1), (7, 1), (3, 2), (5, 3))
+    x = net.epilogue(net.pointwise(net.input), 1)
+    net.check(net.pointwise(net.epilogue(net.conv(x, taps=(side, side), dilation=dilation), 1)))
+
+
+@scan(examples=4, dialects=["pir"])
 def test_wide_convolutions(s):
     """Filters that outgrow the cache, on the small maps at the end of a backbone."""
     net = Network(s, s.ints(2, 4, 15), [64, 130, 256, 300], batch=s.int(1, 2))
