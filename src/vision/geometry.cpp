@@ -74,6 +74,15 @@ Quad Rectangle::truncated() const {
   return result;
 }
 
+Box bounds(std::span<const Point> points) {
+  Box box{HUGE_VALF, HUGE_VALF, -HUGE_VALF, -HUGE_VALF};
+  for (const Point point : points) {
+    const auto x = static_cast<float>(point.x), y = static_cast<float>(point.y);
+    box = {std::min(box.left, x), std::min(box.top, y), std::max(box.right, x), std::max(box.bottom, y)};
+  }
+  return box;
+}
+
 // Andrew's monotone chain: down the right side, then up the left.
 std::vector<Point> convex_hull(std::vector<Point> points) {
   std::sort(points.begin(), points.end(),

@@ -4,6 +4,7 @@
 #include <sampan/picture.h>
 
 #include <array>
+#include <span>
 #include <vector>
 
 namespace sampan::vision {
@@ -30,6 +31,9 @@ struct Rectangle {
   /// The corners with their fractions cut off.
   Quad truncated() const;
 };
+
+/// The level box around `points`, of which there is at least one.
+Box bounds(std::span<const Point> points);
 
 /// The corners of the smallest convex polygon that holds `points`, clockwise.
 std::vector<Point> convex_hull(std::vector<Point> points);

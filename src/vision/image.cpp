@@ -52,6 +52,12 @@ Image Image::part(Point corner, Size size) const {
   return result;
 }
 
+std::pair<Point, Size> whole_pixels(const Box& box, Size picture) {
+  const auto whole = [](float place, int most) { return std::clamp(convert<int>(place), 0, most); };
+  const Point corner{whole(box.left, picture.width), whole(box.top, picture.height)};
+  return {corner, {whole(box.right, picture.width) - corner.x, whole(box.bottom, picture.height) - corner.y}};
+}
+
 Image placed(const Image& image, Point corner, Size canvas) {
   Image result(canvas, image.format());
   const int width = std::min(image.width(), canvas.width - corner.x);

@@ -3,6 +3,8 @@
 
 #include <sampan/picture.h>
 
+#include <utility>
+
 #include "core/function_ref.h"
 
 namespace sampan {
@@ -47,6 +49,10 @@ class Image {
  private:
   Picture picture_;
 };
+
+/// The corner and the size of the part of a picture that `box` covers, with fractions cut off. It may be
+/// empty.
+std::pair<Point, Size> whole_pixels(const Box& box, Size picture);
 
 /// `image` with its top left corner at `corner` of a black canvas, cut off at the right and the bottom.
 Image placed(const Image& image, Point corner, Size canvas);

@@ -54,6 +54,9 @@ struct Ocr::Stages {
   /// With no tables.
   Page read(const Picture& picture, const RunOptions& options) const;
   std::vector<TextLine> read_lines(const Image& page, const RunOptions& options) const;
+  TextLine read_line(const Image& line, int padded_width, const vision::Turn& turn) const {
+    return recognizer.read(orientation ? orientation->upright(line, turn) : line, padded_width, turn);
+  }
 
   void release_scratch() const {
     detector.model().release_scratch();
@@ -102,14 +105,12 @@ std::vector<TextLine> Ocr::Stages::read_lines(const Image& page, const RunOption
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) { return widths[a] > widths[b]; });
   std::vector<TextLine> lines(places.size());
-  const auto read_line = [&](size_t rank, const vision::Turn& turn) {
+  const auto read_one = [&](size_t rank, const vision::Turn& turn) {
     const size_t index = order[rank];
-    Image pixels = places[index].level_pixels(page);
-    if (orientation) pixels = orientation->upright(pixels, turn);
-    lines[index] = recognizer.read(pixels, widths[index], turn);
+    lines[index] = read_line(places[index].level_pixels(page), widths[index], turn);
     lines[index].box = places[index].box;
   };
-  vision::take_turns(detector.model().pool(), order.size(), options, read_line);
+  vision::take_turns(detector.model().pool(), order.size(), options, read_one);
   return lines;
 }
 
@@ -132,7 +133,12 @@ std::vector<TextLine> Ocr::read(const Picture& picture, const RunOptions& option
 
 Page Ocr::read_page(const Picture& picture, const RunOptions& options) const {
   Page page = stages_->read(picture, options);
-  if (stages_->tables) page.tables = stages_->tables->read(page.picture, page.lines, options);
+  const auto read_piece = [&](const Image& piece) {
+    const int width = padded_widths({piece.size()}, stages_->recognizer.least_input())[0];
+    return stages_->read_line(piece, width, {options}).text;
+  };
+  if (stages_->tables)
+    page.tables = stages_->tables->read(Image(page.picture), page.lines, read_piece, options);
   return page;
 }
 

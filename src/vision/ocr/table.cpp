@@ -1,15 +1,19 @@
-// Tables: from SLANet's tokens to cells, and from cells to HTML and CSV.
+#include "vision/ocr/table.h"
+
 #include <algorithm>
 #include <charconv>
 #include <map>
+#include <utility>
 
+#include "core/error.h"
 #include "core/utf8.h"
-#include "vision/ocr/table_reader.h"
 
 namespace sampan {
 namespace {
 
+/// As in HTML.
 constexpr int max_span = 1000;
+/// Rows times columns, so that a CSV stays within some tens of megabytes.
 constexpr int64_t max_places = 1 << 24;
 
 void read_span(std::string_view token, std::string_view name, int& span) {
@@ -108,6 +112,17 @@ Table vision::build_table(std::span<const TableToken> tokens) {
   }
   table.columns = static_cast<int>(free_from.size());
   return table;
+}
+
+void vision::append_rows(Table& table, Table lower) {
+  for (TableCell& cell : lower.cells) {
+    cell.row += table.rows;
+    cell.is_header = false;
+    table.cells.push_back(std::move(cell));
+  }
+  table.rows += lower.rows;
+  table.columns = std::max(table.columns, lower.columns);
+  table.box.bottom = lower.box.bottom;
 }
 
 std::string Table::html() const {

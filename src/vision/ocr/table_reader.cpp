@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/detection/overlap.h"
+#include "core/elements.h"
+#include "vision/ocr/table.h"
 
 namespace sampan::vision {
 namespace {
@@ -27,47 +28,9 @@ std::vector<std::string> usual_tokens() {
   return tokens;
 }
 
-/// The level box around `count` numbers, x and y in turn.
-template <class Number>
-std::array<float, 4> bounds(int64_t count, const Number& number) {
-  std::array<float, 4> box{HUGE_VALF, HUGE_VALF, -HUGE_VALF, -HUGE_VALF};
-  for (int64_t i = 0; i < count; ++i) {
-    const auto value = static_cast<float>(number(i));
-    box[i % 2] = std::min(box[i % 2], value);
-    box[i % 2 + 2] = std::max(box[i % 2 + 2], value);
-  }
-  return box;
-}
-
-std::array<float, 4> bounds(const TextLine& line) {
-  return bounds(8, [&](int64_t i) { return i % 2 == 0 ? line.box[i / 2].x : line.box[i / 2].y; });
-}
-
-bool is_mostly_inside(const TextLine& line, const Box& area) {
-  const auto [left, top, right, bottom] = bounds(line);
-  const float x = (left + right) / 2, y = (top + bottom) / 2;
-  return x >= area.left && x <= area.right && y >= area.top && y <= area.bottom;
-}
-
 bool is_table(const std::string& label) { return label == "table" || label == "Table"; }
 
 }  // namespace
-
-void fill_cells(Table& table, std::span<const TextLine> lines) {
-  for (const TextLine& line : lines) {
-    if (line.text.empty() || table.cells.empty()) continue;
-    const std::array<float, 4> own = bounds(line);
-    const auto misfit = [&](const TableCell& cell) {
-      const float box[] = {cell.box.left, cell.box.top, cell.box.right, cell.box.bottom};
-      const float first = std::abs(box[0] - own[0]) + std::abs(box[1] - own[1]);
-      const float last = std::abs(box[2] - own[2]) + std::abs(box[3] - own[3]);
-      return std::pair(-std::max(0.f, box_overlap(box, own.data(), 0)), first + last + std::min(first, last));
-    };
-    std::string& text = std::ranges::min_element(table.cells, {}, misfit)->text;
-    if (!text.empty() && !text.ends_with(' ') && !line.text.starts_with(' ')) text += ' ';
-    text += line.text;
-  }
-}
 
 TableReader TableReader::load(const OcrModels& models, const Options& options) {
   constexpr int64_t any = Shape::dynamic;
@@ -78,6 +41,7 @@ TableReader TableReader::load(const OcrModels& models, const Options& options) {
   const int64_t classes = output_shape(network, 1)[2];
   Recipe recipe = read_recipe(Settings(Yaml::parse(usual_settings)));
   Decoding decoding{usual_tokens()};
+  // Whether a cell with no span is one token, "<td></td>", in place of two.
   bool merges = true;
   use_settings(models.table, [&](const Settings& settings) {
     settings.require_postprocess("name", "TableLabelDecode");
@@ -110,7 +74,10 @@ TableReader TableReader::load(const OcrModels& models, const Options& options) {
           std::move(layout)};
 }
 
-Table TableReader::structure(const Image& page, Point corner, Size size, const RunOptions& options) const {
+std::pair<Table, bool> TableReader::cells_at_once(const Image& page, const Box& area,
+                                                  const RunOptions& options) const {
+  const auto [corner, size] = whole_pixels(area, page.size());
+  if (size.width <= 0 || size.height <= 0) return {{area}, true};
   const Prepared prepared = preparation_.apply(page.part(corner, size), &model_.pool());
   const std::vector<Tensor> outputs = model_.run(prepared.inputs, options);
   const Tensor &boxes = outputs[0], &scores = outputs[1];
@@ -119,49 +86,68 @@ Table TableReader::structure(const Image& page, Point corner, Size size, const R
   require<ModelError>(
       boxes.shape()[0] == 1 && (numbers == 4 || numbers == 8) && scores.shape() == Shape{1, steps, classes},
       "the table model gave {} and {}, not boxes and {} classes", boxes.shape(), scores.shape(), classes);
-  const double sides[] = {1. * size.width, 1. * size.height}, origin[] = {1. * corner.x, 1. * corner.y};
-  const double ratio = std::min(prepared.padded.width / sides[0], prepared.padded.height / sides[1]);
-  const double padded[] = {prepared.padded.width / ratio, prepared.padded.height / ratio};
-  const double* const unit = decoding_.counts_padding ? padded : sides;
+  const double ratio =
+      std::min(1. * prepared.padded.width / size.width, 1. * prepared.padded.height / size.height);
+  const Vector unit = decoding_.counts_padding
+                          ? Vector{prepared.padded.width / ratio, prepared.padded.height / ratio}
+                          : Vector{1. * size.width, 1. * size.height};
   std::vector<TableToken> tokens;
-  for (int64_t step = 0; step < steps; ++step) {
+  bool has_ended = false;
+  for (int64_t step = 0; step < steps && !has_ended; ++step) {
     const float *row = scores.data<float>() + step * classes, *shares = boxes.data<float>() + step * numbers;
     const int64_t best = std::max_element(row, row + classes) - row;
-    if (best == classes - 1 && step > 0) break;
+    has_ended = best == classes - 1 && step > 0;
     if (best == 0 || best == classes - 1) continue;
-    const auto [left, top, right, bottom] = bounds(numbers, [&](int64_t i) {
-      return origin[i % 2] + std::max(0., std::min(sides[i % 2], std::trunc(shares[i] * unit[i % 2])));
-    });
-    tokens.push_back({decoding_.tokens[best - 1], {left, top, right, bottom}});
+    std::vector<Point> points;
+    for (int64_t i = 0; i < numbers; i += 2) {
+      points.push_back({corner.x + std::clamp(convert<int>(shares[i] * unit.x), 0, size.width),
+                        corner.y + std::clamp(convert<int>(shares[i + 1] * unit.y), 0, size.height)});
+    }
+    tokens.push_back({decoding_.tokens[best - 1], bounds(points)});
   }
   Table table = build_table(tokens);
-  table.box = {static_cast<float>(corner.x), static_cast<float>(corner.y),
-               static_cast<float>(corner.x + size.width), static_cast<float>(corner.y + size.height)};
-  return table;
+  table.box = bounds(std::array{corner, Point{corner.x + size.width, corner.y + size.height}});
+  return {std::move(table), has_ended};
 }
 
-std::vector<Table> TableReader::read(const Picture& page, const std::vector<TextLine>& lines,
+Table TableReader::cells(const Image& page, const Box& area, std::span<const TextLine> lines,
+                         const RunOptions& options) const {
+  // SLANet sees 488 pixels. Past about 30 rows its boxes drift into the next row, and after 500 tokens it
+  // stops. A table that stops within a few rows is no better off in halves.
+  constexpr int most_rows = 32, most_rows_if_stopped = 7;
+  auto [whole, has_ended] = cells_at_once(page, area, options);
+  if (whole.rows <= (has_ended ? most_rows : most_rows_if_stopped)) return std::move(whole);
+  const std::optional<float> cut = gap_between_rows(area, lines);
+  if (!cut) return std::move(whole);
+  const auto half = [&](Box part, float Box::*edge, float overlap) {
+    part.*edge = *cut;
+    const std::vector<TextLine> inside = lines_within(part, lines);
+    part.*edge += overlap;
+    return cells(page, part, inside, options);
+  };
+  // So that both halves have the rule between them.
+  constexpr float overlap = 3;
+  Table upper = half(area, &Box::bottom, overlap), lower = half(area, &Box::top, -overlap);
+  if (has_ended && upper.columns != lower.columns) return std::move(whole);
+  append_rows(upper, std::move(lower));
+  return upper;
+}
+
+std::vector<Table> TableReader::read(const Image& page, std::span<const TextLine> lines, ReadPiece read_piece,
                                      const RunOptions& options) const {
   std::vector<Table> tables;
-  const auto add = [&](Point first, Point last) {
-    if (last.x <= first.x || last.y <= first.y) return;
-    Table table = structure(Image(page), first, {last.x - first.x, last.y - first.y}, options);
-    std::vector<TextLine> inside;
-    std::ranges::copy_if(lines, std::back_inserter(inside),
-                         [&](const TextLine& line) { return is_mostly_inside(line, table.box); });
-    fill_cells(table, inside);
+  const auto add = [&](const Box& area) {
+    const std::vector<TextLine> inside = lines_within(area, lines);
+    Table table = cells(page, area, inside, options);
+    fill_cells(table, page, inside, read_piece);
     if (!table.cells.empty()) tables.push_back(std::move(table));
   };
   if (!layout_) {
-    add({}, {page.width, page.height});
+    add({0, 0, static_cast<float>(page.width()), static_cast<float>(page.height())});
     return tables;
   }
-  // A float cannot hold every size of a picture.
-  const auto pixel = [&](float x, float y) {
-    return Point{std::min(static_cast<int>(x), page.width), std::min(static_cast<int>(y), page.height)};
-  };
-  for (const Detection& part : layout_->layout(page, options)) {
-    if (is_table(part.label)) add(pixel(part.box.left, part.box.top), pixel(part.box.right, part.box.bottom));
+  for (const Detection& part : layout_->layout(page.picture(), options)) {
+    if (is_table(part.label)) add(part.box);
   }
   return tables;
 }

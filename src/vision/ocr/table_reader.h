@@ -3,23 +3,11 @@
 #include <sampan/ocr.h>
 #include <sampan/tasks.h>
 
+#include "vision/ocr/table_text.h"
 #include "vision/picture_model.h"
 #include "vision/preparation.h"
 
 namespace sampan::vision {
-
-/// A piece of HTML as SLANet writes it, such as `<tr>`, `<td` or ` colspan="2"`. One that opens a cell has
-/// its box.
-struct TableToken {
-  std::string_view text;
-  Box box{};
-};
-
-/// Places the cells as a browser would. Tokens that make no sense where they are are skipped.
-Table build_table(std::span<const TableToken> tokens);
-
-/// Gives each line to the cell that it overlaps most, or else to the nearest.
-void fill_cells(Table& table, std::span<const TextLine> lines);
 
 /// Finds the cells of tables with SLANet.
 class TableReader {
@@ -27,7 +15,7 @@ class TableReader {
   static TableReader load(const OcrModels& models, const Options& options);
 
   /// The tables on a page, filled with its `lines`.
-  std::vector<Table> read(const Picture& page, const std::vector<TextLine>& lines,
+  std::vector<Table> read(const Image& page, std::span<const TextLine> lines, ReadPiece read_piece,
                           const RunOptions& options) const;
 
   void release_scratch() const;
@@ -46,7 +34,11 @@ class TableReader {
         decoding_(std::move(decoding)),
         layout_(std::move(layout)) {}
 
-  Table structure(const Image& page, Point corner, Size size, const RunOptions& options) const;
+  /// The empty cells in `area` from one run of the model, and whether it came to the table's end.
+  std::pair<Table, bool> cells_at_once(const Image& page, const Box& area, const RunOptions& options) const;
+  /// The same for a table of any length. `lines` are those in `area`, and show where it can be cut.
+  Table cells(const Image& page, const Box& area, std::span<const TextLine> lines,
+              const RunOptions& options) const;
 
   Preparation preparation_;
   PictureModel model_;

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import sampan
 from canned import canned, classifier_settings, detector
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 TOKENS = [
     "<thead>",
@@ -112,6 +112,37 @@ def test_a_layout_model_says_where_tables_are(strip, tmp_path):
     assert table.cells[0].text == f"{lines[1].text} {lines[2].text}"
     # This model's boxes are shares of the padded square.
     assert table.cells[0].box == pytest.approx((0, top, width // 2, top + width // 64), abs=1)
+
+
+def written(size, words):
+    """A white picture with each word at its place."""
+    picture = Image.new("RGB", size, "white")
+    for place, word in words.items():
+        ImageDraw.Draw(picture).text(place, word, "black", ImageFont.load_default(22))
+    return picture
+
+
+def test_a_line_is_cut_where_it_crosses_a_rule(tmp_path):
+    rule = 20 + round(ImageFont.load_default(22).getlength("Harbour")) + 4
+    picture = written((240, 64), {(20, 18): "Harbour", (rule + 4, 18): "master"})
+    ImageDraw.Draw(picture).line((rule, 0, rule, 64), "silver")
+    cells = [("<td></td>", (0, 0, rule / 240, 1)), ("<td></td>", (rule / 240, 0, 1, 1))]
+    page = builtin_ocr(table=table_model(tmp_path, ["<tr>", *cells, "end"])).page(picture)
+    assert len(page.lines) == 1
+    assert [cell.text for cell in page.tables[0].cells] == ["Harbour", "master"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "end", "parts"), [(32, ["end"], 1), (33, ["end"], 2), (8, [], 2), (7, [], 1)]
+)
+def test_a_long_or_unfinished_table_is_read_in_parts(tmp_path, rows, end, parts):
+    """The model gives the same rows for each part, and the first of them takes the part's text."""
+    steps = ["<thead>", "<tr>", ("<td></td>", (0, 0, 1, 1)), *["<tr>", "<td></td>"] * (rows - 1), *end]
+    picture = written((160, 128), {(20, 18): "Harbour", (20, 82): "master"})
+    (table,) = builtin_ocr(table=table_model(tmp_path, steps)).page(picture).tables
+    assert (table.rows, table.box) == (rows * parts, (0, 0, 160, 128))
+    want = [("Harbour master", 0, True)] if parts == 1 else [("Harbour", 0, True), ("master", rows, False)]
+    assert [(cell.text, cell.row, cell.is_header) for cell in table.cells if cell.text] == want
 
 
 def test_the_command_writes_tables(strip, tmp_path):

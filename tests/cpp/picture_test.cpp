@@ -5,7 +5,7 @@
 #include <cmath>
 #include <random>
 
-#include "vision/ocr/table_reader.h"
+#include "vision/ocr/table.h"
 #include "vision/resize.h"
 
 namespace sampan {
