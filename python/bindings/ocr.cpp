@@ -21,9 +21,7 @@ Ocr load_ocr(const nb::dict& paths, const Options& options) {
 nb::list to_list(const std::vector<TextLine>& lines) {
   nb::list result;
   for (const TextLine& line : lines) {
-    nb::list box;
-    for (const Point corner : line.box) box.append(nb::make_tuple(corner.x, corner.y));
-    result.append(nb::make_tuple(to_str(line.text), line.score, nb::tuple(box)));
+    result.append(nb::make_tuple(to_str(line.text), line.score, to_tuple(line.box)));
   }
   return result;
 }

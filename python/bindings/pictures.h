@@ -26,4 +26,10 @@ void release_scratch(const Pipeline& pipeline) {
 
 inline nb::tuple to_tuple(const Box& box) { return nb::make_tuple(box.left, box.top, box.right, box.bottom); }
 
+inline nb::tuple to_tuple(const std::array<Point, 4>& corners) {
+  nb::list result;
+  for (const Point corner : corners) result.append(nb::make_tuple(corner.x, corner.y));
+  return nb::tuple(result);
+}
+
 }  // namespace sampan::python

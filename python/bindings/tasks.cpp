@@ -43,7 +43,8 @@ nb::list detect(const Detector& detector, const Pixels& rgb, bool is_layout) {
   nb::list result;
   const auto method = is_layout ? &Detector::layout : &Detector::detect;
   for (const Detection& one : on_picture(rgb, std::bind_front(method, &detector))) {
-    result.append(nb::make_tuple(one.class_id, to_str(one.label), one.score, to_tuple(one.box)));
+    const nb::object corners = one.corners ? nb::object(to_tuple(*one.corners)) : nb::none();
+    result.append(nb::make_tuple(one.class_id, to_str(one.label), one.score, to_tuple(one.box), corners));
   }
   return result;
 }

@@ -38,6 +38,7 @@ class Model:
     def release_scratch(self) -> None: ...
 
 _Box = tuple[float, float, float, float]
+_Corners = tuple[tuple[int, int], ...]
 _Lines = list[tuple[str, float, tuple[tuple[int, int], ...]]]
 _Table = tuple[_Box, int, int, list[tuple[str, int, int, int, int, bool, _Box]], str, str]
 
@@ -69,7 +70,9 @@ class Classifier(_Task):
     def classify(self, rgb: NDArray[np.uint8], /) -> list[tuple[int, str, float]]: ...
 
 class Detector(_Task):
-    def detect(self, rgb: NDArray[np.uint8], is_layout: bool, /) -> list[tuple[int, str, float, _Box]]: ...
+    def detect(
+        self, rgb: NDArray[np.uint8], is_layout: bool, /
+    ) -> list[tuple[int, str, float, _Box, _Corners | None]]: ...
 
 class Segmenter(_Task):
     def segment(self, rgb: NDArray[np.uint8], /) -> NDArray[np.int32]: ...

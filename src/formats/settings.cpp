@@ -54,7 +54,7 @@ std::optional<SettingsFile> find_settings(const fs::path& model, std::string_vie
 }
 
 std::vector<SettingsFile> all_settings(const fs::path& model) {
-  return find_all(model, {"inference.yml", "infer_cfg.yml", "deploy.yaml"});
+  return find_all(model, {"inference.yml", "infer_cfg.yml", "deploy.yaml", "inference_cls.yaml"});
 }
 
 }  // namespace sampan::formats

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "core/error.h"
 #include "vision/resize.h"
@@ -10,18 +11,25 @@ namespace sampan::vision {
 namespace {
 
 /// Both libraries sum in 22 bits of fixed point. OpenCV spends half on each axis; Pillow all, and rounds to
-/// bytes in between.
-constexpr int sum_bits = 22, opencv_one = 1 << (sum_bits / 2);
+/// bytes in between. Areas go Pillow's way, since they have many small weights.
+constexpr int sum_bits = 22, opencv_one = 1 << (sum_bits / 2), pillow_one = 1 << sum_bits;
 
 /// Output i is the sum of the `taps` inputs from `first[i]` on, times the weights from `i * taps` on.
 struct Filter {
   Filter(int from, int to, int wanted_taps)
       : taps(std::min(from, wanted_taps)), first(to), weights(static_cast<size_t>(to) * taps), from_(from) {}
 
-  /// The places of an output must rise from `start` by less than the wanted taps. The ends are repeated.
-  void add(int output, int start, int place, int weight) {
+  /// Makes `output` of the places from `start` up to `end`, which are no more than the wanted taps. Their
+  /// shares are scaled to add up to `one`. The picture's ends are repeated.
+  void set(int output, int start, int end, int one, FunctionRef<double(int place)> share) {
     first[output] = std::clamp(start, 0, from_ - taps);
-    weights[static_cast<size_t>(output) * taps + std::clamp(place, 0, from_ - 1) - first[output]] += weight;
+    double total = 0;
+    for (int place = start; place < end; ++place) total += share(place);
+    for (int place = start; place < end; ++place) {
+      const int tap = std::clamp(std::clamp(place, 0, from_ - 1) - first[output], 0, taps - 1);
+      weights[static_cast<size_t>(output) * taps + tap] +=
+          static_cast<int>(std::lround(share(place) / total * one));
+    }
   }
   const int32_t* weights_of(int output) const { return &weights[static_cast<size_t>(output) * taps]; }
 
@@ -46,23 +54,51 @@ Filter nearest_filter(int from, int to) {
   return filter;
 }
 
-Filter cubic_filter(int from, int to) {
-  Filter filter(from, to, 4);
+double lanczos(double t) {
+  const double angle = std::numbers::pi * t;
+  return t == 0 ? 1 : 4 * std::sin(angle) * std::sin(angle / 4) / (angle * angle);
+}
+
+/// Keys' cubic over 4 pixels, or Lanczos' window over 8.
+Filter opencv_filter(int from, int to, bool is_cubic) {
+  const int taps = is_cubic ? 4 : 8;
+  Filter filter(from, to, taps);
   for (int i = 0; i < to; ++i) {
     const double centre = (i + 0.5) * from / to - 0.5;
-    const int start = static_cast<int>(std::floor(centre)) - 1;
-    for (int place = start; place < start + 4; ++place) {
-      const double weight = cubic(std::abs(place - centre), -0.75);
-      filter.add(i, start, place, static_cast<int>(std::lrint(weight * opencv_one)));
-    }
+    const int start = static_cast<int>(std::floor(centre)) + 1 - taps / 2;
+    filter.set(i, start, start + taps, opencv_one, [&](int place) {
+      return is_cubic ? cubic(std::abs(place - centre), -0.75) : lanczos(place - centre);
+    });
+  }
+  return filter;
+}
+
+double checked_step(int from, int to) {
+  // A band of rows holds this many source rows at once.
+  constexpr int most_shrinking = 4096;
+  require(from / to < most_shrinking, "a side of {} pixels is too long to be shrunk to {}", from, to);
+  return static_cast<double>(from) / to;
+}
+
+/// Each source pixel counts by how much of it the output covers. If either side of the picture grows, OpenCV
+/// takes only two pixels along both.
+Filter area_filter(int from, int to, bool grows) {
+  const double step = checked_step(from, to);
+  Filter filter(from, to, grows ? 2 : static_cast<int>(std::ceil(step)) + 1);
+  for (int i = 0; i < to; ++i) {
+    const double begin = i * step, end = begin + step;
+    const int start = static_cast<int>(begin);
+    const double second = std::fmod(std::max(0., i + 1 - (start + 1) * (static_cast<double>(to) / from)), 1);
+    filter.set(i, start, grows ? start + 2 : static_cast<int>(std::ceil(end)), pillow_one, [&](int place) {
+      if (grows) return place == start ? 1 - second : second;
+      return std::min(end, place + 1.) - std::max(begin, 1. * place);
+    });
   }
   return filter;
 }
 
 Filter pillow_filter(int from, int to, bool is_cubic) {
-  constexpr int most_shrinking = 4096;
-  const double step = static_cast<double>(from) / to, widening = std::max(step, 1.);
-  require(step <= most_shrinking, "a side of {} pixels is too long to be shrunk to {}", from, to);
+  const double step = checked_step(from, to), widening = std::max(step, 1.);
   const double reach = (is_cubic ? 2 : 1) * widening;
   Filter filter(from, to, 2 * static_cast<int>(std::ceil(reach)) + 1);
   for (int i = 0; i < to; ++i) {
@@ -73,11 +109,7 @@ Filter pillow_filter(int from, int to, bool is_cubic) {
     };
     const int start = std::max(0, static_cast<int>(std::lround(centre - reach)));
     const int end = std::min(from, static_cast<int>(std::lround(centre + reach)));
-    double total = 0;
-    for (int place = start; place < end; ++place) total += share(place);
-    for (int place = start; place < end; ++place) {
-      filter.add(i, start, place, static_cast<int>(std::lround(share(place) / total * (1 << sum_bits))));
-    }
+    filter.set(i, start, end, pillow_one, share);
   }
   return filter;
 }
@@ -112,10 +144,12 @@ Image resized(const Image& image, Size size, Interpolation how, ThreadPool* pool
   if (size == image.size()) return image;
   if (how == Interpolation::linear) return resized(image, size, pool);
   Image result(size, image.format());
-  const bool is_pillow = how >= Interpolation::pillow_linear;
+  const bool is_pillow = how >= Interpolation::pillow_linear, is_area = how == Interpolation::area;
   const auto filter = [&](int from, int to) {
     if (is_pillow) return pillow_filter(from, to, how == Interpolation::pillow_cubic);
-    return how == Interpolation::cubic ? cubic_filter(from, to) : nearest_filter(from, to);
+    if (is_area) return area_filter(from, to, size.width > image.width() || size.height > image.height());
+    if (how == Interpolation::nearest) return nearest_filter(from, to);
+    return opencv_filter(from, to, how == Interpolation::cubic);
   };
   const Filter across = filter(image.width(), size.width), down = filter(image.height(), size.height);
   const size_t length = static_cast<size_t>(size.width) * channels;
@@ -128,7 +162,7 @@ Image resized(const Image& image, Size size, Interpolation how, ThreadPool* pool
       for (int tap = 0; tap < down.taps; ++tap) {
         const int source = down.first[y] + tap, slot = source % down.taps;
         int32_t* row = &slots[slot * length];
-        if (held[slot] != source) filter_row(image.at(0, source), across, is_pillow, row);
+        if (held[slot] != source) filter_row(image.at(0, source), across, is_pillow || is_area, row);
         held[slot] = source;
         const int32_t weight = down.weights_of(y)[tap];
         for (size_t i = 0; i < length; ++i) sums[i] += row[i] * weight;

@@ -7,8 +7,8 @@
 
 namespace sampan::vision {
 
-/// The first three are OpenCV's. Pillow's widen as they shrink a picture, so that no pixel is skipped.
-enum class Interpolation : uint8_t { nearest, linear, cubic, pillow_linear, pillow_cubic };
+/// All but the last two are OpenCV's. Pillow's widen as they shrink a picture, so that no pixel is skipped.
+enum class Interpolation : uint8_t { nearest, linear, cubic, area, lanczos, pillow_linear, pillow_cubic };
 
 Image resized(const Image& image, Size size, Interpolation how, ThreadPool* pool = nullptr);
 

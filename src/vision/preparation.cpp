@@ -41,13 +41,21 @@ Tensor row_of(DType dtype, const std::vector<double>& values) {
   return row;
 }
 
-Tensor padded(const Tensor& planes, Size size, const std::array<double, channels>& fill) {
+void check_growth(std::string_view verb, Size size) {
+  require(int64_t{size.width} * size.height <= Picture::max_pixels,
+          "the model's settings would {} the picture to {}x{} pixels, and the limit is {} in all", verb,
+          size.width, size.height, Picture::max_pixels);
+}
+
+Tensor padded(const Tensor& planes, Size size, const Recipe::Padding& step) {
   Tensor result = uninitialized_tensor(DType::f32, {1, channels, size.height, size.width});
   const int64_t plane = int64_t{size.height} * size.width;
   for (int c = 0; c < channels; ++c) {
-    std::fill_n(result.data<float>() + c * plane, plane, static_cast<float>(fill[c]));
+    std::fill_n(result.data<float>() + c * plane, plane, static_cast<float>(step.fill[c]));
   }
-  copy_elements(planes, result.strided(planes.shape(), result.strides()));
+  const int64_t top = size.height / 2 - planes.shape()[2] / 2, left = size.width / 2 - planes.shape()[3] / 2;
+  copy_elements(planes, result.strided(planes.shape(), result.strides(),
+                                       step.is_centred ? top * size.width + left : 0));
   return result;
 }
 
@@ -87,9 +95,7 @@ Prepared Preparation::apply(const Image& image, ThreadPool* pool) const {
   Size size = image.size();
   for (const Recipe::Reshaping& step : recipe_.reshapings) {
     size = step.size(pixels.size());
-    require(int64_t{size.width} * size.height <= Picture::max_pixels,
-            "the model's settings would resize the picture to {}x{} pixels, and the limit is {} in all",
-            size.width, size.height, Picture::max_pixels);
+    check_growth("resize", size);
     if (step.how) {
       result.scale.x *= static_cast<double>(size.width) / pixels.width();
       result.scale.y *= static_cast<double>(size.height) / pixels.height();
@@ -109,7 +115,8 @@ Prepared Preparation::apply(const Image& image, ThreadPool* pool) const {
     require(larger.width >= size.width && larger.height >= size.height,
             "a picture of {}x{} pixels cannot be padded to {}x{}", size.width, size.height, larger.width,
             larger.height);
-    if (larger != size) planes = padded(planes, larger, step.fill);
+    check_growth("pad", larger);
+    if (larger != size) planes = padded(planes, larger, step);
     size = larger;
   }
   result.padded = size;

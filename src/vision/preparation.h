@@ -11,7 +11,7 @@ namespace sampan::vision {
 
 struct Prepared {
   std::vector<Input> inputs;
-  /// The size of the planes, and of their top left part that the picture fills.
+  /// The size of the planes, and of the part that the picture fills.
   Size padded, filled;
   /// What resizing has multiplied the picture's sides by.
   Vector scale{1, 1};

@@ -11,9 +11,13 @@ namespace {
 using Triple = std::array<double, channels>;
 constexpr size_t max_steps = 64;
 
+/// A recipe while its steps are read.
 struct Draft : Recipe {
   const Settings& settings;
   bool is_normalized = false;
+
+  /// PaddleX, whose files name their model, has other defaults than the toolkits that it wraps.
+  bool is_paddlex() const { return !settings.model_name().empty(); }
 
   void reshape(SizeRule size, std::optional<Interpolation> how) {
     require<UnsupportedError>(paddings.empty(), "it cannot follow padding");
@@ -88,16 +92,29 @@ SizeRule fitting(double least, double most) {
 }
 
 /// From OpenCV's number or a name.
-Interpolation interpolation(const Yaml& value, std::string_view backend = "cv2") {
-  std::string name(value.string("linear"));
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
-  const bool is_linear = name == "1" || name == "linear" || name == "bilinear";
-  const bool is_cubic = name == "2" || name == "cubic" || name == "bicubic";
-  if (backend == "cv2" && (name == "0" || name == "nearest")) return Interpolation::nearest;
-  require<UnsupportedError>((is_linear || is_cubic) && (backend == "cv2" || backend == "pil"),
-                            "the interpolation {} of {} is not supported", value.string("linear"), backend);
-  if (backend == "pil") return is_cubic ? Interpolation::pillow_cubic : Interpolation::pillow_linear;
-  return is_cubic ? Interpolation::cubic : Interpolation::linear;
+Interpolation interpolation(std::string_view given, std::string_view backend = "cv2") {
+  using enum Interpolation;
+  struct Name {
+    std::string_view number, word;
+    Interpolation in_opencv;
+    std::optional<Interpolation> in_pillow{};
+  };
+  constexpr Name names[] = {{"0", "nearest", nearest},
+                            {"1", "linear", linear, pillow_linear},
+                            {"1", "bilinear", linear, pillow_linear},
+                            {"2", "cubic", cubic, pillow_cubic},
+                            {"2", "bicubic", cubic, pillow_cubic},
+                            {"3", "area", area},
+                            {"4", "lanczos", lanczos},
+                            {"4", "lanczos4", lanczos}};
+  std::string lower(given);
+  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
+  for (const Name& name : names) {
+    if (lower != name.number && lower != name.word) continue;
+    if (backend == "cv2") return name.in_opencv;
+    if (backend == "pil" && name.in_pillow) return *name.in_pillow;
+  }
+  fail<UnsupportedError>("the interpolation {} of {} is not supported", given, backend);
 }
 
 struct Step {
@@ -136,6 +153,7 @@ void read_text_line_size(Draft& draft, const Yaml& in) {
   draft.paddings.push_back({exactly(slot)});
 }
 
+/// The steps of PaddleClas and PaddleOCR.
 constexpr Step transform_ops[] = {
     {"DecodeImage",
      [](Draft& draft, const Yaml& in) {
@@ -145,7 +163,7 @@ constexpr Step transform_ops[] = {
      [](Draft& draft, const Yaml& in) {
        draft.reshape(in["resize_short"].is_null() ? exactly(sides(needed(in, "size")))
                                                   : fitting(side(in["resize_short"]), HUGE_VAL),
-                     interpolation(in["interpolation"], in["backend"].string("cv2")));
+                     interpolation(in["interpolation"].string("linear"), in["backend"].string("cv2")));
      }},
     {"CropImage",
      [](Draft& draft, const Yaml& in) { draft.reshape(exactly(sides(needed(in, "size"))), {}); }},
@@ -178,8 +196,9 @@ void read_detection_size(Draft& draft, const Yaml& in) {
   SizeRule rule = exactly(target);
   // Before version 2, a `max_size` other than 0 took the place of `keep_ratio`.
   if (in["max_size"].number(0) != 0) rule = fitting(shorter(target), side(in["max_size"]));
-  if (!in["max_size"] && in["keep_ratio"].boolean(false)) rule = fitting(shorter(target), longer(target));
-  draft.reshape(rule, interpolation(in["interp"]));
+  if (!in["max_size"] && in["keep_ratio"].boolean(!draft.is_paddlex()))
+    rule = fitting(shorter(target), longer(target));
+  draft.reshape(rule, interpolation(in["interp"].string(draft.is_paddlex() ? "cubic" : "linear")));
 }
 
 void read_detection_normalization(Draft& draft, const Yaml& in) {
@@ -190,7 +209,22 @@ void read_detection_normalization(Draft& draft, const Yaml& in) {
   draft.normalize(scale, triple(in["mean"], imagenet.mean), triple(in["std"], imagenet.deviation));
 }
 
+/// CenterNet's step. With `keep_res` it warps nothing: the picture goes, in BGR, into the middle of a black
+/// canvas.
+void read_centering(Draft& draft, const Yaml& in) {
+  require<UnsupportedError>(in["keep_res"].boolean(draft.is_paddlex()), "only keep_res: true is supported");
+  const int mask = in["pad"].is_null() ? 31 : side(in["pad"]);
+  draft.swap_colours();
+  draft.paddings.push_back({.size =
+                                [=](Size size) {
+                                  return Size{(size.width | mask) + 1, (size.height | mask) + 1};
+                                },
+                            .is_centred = true});
+}
+
+/// The steps of PaddleDetection.
 constexpr Step detection_steps[] = {
+    {"WarpAffine", read_centering},
     {"Resize", read_detection_size},
     {"NormalizeImage", read_detection_normalization},
     {"Normalize", read_detection_normalization},
@@ -213,16 +247,30 @@ constexpr Step detection_steps[] = {
 
 void read_segmentation_size(Draft& draft, const Yaml& in) {
   if (!in["target_size"].is_list() && in["target_size"].number(0) == -1) return;
-  // PaddleX, whose files name their model, has other defaults than PaddleSeg.
-  const bool is_paddlex = !draft.settings.model_name().empty();
+  const bool is_paddlex = draft.is_paddlex();
   const Size target = sides(needed(in, "target_size"));
   const SizeRule rule =
       in["keep_ratio"].boolean(is_paddlex) ? fitting(shorter(target), longer(target)) : exactly(target);
   const int multiple = in["size_divisor"].is_null() ? (is_paddlex ? 32 : 1) : side(in["size_divisor"]);
-  draft.reshape([=](Size size) { return rounded_up(rule(size), multiple); }, interpolation(in["interp"]));
+  draft.reshape([=](Size size) { return rounded_up(rule(size), multiple); },
+                interpolation(in["interp"].string("linear")));
 }
 
+/// Brings one side, the longer or the shorter, within limits. Either limit may be absent.
+void limit_side(Draft& draft, double (*measure)(Size), const Yaml& lower, const Yaml& upper) {
+  const double least = lower.is_null() ? 0 : side(lower), most = upper.is_null() ? HUGE_VAL : side(upper);
+  const auto rule = [=](Size size) {
+    return scaled(size, std::min(most, std::max(least, measure(size))) / measure(size));
+  };
+  draft.reshape(rule, Interpolation::linear);
+}
+
+/// The steps of PaddleSeg.
 constexpr Step segmentation_steps[] = {
+    {"LoadImages",
+     [](Draft& draft, const Yaml& in) {
+       if (!in["to_rgb"].boolean(true)) draft.swap_colours();
+     }},
     {"Resize", read_segmentation_size},
     {"ResizeByLong",
      [](Draft& draft, const Yaml& in) {
@@ -234,13 +282,18 @@ constexpr Step segmentation_steps[] = {
                      Interpolation::linear);
      }},
     {"LimitLong",
+     [](Draft& draft, const Yaml& in) { limit_side(draft, longer, in["min_long"], in["max_long"]); }},
+    {"LimitShort",
+     [](Draft& draft, const Yaml& in) { limit_side(draft, shorter, in["min_short"], in["max_short"]); }},
+    {"ResizeToIntMult",
      [](Draft& draft, const Yaml& in) {
-       const double least = in["min_long"].is_null() ? 0 : side(in["min_long"]);
-       const double most = in["max_long"].is_null() ? HUGE_VAL : side(in["max_long"]);
-       const auto rule = [=](Size size) {
-         return scaled(size, std::min(most, std::max(least, longer(size))) / longer(size));
-       };
-       draft.reshape(rule, Interpolation::linear);
+       const int multiple = in["mult_int"].is_null() ? 32 : side(in["mult_int"]);
+       const auto down = [=](int length) { return std::max(1, length / multiple) * multiple; };
+       draft.reshape(
+           [=](Size size) {
+             return Size{down(size.width), down(size.height)};
+           },
+           Interpolation::linear);
      }},
     {"Padding",
      [](Draft& draft, const Yaml& in) {

@@ -19,11 +19,12 @@ struct Recipe {
     /// With none, the middle is cut out.
     std::optional<Interpolation> how;
   };
-  /// To the right and below.
   struct Padding {
     SizeRule size;
     /// For each plane, as the model sees it.
     std::array<double, channels> fill{};
+    /// Otherwise it goes to the right and below.
+    bool is_centred = false;
   };
 
   std::vector<Reshaping> reshapings{};

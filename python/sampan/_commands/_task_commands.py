@@ -26,6 +26,7 @@ def _load(kind: type[_T], options: _native.Options, flags: dict[str, Any]) -> _T
             raise InputError(
                 f"--{name} must be a {'whole ' * (number is int)}number, not {flags[name]}"
             ) from None
+    # The constructor takes its options one by one, and the command has them parsed already.
     task = kind.__new__(kind)
     task._load(options, **flags)
     return task
@@ -45,6 +46,8 @@ def _report(
         place = ""
         if isinstance(one, Detection):
             record["box"] = [round(side, 2) for side in one.box]
+            if one.corners:
+                record["corners"] = one.corners
             place = "".join(f"{side:5.0f} " for side in one.box) + " "
         records.append(record)
         lines.append(f"{one.score:.4f}  {place}{one.label}")

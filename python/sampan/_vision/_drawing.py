@@ -85,7 +85,11 @@ def _boxes(image: Image.Image, detections: list[Detection], numbered: bool) -> I
     pen, margin = ImageDraw.Draw(image, "RGBA"), size // 3
     for one in detections:
         colour = _colour(one.class_id)
-        pen.rectangle(one.box, fill=(*colour, 26), outline=colour, width=max(2, size // 7))
+        if one.corners:
+            pen.polygon(one.corners, fill=(*colour, 26))
+            pen.line([*one.corners, *one.corners[:2]], fill=colour, width=max(2, size // 7), joint="curve")
+        else:
+            pen.rectangle(one.box, fill=(*colour, 26), outline=colour, width=max(2, size // 7))
     tags: list[tuple[Rectangle, Image.Image, Colour]] = []
     for number, one in enumerate(detections, 1):
         letters = lettering(f"{number}. " * numbered + f"{_short(one.label)} {one.score:.0%}", size)

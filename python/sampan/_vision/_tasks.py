@@ -26,12 +26,15 @@ class Classification(NamedTuple):
 
 
 class Detection(NamedTuple):
-    """Something that was found. `box` is its left, top, right and bottom, in the picture's pixels."""
+    """Something that was found. `box` is its left, top, right and bottom, in the picture's pixels. A model
+    of rotated boxes also gives their four `corners` as (x, y), and `box` is then the level one around them.
+    """
 
     class_id: int
     label: str
     score: float
     box: tuple[float, float, float, float]
+    corners: tuple[tuple[int, int], ...] | None = None
 
 
 class Segmentation(NamedTuple):
@@ -56,23 +59,23 @@ class Segmentation(NamedTuple):
         return sorted(found, key=lambda one: -one.score)
 
 
-def _path(what: str, path: Path | None) -> Path:
-    if path is None and what != "model":
-        return ""
+def _path(what: str, path: Path) -> Path:
     if not isinstance(path, (str, bytes, os.PathLike)) or not os.fspath(path):
-        raise InputError(f"{what} must be a path{' or a name' * (what == 'model')}, not {path!r:.80}")
-    return _arguments.locate(path) if what == "model" else path
+        raise InputError(f"{what} must be a path, not {path!r:.80}")
+    return path
 
 
 class _Task:
     _kind: Any
+    labels: tuple[str, ...]
+    """The names of the classes. Empty if they have none."""
 
     def __init__(
         self,
         model: Path,
+        *,
         labels: Path | None = None,
         settings: Path | None = None,
-        *,
         top: int | None = None,
         threshold: float | None = None,
         **options: Any,
@@ -97,17 +100,17 @@ class _Task:
         top: int | None = None,
         threshold: float | None = None,
     ) -> None:
-        if threshold is not None and not isinstance(threshold, (int, float, np.floating)):
+        if isinstance(threshold, bool) or not isinstance(threshold, (int, float, np.floating, type(None))):
             raise InputError(f"threshold must be a number from 0 to 1, not {threshold!r:.80}")
         self._native = self._kind.load(
-            _path("model", model),
-            _path("labels", labels),
-            _path("settings", settings),
+            _arguments.locate(_path("model", model)),
+            "" if labels is None else _path("labels", labels),
+            "" if settings is None else _path("settings", settings),
             _arguments.positive("top", top, 31) or None,
             None if threshold is None else float(threshold),
             options,
         )
-        self.labels: tuple[str, ...] = tuple(self._native.labels())
+        self.labels = tuple(self._native.labels())
 
     def release_scratch(self) -> None:
         """Frees the scratch memory that is kept between pictures."""
@@ -142,11 +145,16 @@ class Detector(_Task):
 
 
 class Segmenter(_Task):
-    """Gives each pixel a class, with a model of PaddleSeg. It takes neither `top` nor `threshold`. Any number
-    of threads may call it at once."""
+    """Gives each pixel a class, with a model of PaddleSeg. Any number of threads may call it at once."""
 
     __module__ = "sampan"
     _kind = _native.Segmenter
+
+    def __init__(
+        self, model: Path, *, labels: Path | None = None, settings: Path | None = None, **options: Any
+    ) -> None:
+        """The arguments are those of `sampan.Classifier`."""
+        self._load(_arguments.options(**options), model, labels, settings)
 
     def __call__(self, picture: _picture.Picture) -> Segmentation:
         """Takes any picture that `sampan.OCR` does."""

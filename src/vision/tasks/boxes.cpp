@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <tuple>
 
 #include "core/elements.h"
 #include "ops/detection/overlap.h"
@@ -10,17 +11,29 @@
 namespace sampan::vision {
 namespace {
 
+/// A row is a class, a score, and then a level box with up to two numbers for its order, or a rotated box.
+constexpr int64_t level_width = 6, rotated_width = 10;
+
+bool is_row_width(int64_t width) {
+  return (width >= level_width && width <= level_width + 2) || width == rotated_width;
+}
+
 std::vector<Found> from_rows(const Tensor& rows, float threshold) {
   // With nothing to report, old models give [[-1]].
   if (rows.count() <= 1) return {};
   const int64_t width = rows.shape().back();
-  require<UnsupportedError>(width >= 6 && width <= 8, "the detector gave {}, not rows of level boxes",
-                            rows.shape());
+  require<UnsupportedError>(is_row_width(width), "the detector gave {}, not rows of boxes", rows.shape());
   std::vector<Found> result;
   for (const float *row = rows.data<float>(), *end = row + rows.count(); row != end; row += width) {
     if (!(row[0] >= 0 && row[1] > threshold)) continue;
     Found& found = result.emplace_back(Found{convert<int>(row[0]), row[1], {row[2], row[3], row[4], row[5]}});
-    if (width > 6) found.order = {row[6], width > 7 ? -row[7] : 0};
+    if (width == rotated_width) {
+      std::copy_n(row + 2, 8, found.corners.emplace().begin());
+      std::tie(found.box[0], found.box[2]) = std::minmax({row[2], row[4], row[6], row[8]});
+      std::tie(found.box[1], found.box[3]) = std::minmax({row[3], row[5], row[7], row[9]});
+    } else if (width > level_width) {
+      found.order = {row[6], width > 7 ? -row[7] : 0};
+    }
   }
   return result;
 }
@@ -89,8 +102,8 @@ std::vector<Found> suppressed(const std::vector<Found>& best_first, const BoxRul
   std::vector<Found> result;
   for (const Found& found : best_first) {
     if (std::ssize(result) == rule.per_picture) break;
-    if (offered[found.index]++ >= rule.per_class) continue;
-    KeptBoxes& rivals = kept.try_emplace(found.index, Suppression{rule.overlap}).first->second;
+    if (offered[found.class_id]++ >= rule.per_class) continue;
+    KeptBoxes& rivals = kept.try_emplace(found.class_id, Suppression{rule.overlap}).first->second;
     if (rivals.offer(found.box.data())) result.push_back(found);
   }
   return result;
@@ -117,6 +130,7 @@ bool has_columns(std::span<const Found> parts) {
   return cut(copy, 0).size() > 1;
 }
 
+/// The XY cut: into bands from the top down, those into columns, and each column likewise.
 void cut_in_turn(std::span<Found> parts, int depth) {
   constexpr int max_depth = 32;
   const std::vector<std::span<Found>> bands = cut(parts, 1);
@@ -137,8 +151,7 @@ void cut_in_turn(std::span<Found> parts, int depth) {
 std::optional<BoxForm> box_form(const std::vector<Port>& outputs) {
   if (outputs.empty() || outputs[0].dtype != DType::f32) return std::nullopt;
   const Shape& first = outputs[0].shape;
-  // Rows of 10 hold rotated boxes.
-  if (first.rank() == 2 && (first[1] < 0 || (first[1] >= 6 && first[1] <= 8))) return BoxForm::rows;
+  if (first.rank() == 2 && (first[1] < 0 || is_row_width(first[1]))) return BoxForm::rows;
   const auto is_cube = [](const Port& port) { return port.dtype == DType::f32 && port.shape.rank() == 3; };
   if (outputs.size() % 2 != 0 || !std::ranges::all_of(outputs, is_cube)) return std::nullopt;
   if (outputs.size() > 2) return BoxForm::distances;
@@ -160,7 +173,7 @@ void drop_duplicates(std::vector<Found>& best_first) {
   for (const Found& found : best_first) {
     const auto hides = [&](const Found& better) {
       return box_overlap(better.box.data(), found.box.data(), 1) >=
-             (better.index == found.index ? 0.6f : 0.98f);
+             (better.class_id == found.class_id ? 0.6f : 0.98f);
     };
     if (std::ranges::none_of(kept, hides)) kept.push_back(found);
   }

@@ -8,24 +8,26 @@
 
 namespace sampan::vision {
 
+/// A detection on its way from the model to the caller.
 struct Found {
-  int index = 0;
+  int class_id = 0;
   float score = 0;
   /// Left, top, right, bottom.
   std::array<float, 4> box{};
   /// Its place in reading order, if the model gives one.
   std::optional<std::pair<float, float>> order{};
+  /// The x and y of a rotated box's corners, around which `box` lies.
+  std::optional<std::array<float, 8>> corners{};
 };
 
 /// The forms in which PaddleDetection exports a model's answer.
 enum class BoxForm : uint8_t {
-  /// Rows of class, score and box, and perhaps a reading order.
+  /// Rows of class, score and box, and perhaps a reading order. A rotated box is four corners.
   rows,
   /// Boxes [N, M, 4] and scores [N, C, M], before suppression.
   candidates,
   /// PicoDet's: for each stride scores [N, M, C], then for each the odds [N, M, 4 * bins] of the distances
-  /// from
-  /// a cell's centre to the four sides.
+  /// from a cell's centre to the four sides.
   distances,
 };
 

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 #include "core/elements.h"
 #include "vision/tasks/boxes.h"
@@ -34,12 +36,32 @@ vision::BoxRule read_rule(const vision::Settings& settings) {
 void drop_whole_page(std::vector<Found>& found, const std::vector<std::string>& labels, const Picture& page) {
   const double most = (page.width > page.height ? 0.82 : 0.93) * page.width * page.height;
   const auto is_page = [&](const Found& part) {
-    return part.index < std::ssize(labels) && labels[part.index] == "image" &&
+    return part.class_id < std::ssize(labels) && labels[part.class_id] == "image" &&
            (part.box[2] - part.box[0]) * (part.box[3] - part.box[1]) > most;
   };
   if (!std::ranges::all_of(found, is_page)) std::erase_if(found, is_page);
 }
 
+/// Applies `change` to each coordinate.
+void change_places(std::vector<Found>& found, FunctionRef<float(float place, bool is_x)> change) {
+  const auto apply = [&](std::span<float> places) {
+    for (size_t i = 0; i < places.size(); ++i) places[i] = change(places[i], i % 2 == 0);
+  };
+  for (Found& one : found) {
+    apply(one.box);
+    if (one.corners) apply(*one.corners);
+  }
+}
+
+vision::Quad rounded(const std::array<float, 8>& places) {
+  vision::Quad corners;
+  for (size_t i = 0; i < corners.size(); ++i) {
+    corners[i] = {convert<int>(std::round(places[2 * i])), convert<int>(std::round(places[2 * i + 1]))};
+  }
+  return corners;
+}
+
+/// How a model's outputs become detections.
 struct Decoding {
   vision::BoxForm form{};
   vision::BoxRule rule{};
@@ -58,7 +80,7 @@ struct Detector::State : vision::TaskModel, Decoding {
 Detector Detector::load(const Task& task, const Options& options) {
   Decoding decoding;
   bool is_ssd = false;
-  vision::TaskFiles files(task, "a detector of level boxes", [&](const vision::Settings& settings) {
+  vision::TaskFiles files(task, "a detector", [&](const vision::Settings& settings) {
     require<ModelError>(static_cast<bool>(settings["Preprocess"]),
                         "these are not the settings of a detector");
     for (const char* step : {"layout_unclip_ratio", "layout_merge_bboxes_mode", "tracker"}) {
@@ -88,21 +110,18 @@ std::vector<Detection> Detector::State::find(const Picture& picture, const RunOp
   const vision::Prepared prepared = preparation.apply(vision::Image(picture), &model.pool());
   std::vector<Found> found =
       decode_boxes(form, model.run(prepared.inputs, options), prepared.padded, rule, threshold);
-  const double sides[] = {1. * picture.width, 1. * picture.height},
-               scales[] = {prepared.scale.x, prepared.scale.y};
-  for (Found& one : found) {
-    for (int i = 0; i < 4; ++i) {
-      const double factor = unit == Unit::picture_sides  ? sides[i % 2]
-                            : unit == Unit::input_pixels ? 1 / scales[i % 2]
-                                                         : 1;
-      one.box[i] = static_cast<float>(one.box[i] * factor);
-    }
-  }
+  const vision::Vector factor =
+      unit == Unit::picture_sides  ? vision::Vector{1. * picture.width, 1. * picture.height}
+      : unit == Unit::input_pixels ? vision::Vector{1 / prepared.scale.x, 1 / prepared.scale.y}
+                                   : vision::Vector{1, 1};
+  change_places(found, [&](float place, bool is_x) {
+    return static_cast<float>(place * (is_x ? factor.x : factor.y));
+  });
   // As in PaddleX, overlaps count the parts outside the picture.
   if (is_layout || drops_duplicates) drop_duplicates(found);
-  for (Found& one : found) {
-    for (int i = 0; i < 4; ++i) one.box[i] = std::clamp(one.box[i], 0.f, static_cast<float>(sides[i % 2]));
-  }
+  change_places(found, [&](float place, bool is_x) {
+    return std::clamp(place, 0.f, static_cast<float>(is_x ? picture.width : picture.height));
+  });
   std::erase_if(found,
                 [](const Found& one) { return !(one.box[0] < one.box[2] && one.box[1] < one.box[3]); });
   drop_whole_page(found, labels, picture);
@@ -110,8 +129,9 @@ std::vector<Detection> Detector::State::find(const Picture& picture, const RunOp
   if (is_layout) sort_for_reading(found);
   std::vector<Detection> result;
   result.reserve(found.size());
-  for (const auto& [index, score, box, order] : found) {
-    result.push_back({named(index, score), {box[0], box[1], box[2], box[3]}});
+  for (const auto& [class_id, score, box, order, corners] : found) {
+    Detection& one = result.emplace_back(Detection{named(class_id, score), {box[0], box[1], box[2], box[3]}});
+    if (corners) one.corners = rounded(*corners);
   }
   return result;
 }

@@ -28,18 +28,25 @@ def feed(tmp_path):
     return prepared
 
 
-def interpolated(picture, height, width, cubic=False):
+KERNELS = {
+    "linear": lambda t: (1 - t).clip(0),
+    "cubic": lambda t: np.where(
+        t < 1, 1.25 * t**3 - 2.25 * t**2 + 1, -0.75 * (t - 1) * (t - 2) ** 2 * (t < 2)
+    ),
+    "lanczos": lambda t: np.sinc(t) * np.sinc(t / 4),
+}
+
+
+def interpolated(picture, height, width, kernel="linear"):
     """OpenCV's formulas, in double precision."""
 
     def matrix(old, new):
         centres = (np.arange(new) + 0.5) * old / new - 0.5
         result = np.zeros((new, old))
-        for offset in range(-1, 3):
+        for offset in range(-3, 5):
             places = np.floor(centres).astype(int) + offset
-            t, a = abs(places - centres), -0.75
-            keys = np.where(t < 1, (a + 2) * t**3 - (a + 3) * t**2 + 1, a * (t**3 - 5 * t**2 + 8 * t - 4))
-            np.add.at(result, (range(new), places.clip(0, old - 1)), keys if cubic else (1 - t).clip(0))
-        return result
+            np.add.at(result, (range(new), places.clip(0, old - 1)), KERNELS[kernel](abs(places - centres)))
+        return result / result.sum(1, keepdims=True)
 
     down, across = matrix(picture.shape[0], height), matrix(picture.shape[1], width)
     return np.einsum("yi,ijc,xj->yxc", down, picture, across, optimize=True).clip(0, 255)
@@ -56,12 +63,39 @@ def test_each_interpolation(feed, old, new):
         return feed(keyed({"ResizeImage": {"size": new[::-1], **how}}), picture)["image"]
 
     assert abs(resized() - interpolated(picture, *new)).max() < 1
-    assert abs(resized(interpolation="bicubic") - interpolated(picture, *new, cubic=True)).max() < 0.9
+    assert abs(resized(interpolation="bicubic") - interpolated(picture, *new, "cubic")).max() < 0.9
+    assert abs(resized(interpolation="lanczos") - interpolated(picture, *new, "lanczos")).max() < 1
     rows, columns = ((np.arange(n) * (1 / (n / o))).astype(int) for o, n in zip(old, new, strict=True))
     np.testing.assert_array_equal(resized(interpolation="nearest"), picture[rows][:, columns])
     for name in ("bilinear", "bicubic"):
         pillows = Image.fromarray(picture).resize(new[::-1], Image.Resampling[name.upper()])
         np.testing.assert_array_equal(resized(interpolation=name, backend="pil"), pillows)
+
+
+@pytest.mark.parametrize("new", [(4, 5), (9, 6), (20, 30)])
+def test_an_area_is_the_mean_of_what_it_covers(feed, new):
+    picture = noise(12, 15)
+    fine = picture.repeat(new[0], 0).repeat(new[1], 1).reshape(new[0], 12, new[1], 15, 3)
+    seen = feed({"Preprocess": typed(Resize={"target_size": new, "keep_ratio": False, "interp": 3})}, picture)
+    assert abs(seen["image"] - fine.mean((1, 3))).max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("settings", "size", "kernel"),
+    [({}, (10, 15), "linear"), ({"Global": {"model_name": "YOLOX-S"}}, (15, 15), "cubic")],
+)
+def test_paddlex_has_defaults_of_its_own(feed, settings, size, kernel):
+    seen = feed(settings | {"Preprocess": typed(Resize={"target_size": 15})}, noise(20, 30))["image"]
+    assert abs(seen - interpolated(noise(20, 30), *size, kernel)).max() < 1
+
+
+def test_centernet_sees_the_picture_in_the_middle_of_a_canvas(feed):
+    picture, canvas = noise(32, 13), np.zeros((64, 32, 3))
+    canvas[16:48, 10:23] = picture[..., ::-1]
+    steps = typed(WarpAffine={"keep_res": True}, NormalizeImage=NUMBERS)
+    fed = feed({"Preprocess": steps}, picture, PICTURE | {"im_shape": ([-1, 2], "float32")})
+    np.testing.assert_allclose(fed["image"], (canvas / 255 - MEAN) / STD, atol=1e-6)
+    assert fed["im_shape"].tolist() == [[32, 13]]
 
 
 def test_a_classifier_sees_the_middle(feed):
@@ -119,6 +153,8 @@ def test_padding_and_colours_follow_the_order_of_the_steps(feed):
         ({"ResizeByLong": {"long_size": 15}}, (10, 15)),
         ({"ResizeByShort": {"short_size": 40, "max_size": 45}}, (30, 45)),
         ({"LimitLong": {"max_long": 90, "min_long": 60}}, (40, 60)),
+        ({"LimitShort": {"max_short": 10}}, (10, 15)),
+        ({"LoadImages": {}, "ResizeToIntMult": {"mult_int": 8}}, (16, 24)),
         ({"Padding": {"target_size": [33, 21]}}, (21, 33)),
     ],
 )
@@ -131,11 +167,12 @@ def test_a_segmenters_sizes(feed, step, size):
 @pytest.mark.parametrize(
     ("settings", "error", "message"),
     [
-        ({"Preprocess": typed(WarpAffine={}, Permute={}, Mosaic={})}, "Unsupported", "WarpAffine, Mosaic"),
+        ({"Preprocess": typed(Mixup={}, Permute={}, Mosaic={})}, "Unsupported", "Mixup, Mosaic"),
+        ({"Preprocess": typed(WarpAffine={"keep_res": False})}, "Unsupported", "WarpAffine: only keep_res"),
         (
-            keyed({"ResizeImage": {"size": 8, "interpolation": "lanczos"}}),
+            keyed({"ResizeImage": {"size": 8, "interpolation": "hamming"}}),
             "Unsupported",
-            "ResizeImage.*lanczos",
+            "ResizeImage.*hamming",
         ),
         (keyed({"ResizeImage": {"size": 10**6}}), "Model", "from 1 to 4096"),
         (keyed({"CropImage": None}), "Model", "CropImage: size is missing"),

@@ -30,6 +30,14 @@ def test_logits_become_probabilities_and_many_labels_stay_as_they_are(tmp_path):
     settings = classifier_settings() | {"PostProcess": {"MultiLabelThreshOutput": {"threshold": 0.6}}}
     many = sampan.Classifier(canned(tmp_path / "b", [[[0.75, 0.5, 0.875]]], settings))
     assert many(noise(9, 9)) == [(2, "2", 0.875), (0, "0", 0.75)]
+    many = sampan.Classifier(canned(tmp_path / "c", [[[np.log(3), -1, np.log(4)]]], settings))
+    assert many(noise(9, 9)) == [(2, "2", pytest.approx(0.8)), (0, "0", pytest.approx(0.75))]
+
+
+@pytest.mark.parametrize("name", ["inference.yml", "inference_cls.yaml"])
+def test_a_classifiers_settings_are_found(tmp_path, name):
+    model = canned(tmp_path, [[[0, 1]]], classifier_settings(["a", "b"]), name=name)
+    assert sampan.Classifier(model).labels == ("a", "b")
 
 
 @pytest.mark.parametrize(
@@ -46,7 +54,10 @@ def test_logits_become_probabilities_and_many_labels_stay_as_they_are(tmp_path):
 )
 def test_label_files_as_people_save_them(tmp_path, text):
     (tmp_path / "labels.txt").write_bytes(text.encode())
-    assert sampan.Classifier(canned(tmp_path, [[[0, 1]]]), tmp_path / "labels.txt").labels == ("猫", "a b")
+    assert sampan.Classifier(canned(tmp_path, [[[0, 1]]]), labels=tmp_path / "labels.txt").labels == (
+        "猫",
+        "a b",
+    )
 
 
 @pytest.mark.parametrize(
@@ -62,7 +73,7 @@ def test_label_files_as_people_save_them(tmp_path, text):
 def test_label_files_that_are_refused(tmp_path, contents, message):
     (tmp_path / "labels.txt").write_bytes(contents)
     with pytest.raises(sampan.ModelError, match=message):
-        sampan.Classifier(canned(tmp_path, [[[0, 1]]]), tmp_path / "labels.txt")
+        sampan.Classifier(canned(tmp_path, [[[0, 1]]]), labels=tmp_path / "labels.txt")
 
 
 def test_rows_are_filtered_sorted_and_kept_inside_the_picture(tmp_path):
@@ -84,6 +95,16 @@ def test_rows_are_filtered_sorted_and_kept_inside_the_picture(tmp_path):
 def test_a_model_that_is_not_told_the_size_has_its_boxes_scaled(tmp_path, arch, box):
     model = canned(tmp_path, [[[0, 0.9, *box]]], detector_settings(arch=arch))
     assert boxes(sampan.Detector(model)(noise(20, 80))) == [("a", 20, 5, 40, 20)]
+
+
+def test_a_rotated_box_keeps_its_corners(tmp_path):
+    model = canned(tmp_path, [[[1, 0.75, 16, 2, 30, 8, 20, 40, 4.2, 14]]], detector_settings())
+    black = np.zeros((320, 128, 3), np.uint8)
+    (found,) = sampan.Detector(model)(black)
+    assert found.corners == ((32, 20), (60, 80), (40, 320), (8, 140))
+    assert found.box == pytest.approx((8.4, 20, 60, 320))
+    drawing = np.array(sampan.draw(black, [found]))
+    assert drawing[150, 35].any() and not drawing[300, 12].any()
 
 
 def test_candidates_are_suppressed_within_each_class(tmp_path):
@@ -169,7 +190,11 @@ def test_the_wrong_model_or_argument_is_named(tmp_path):
         ),
         (lambda: sampan.Detector(finder, threshold=50), sampan.InputError, "from 0 to 1, not 50"),
         (lambda: sampan.Detector(finder, top=0), sampan.InputError, "top must be"),
-        (lambda: sampan.Detector(finder, tmp_path / "absent"), sampan.ModelError, "absent: there is no such"),
+        (
+            lambda: sampan.Detector(finder, labels=tmp_path / "absent"),
+            sampan.ModelError,
+            "absent: there is no such",
+        ),
         (lambda: sampan.Detector(None), sampan.InputError, "model must be a path"),
     ]:
         with pytest.raises(error, match=message):
@@ -204,7 +229,9 @@ def test_the_commands(tmp_path):
 
 def test_trained_models(shared):
     labels = shared / "labels/imagenet1k_label_list.txt"
-    best = sampan.Classifier(shared / "models/old_shufflenetv2", labels)(shared / "images/tabby_cat.jpg")[0]
+    best = sampan.Classifier(shared / "models/old_shufflenetv2", labels=labels)(
+        shared / "images/tabby_cat.jpg"
+    )[0]
     assert best.label == "tabby, tabby cat"
     street = np.array(Image.open(shared / "images/000000087038.jpg"))
     planes = ((street - np.float32([123, 117, 104])) / np.float32(127.502231)).transpose(2, 0, 1)
