@@ -21,5 +21,6 @@ install(DIRECTORY include/sampan TYPE INCLUDE)
 install(FILES LICENSE THIRD-PARTY.txt TYPE DOC)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/sampan)
 install(EXPORT sampan NAMESPACE sampan:: FILE sampan-config.cmake DESTINATION ${package_dir})
-write_basic_package_version_file(sampan-config-version.cmake COMPATIBILITY SameMinorVersion)
+# A program builds against any later release. Structs may grow, so the library's soname has the minor version too.
+write_basic_package_version_file(sampan-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/sampan-config-version.cmake DESTINATION ${package_dir})
