@@ -6,13 +6,15 @@ PYTHONPATH=build/python python scripts/write_stubs.py
 from pathlib import Path
 
 import sampan
-from sampan import ops
+from sampan import nn, ops
+from sampan._eager._as_paddle import NAMES
 
 PACKAGE = Path(__file__).parents[1] / "python" / "sampan"
 HEAD = """# Written by scripts/write_stubs.py.
 # fmt: off
 # ruff: noqa
-from builtins import bool, float, int, str
+"""
+IMPORTS = """from builtins import bool, float, int, str
 from typing import Any
 
 """
@@ -38,6 +40,7 @@ PROPERTIES = {
 }
 METHODS = {
     "backward": ("grad_tensor: _t.TensorLike | None = None, retain_graph: bool = False", "None"),
+    "clear_gradient": ("set_to_zero: bool = True", "None"),
     "astype": ("dtype: _t.DTypeLike", "Tensor"),
     "set_value": ("value: _t.OperandLike", "None"),
     "fill_": ("value: _t.OperandLike", "Tensor"),
@@ -52,7 +55,7 @@ METHODS = {
     "__dlpack_device__": ("", "tuple[int, int]"),
     **dict.fromkeys(["__len__", "__int__", "__index__", "dim"], ("", "int")),
     **dict.fromkeys(["item", "tolist"], ("", "Any")),
-    **dict.fromkeys(["clear_grad", "clear_gradient", "retain_grads"], ("", "None")),
+    **dict.fromkeys(["clear_grad", "retain_grads"], ("", "None")),
     **dict.fromkeys(
         ["detach", "zero_", "cpu", "__pos__", "__neg__", "__abs__", "__invert__"], ("", "Tensor")
     ),
@@ -71,12 +74,18 @@ def definition(name: str, parameters: list[str], result: str, summary: str = "",
     return f"{indent}def {name}({', '.join(filter(None, parameters))}) -> {result}:{body}\n"
 
 
+def exports(names: list[str]) -> str:
+    return HEAD + "".join(f"from ..ops import {name} as {name}\n" for name in names)
+
+
 def stubs() -> dict[Path, str]:
-    functions = HEAD + "from ._eager import _types as _t\nfrom ._eager._tensor_type import Tensor\n\n"
+    functions = (
+        HEAD + IMPORTS + "from ._eager import _types as _t\nfrom ._eager._tensor_type import Tensor\n\n"
+    )
     for name in ops.__all__:
         functions += definition(name, *getattr(ops, name)._stub)
 
-    tensor = HEAD + TENSOR
+    tensor = HEAD + IMPORTS + TENSOR
     for name, result in PROPERTIES.items():
         tensor += "    @property\n" + definition(name, ["self"], result, indent="    ")
     for name, (parameters, result) in METHODS.items():
@@ -85,7 +94,15 @@ def stubs() -> dict[Path, str]:
         if hasattr(member, "_stub"):
             spelled, result, summary = member._stub
             tensor += definition(name, ["self", *spelled[1:]], result, summary, indent="    ")
-    return {PACKAGE / "ops.pyi": functions, PACKAGE / "_eager/_tensor_type.pyi": tensor}
+
+    dtypes = "".join(f"{name}: _Any\n" for name in NAMES if name not in ops.__all__)
+    as_paddle = exports([name for name in NAMES if name in ops.__all__])
+    return {
+        PACKAGE / "ops.pyi": functions,
+        PACKAGE / "nn/functional.pyi": exports(nn.functional.__all__),
+        PACKAGE / "_eager/_as_paddle.pyi": f"{as_paddle}from typing import Any as _Any\n\n{dtypes}",
+        PACKAGE / "_eager/_tensor_type.pyi": tensor,
+    }
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import sampan
 from PIL import Image
 
 from .fonts import load_families
@@ -70,8 +71,6 @@ def report(scores: list[Score]) -> str:
 
 
 def main() -> None:
-    import sampan
-
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--det", default="builtin", help="the detector's folder")
     parser.add_argument("--rec", default="builtin", help="the recognizer's folder")
@@ -81,13 +80,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     ocr = sampan.OCR(det=arguments.det, rec=arguments.rec)
-    print(
-        report(
-            list(
-                read_pages(lambda image: [line.text for line in ocr(image)], arguments.share, arguments.seed)
-            )
-        )
-    )
+    scores = read_pages(lambda image: [line.text for line in ocr(image)], arguments.share, arguments.seed)
+    print(report(list(scores)))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import sampan
-from sampan import Tensor, jit, nn, ops
+from sampan import Tensor, jit, nn, ops, static
 
 from .networks import LINE_HEIGHT, Detector, Network
 from .text import ALPHABET
@@ -95,7 +95,7 @@ def export(network: Network, folder: Path) -> None:
         # A last byte of zero moves a weight by at most 1 in 65,000, and helps the wheel to compress.
         bits = parameter.numpy().view(np.uint32)
         parameter.set_value(((bits + 128) >> 8 << 8).view(np.float32))
-    jit.save(model, folder / "inference", [jit.InputSpec([None, 3, height, None], "float32", "x")])
+    jit.save(model, folder / "inference", [static.InputSpec([None, 3, height, None], "float32", "x")])
     (folder / "inference.yml").write_text(config)
 
 

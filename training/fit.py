@@ -13,6 +13,9 @@ from .networks import Network
 Loss = Callable[[Tensor, Any], Tensor]
 Batches = Iterator[tuple[NDArray[np.float32], Any]]
 
+_ADAM_RATE, _MUON_RATE = 0.004, 0.015
+_MOMENTUM, _WEIGHT_DECAY = 0.93, 0.03  # Muon's.
+
 
 class Muon:
     """Momentum whose step is orthogonalized (Keller Jordan's Muon). Far fewer steps here than Adam."""
@@ -25,13 +28,13 @@ class Muon:
     def step(self, rate: float) -> None:
         for i, weight in enumerate(self._weights):
             assert weight.grad is not None
-            self._momenta[i] = 0.93 * self._momenta[i] + weight.grad
-            x = (0.93 * self._momenta[i] + weight.grad).flatten(1)
+            self._momenta[i] = _MOMENTUM * self._momenta[i] + weight.grad
+            x = (_MOMENTUM * self._momenta[i] + weight.grad).flatten(1)
             x = x / (x.square().sum().sqrt() + 1e-12)
             for _ in range(4):  # Newton-Schulz steps push every singular value towards 1.
                 gram = x @ x.T
                 x = (3.4445 * ops.eye(len(x)) - 4.775 * gram + 2.0315 * (gram @ gram)) @ x
-            weight.set_value((1 - 0.03 * rate) * weight - rate * x.reshape(weight.shape))
+            weight.set_value((1 - _WEIGHT_DECAY * rate) * weight - rate * x.reshape(weight.shape))
 
 
 def ctc_loss(logits: Tensor, labels: list[list[int]]) -> Tensor:
@@ -44,7 +47,7 @@ def ctc_loss(logits: Tensor, labels: list[list[int]]) -> Tensor:
 
 def map_loss(logits: Tensor, target: tuple[NDArray[np.float32], NDArray[np.float32]]) -> Tensor:
     """Cross entropy of each pixel, weighted."""
-    cores, weights = map(sampan.as_tensor, target)
+    cores, weights = map(sampan.from_dlpack, target)
     return ops.binary_cross_entropy_with_logits(logits, cores, weights)
 
 
@@ -53,13 +56,13 @@ def fit(network: Network, loss_of: Loss, batches: Batches, steps: int, pace: flo
     `pace` multiplies them."""
     hidden = [network.convs[name].weight for name, c in network.table.items() if c.hidden and c.inputs > 1]
     rest = [p for p in network.parameters() if all(p is not weight for weight in hidden)]
-    muon, adam = Muon(hidden), sampan.optimizer.AdamW(parameters=rest, weight_decay=0)
+    muon, adam = Muon(hidden), sampan.optimizer.Adam(parameters=rest)
     for step, (pictures, target) in zip(range(1, steps + 1), batches, strict=False):
-        loss = loss_of(network(sampan.as_tensor(pictures)), target)
+        loss = loss_of(network(sampan.from_dlpack(pictures)), target)
         loss.backward()
         share = pace * min(step / 100, 1.01 - step / steps)
-        adam.set_lr(0.004 * share)
+        adam.set_lr(_ADAM_RATE * share)
         adam.step()
-        muon.step(0.015 * share)
+        muon.step(_MUON_RATE * share)
         network.clear_gradients()
         yield loss.item()

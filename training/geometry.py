@@ -7,11 +7,13 @@ from .fonts import Line
 Box = tuple[float, float, float, float]  # Left, top, right, bottom.
 
 UNCLIP_RATIO = 1.5
-_HEIGHT = 1.36  # These four are in a line's units.
+# These four are in a line's units.
+_HEIGHT = 1.36
 _CENTRE_ABOVE_BASELINE = 0.28
 _SIDE_MARGIN = 0.24
 _TALLEST_CORE = 0.76
-_THINNING = 0.14
+
+_THINNING = 0.14  # The share of its height that a long line's core gives up.
 _THINNEST_CORE = 4.8  # Pixels. The pipeline drops a core of fewer than four rows.
 _LEAST_ASPECT = 0.85  # The pipeline takes a box 1.5 times as tall as wide for vertical text and turns it.
 

@@ -10,7 +10,7 @@ from .fonts import Pixels
 
 def stretch(picture: NDArray[np.float32] | Pixels, width: int, height: int) -> NDArray[np.float32]:
     """Bilinear with no smoothing, as the OCR pipeline resizes."""
-    planes = sampan.as_tensor(picture.astype(np.float32)[None, None])
+    planes = sampan.from_dlpack(picture.astype(np.float32)[None, None])
     return np.asarray(sampan.ops.interpolate(planes, [height, width], mode="bilinear")[0, 0])
 
 

@@ -8,8 +8,9 @@ from ._model import Model, TensorInfo, load
 from ._native import version as __version__
 
 if TYPE_CHECKING:
-    from . import compat, jit, nn, ops, optimizer
+    from . import compat, io, jit, metric, nn, ops, optimizer, static
     from ._documents._pages import pages
+    from ._eager._as_paddle import *  # noqa: F403
     from ._eager._grad_mode import (
         get_device,
         get_num_threads,
@@ -20,11 +21,12 @@ if TYPE_CHECKING:
         set_num_threads,
     )
     from ._eager._state import load_state, save
-    from ._eager._tensor import Tensor, as_tensor, tensor, to_tensor
+    from ._eager._tensor import Tensor, from_dlpack, tensor, to_tensor
     from ._optimize._opt import LayerReport, QuantizationReport, opt
     from ._vision._drawing import draw
     from ._vision._ocr import OCR, Page, Table, TableCell, TextLine
     from ._vision._tasks import Classification, Classifier, Detection, Detector, Segmentation, Segmenter
+    from .nn._layer import ParamAttr
 else:
     # These would slow the start of every program that only runs models, so they load when first used.
     _LAZY = {
@@ -40,7 +42,7 @@ else:
         ),
         "_optimize._opt": ("LayerReport", "QuantizationReport", "opt"),
         "_documents._pages": ("pages",),
-        "_eager._tensor": ("Tensor", "as_tensor", "tensor", "to_tensor"),
+        "_eager._tensor": ("Tensor", "from_dlpack", "tensor", "to_tensor"),
         "_eager._grad_mode": (
             "get_device",
             "get_num_threads",
@@ -51,7 +53,11 @@ else:
             "set_num_threads",
         ),
         "compat": ("compat",),
+        "io": ("io",),
         "jit": ("jit",),
+        "metric": ("metric",),
+        "static": ("static",),
+        "nn._layer": ("ParamAttr",),
         "nn": ("nn",),
         "ops": ("ops",),
         "optimizer": ("optimizer",),
@@ -89,6 +95,7 @@ __all__ = [
     "Model",
     "ModelError",
     "Page",
+    "ParamAttr",
     "QuantizationReport",
     "Segmentation",
     "Segmenter",
@@ -99,15 +106,17 @@ __all__ = [
     "TextLine",
     "UnsupportedError",
     "__version__",
-    "as_tensor",
     "compat",
     "draw",
+    "from_dlpack",
     "get_device",
     "get_num_threads",
+    "io",
     "is_grad_enabled",
     "jit",
     "load",
     "load_state",
+    "metric",
     "nn",
     "no_grad",
     "ops",
@@ -118,6 +127,7 @@ __all__ = [
     "seed",
     "set_device",
     "set_num_threads",
+    "static",
     "tensor",
     "to_tensor",
 ]

@@ -1,7 +1,5 @@
 """Saves eager models as Paddle's inference files, and loads such files as layers that can be trained."""
 
-import dataclasses
-import operator
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,34 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from . import _native
+from . import _arguments, _native
 from ._eager._arrays import describe
 from ._eager._grad_mode import no_grad
 from ._eager._tensor import Tensor, tensor
 from ._errors import Error, InputError
 from .nn import Layer, Parameter
+from .static import InputSpec
 
-__all__ = ["InputSpec", "TranslatedLayer", "load", "save"]
-
-
-@dataclasses.dataclass(frozen=True)
-class InputSpec:
-    """An input of a saved model. A size of None or -1 may differ from run to run."""
-
-    shape: Sequence[int | None]
-    dtype: Any = "float32"
-    name: str | None = None
-
-    def __post_init__(self) -> None:
-        try:
-            sizes = tuple(-1 if size is None else operator.index(size) for size in self.shape)
-        except TypeError:
-            sizes = None
-        if sizes is None or not all(-1 <= size < 2**31 for size in sizes):
-            raise InputError(f"InputSpec: the shape must be a list of sizes or None, not {self.shape!r}")
-        if self.name is not None and not (isinstance(self.name, str) and self.name):
-            raise InputError(f"InputSpec: the name must be a string, not {describe(self.name)}")
-        object.__setattr__(self, "shape", sizes)
+__all__ = ["TranslatedLayer", "load", "save"]
 
 
 class TranslatedLayer(Layer):
@@ -47,7 +26,7 @@ class TranslatedLayer(Layer):
         self._weight_names: list[str] = []
         for stored_name, weight, is_trainable in replay.weights():
             name = stored_name
-            while hasattr(self, name):
+            while hasattr(self, name):  # A weight must not hide a method.
                 name += "_"
             self._weight_names.append(name)
             if is_trainable:
@@ -71,6 +50,7 @@ def _checked_path(path: Any) -> str:
 
 
 def _native_spec(index: int, spec: Any) -> tuple[str, list[int | None], Any]:
+    """An input's name, its sizes, and a tensor of its dtype."""
     if not isinstance(spec, InputSpec | Tensor | np.ndarray):
         raise InputError(f"'input_spec' must hold InputSpecs, tensors or arrays, not {describe(spec)}")
     return getattr(spec, "name", None) or f"x{index}", list(spec.shape), tensor(0, spec.dtype)
@@ -132,4 +112,4 @@ def load(path: str | os.PathLike[str]) -> TranslatedLayer:
     """An inference model as a layer. `path` is what `save` was given, or what `sampan.load` takes."""
     name = _checked_path(path)
     graphs = (name + suffix for suffix in (".json", ".pdmodel") if os.access(name + suffix, os.F_OK))
-    return TranslatedLayer(_native.load_replay(next(graphs, name)))
+    return TranslatedLayer(_native.load_replay(next(graphs, None) or _arguments.locate(name)))

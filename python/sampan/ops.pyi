@@ -115,7 +115,7 @@ def cummax(x: _t.TensorLike, axis: int | None = None, dtype: _t.DTypeLike = 'int
     """The largest element so far, and the last place that holds it."""
 def cummin(x: _t.TensorLike, axis: int | None = None, dtype: _t.DTypeLike = 'int64', *, name: str | None = None) -> Any:
     """The smallest element so far, and the last place that holds it."""
-def cumprod(x: _t.TensorLike, dim: int | None = None, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
+def cumprod(x: _t.TensorLike, dim: int | None = None, *, dtype: _t.DTypeLike | None = None, name: str | None = None) -> Tensor:
     """Running products along an axis, or of all elements."""
 def cumsum(x: _t.TensorLike, axis: int | None = None, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
     """Running sums along an axis, or of all elements."""
@@ -125,10 +125,10 @@ def divide(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> 
     """x / y, in floats."""
 def dot(x: _t.TensorLike, y: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The sum of x * y along the last axis."""
-def dropout(x: _t.TensorLike, p: float = 0.5, axis: _t.IntsLike | None = None, training: bool = True, mode: str = 'upscale_in_train', *, name: str | None = None) -> Tensor:
+def dropout(x: _t.TensorLike, p: float = 0.5, axis: _t.IntsLike | None = None, training: bool = True, *, mode: str = 'upscale_in_train', name: str | None = None) -> Tensor:
     """Zeroes each element with the chance p. Given axes, one draw serves all elements along the others."""
-def einsum(equation: str, a: _t.TensorLike, b: _t.TensorLike | None = None, c: _t.TensorLike | None = None, d: _t.TensorLike | None = None, e: _t.TensorLike | None = None, f: _t.TensorLike | None = None, *, name: str | None = None) -> Tensor:
-    """Sums of products of up to six tensors, in NumPy's notation."""
+def einsum(equation: str, *operands: _t.TensorLike, name: str | None = None) -> Tensor:
+    """Sums of products, in NumPy's notation."""
 def elu(x: _t.TensorLike, alpha: float = 1.0, *, name: str | None = None) -> Tensor:
     """x where it is positive, else alpha * (exp(x) - 1)."""
 def embedding(x: _t.TensorLike, weight: _t.TensorLike, padding_idx: int | None = None, *, name: str | None = None) -> Tensor:
@@ -255,7 +255,7 @@ def max_pool3d(x: _t.TensorLike, kernel_size: _t.IntsLike, stride: _t.IntsLike |
     """The largest cell of each window, and with `return_mask` its place among the image's pixels."""
 def maximum(x: _t.OperandLike, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
     """The larger of x and y."""
-def mean(x: _t.TensorLike, axis: _t.IntsLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
+def mean(x: _t.TensorLike, axis: _t.IntsLike | None = None, keepdim: bool = False, *, dtype: _t.DTypeLike | None = None, name: str | None = None) -> Tensor:
     """The mean along some axes, or all."""
 def min(x: _t.TensorLike, axis: _t.IntsLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
     """The smallest element along some axes, or all."""
@@ -307,8 +307,8 @@ def put_along_axis(arr: _t.TensorLike, indices: _t.TensorLike, values: _t.Operan
     """Writes where take_along_axis reads. `reduce` is assign, add, mul, amax, amin or mean."""
 def rand(shape: _t.SizesLike, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
     """Random numbers, even over [0, 1)."""
-def randint(low: int = 0, high: int | None = None, shape: _t.SizesLike | None = None, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
-    """Random integers from low to below high, or from 0 to below low. The shape is [1] by default."""
+def randint(low: int = 0, high: int | None = None, shape: _t.SizesLike = [1], dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
+    """Random integers from low to below high, or from 0 to below low."""
 def randn(shape: _t.SizesLike, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
     """Random numbers from the standard normal distribution."""
 def randperm(n: int, dtype: _t.DTypeLike = 'int64', *, name: str | None = None) -> Tensor:
@@ -369,6 +369,8 @@ def sqrt(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """The square root."""
 def square(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
     """x * x."""
+def square_error_cost(input: _t.TensorLike, label: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """Each element's squared difference."""
 def squeeze(x: _t.TensorLike, axis: _t.IntsLike | None = None, *, name: str | None = None) -> Tensor:
     """Drops the named axes if they have size 1, or all that do."""
 def stack(x: _t.TensorsLike, axis: int = 0, *, name: str | None = None) -> Tensor:
@@ -403,11 +405,11 @@ def tril(x: _t.TensorLike, diagonal: int = 0, *, name: str | None = None) -> Ten
     """The elements on and below a diagonal. The rest are 0."""
 def triu(x: _t.TensorLike, diagonal: int = 0, *, name: str | None = None) -> Tensor:
     """The elements on and above a diagonal. The rest are 0."""
-def trunc(x: _t.TensorLike, *, name: str | None = None) -> Tensor:
-    """x rounded towards zero."""
+def trunc(input: _t.TensorLike, *, name: str | None = None) -> Tensor:
+    """The input rounded towards zero."""
 def unbind(input: _t.TensorLike, axis: int = 0, *, name: str | None = None) -> list[Tensor]:
     """A view for each place along an axis, which is dropped."""
-def uniform(shape: _t.SizesLike, dtype: _t.DTypeLike | None = None, min: float = -1.0, max: float = 1.0, *, name: str | None = None) -> Tensor:
+def uniform(shape: _t.SizesLike, dtype: _t.DTypeLike | None = None, min: float = 0.0, max: float = 1.0, *, name: str | None = None) -> Tensor:
     """Random numbers, even over [min, max)."""
 def unsqueeze(x: _t.TensorLike, axis: _t.IntsLike, *, name: str | None = None) -> Tensor:
     """Adds axes of size 1, one after the other."""

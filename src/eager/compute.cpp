@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "eager/offload.h"
+#include "eager/recycler.h"
 #include "ops/assemble.h"
 #include "ops/copy.h"
 #include "ops/fused/functions.h"
@@ -15,23 +17,16 @@
 namespace sampan::eager {
 namespace {
 
-/// Below this many elements, letting go of a host's lock would cost more than the work.
-constexpr int64_t long_work = 1 << 15;
-
-void work_on(Settings& settings, int64_t elements, FunctionRef<void()> work) {
-  if (elements < long_work || !settings.around_long_work) return work();
-  settings.around_long_work(work);
-}
-
 void run_pass(Settings& settings, kernels::Pass pass) {
   Context& context = settings.context();
   const int64_t count = pass.pixels * pass.channels;
-  if (count < long_work) return context.kernels().pass(pass);
+  if (count < Settings::long_work) return context.kernels().pass(pass);
   // One long row is shared out like many rows of one element.
-  if (pass.pixels == 1)
-    pass = {pass.function,        pass.a, pass.b, pass.in, pass.out, count, 1, pass.operand,
-            pass.operand_channel, 0};
-  work_on(settings, count, [&] {
+  if (pass.pixels == 1) {
+    std::swap(pass.pixels, pass.channels);
+    pass.operand_pixel = std::exchange(pass.operand_channel, 0);
+  }
+  settings.work_on(count, [&] {
     context.parallel_ranges(pass.pixels, pass.channels, [&](int64_t begin, int64_t end) {
       kernels::Pass part = pass;
       part.in += begin * pass.channels;
@@ -132,7 +127,7 @@ Types compute_turned(Settings& settings, const Op& op, std::span<const Type* con
   types.reserve(inputs.size());
   for (const Type* input : inputs) {
     const Tensor view = turned(input->value, order);
-    pointers.push_back(&types.emplace_back(Type::of(view.is_dense() ? view : copy_of(settings, view))));
+    pointers.push_back(&types.emplace_back(Type::of(dense(settings, view))));
   }
   const Op renamed = join   ? Op(Concat{static_cast<int>(back[join->axis])})
                      : fold ? Op(Reduce{fold->kind, axes, true})
@@ -141,11 +136,20 @@ Types compute_turned(Settings& settings, const Op& op, std::span<const Type* con
   return {Type::of(result.shape() == out.shape ? result : result.reshaped(out.shape))};
 }
 
+/// A view such as a reshape needs its elements in order, so scattered ones are copied first.
+Tensor view_or_copy(Settings& settings, const Op& op, std::span<const Type* const> inputs) {
+  if (reads_strides(op) || is_row_major(inputs[0]->value)) return op.view(Inputs(inputs));
+  const Type copied = Type::of(copy_of(settings, inputs[0]->value));
+  std::vector<const Type*> others(inputs.begin(), inputs.end());
+  others[0] = &copied;
+  return op.view(Inputs(others));
+}
+
 }  // namespace
 
 Tensor allocate(Settings& settings, DType dtype, const Shape& shape) {
   const size_t bytes = static_cast<size_t>(shape.count()) * size_of(dtype);
-  if (bytes >= size_t{64} << 10) return settings.context().temporary(dtype, shape);
+  if (bytes >= Recycler::least_bytes) return settings.context().temporary(dtype, shape);
   // One block holds the count of owners too. Alignment is not worth its room for a few vectors.
   const size_t alignment = bytes >= 256 ? 64 : 16;
   auto block = std::make_shared_for_overwrite<std::byte[]>(bytes + alignment);
@@ -155,8 +159,12 @@ Tensor allocate(Settings& settings, DType dtype, const Shape& shape) {
 
 Tensor copy_of(Settings& settings, const Tensor& tensor) {
   Tensor copy = allocate(settings, tensor.dtype(), tensor.shape());
-  work_on(settings, tensor.count(), [&] { copy_in_parallel(settings.context(), tensor, copy); });
+  settings.work_on(tensor.count(), [&] { copy_in_parallel(settings.context(), tensor, copy); });
   return copy;
+}
+
+Tensor dense(Settings& settings, const Tensor& tensor) {
+  return tensor.is_dense() ? tensor : copy_of(settings, tensor);
 }
 
 Tensor compute_quickly(Settings& settings, const Op& op, const Tensor& x, const Tensor& y) {
@@ -196,14 +204,8 @@ Types compute(Settings& settings, const Op& op, std::span<const Type* const> inp
     all_dense &= input->value.is_dense();
     elements += input->shape.count();
   }
-  if (op.can_view()) {
-    if (all_dense || reads_strides(op) || is_row_major(inputs[0]->value))
-      return {Type::of(op.view(Inputs(inputs)))};
-    const Type dense = Type::of(copy_of(settings, inputs[0]->value));
-    std::vector<const Type*> others(inputs.begin(), inputs.end());
-    others[0] = &dense;
-    return {Type::of(op.view(Inputs(others)))};
-  }
+  if (op.can_view())
+    return {Type::of(all_dense ? op.view(Inputs(inputs)) : view_or_copy(settings, op, inputs))};
   require<UnsupportedError>(op.can_run(), "{} cannot run by itself", op.name());
   if (!all_dense) {
     if (Types kept = compute_turned(settings, op, inputs, outputs[0]); !kept.empty()) return kept;
@@ -232,7 +234,7 @@ Types compute(Settings& settings, const Op& op, std::span<const Type* const> inp
   }
   if (is_empty || run_vectors(settings, op, in.all(), outputs[0].value)) return outputs;
   Context& context = settings.context();
-  work_on(settings, elements, [&] {
+  settings.work_on(elements, [&] {
     const Call call(context, in.all(), out.all());
     if (!settings.offload || !settings.offload->run(op, call)) op.run(call);
   });

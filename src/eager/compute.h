@@ -1,4 +1,4 @@
-// Running one op at once, on strided tensors, with as little ado as can be.
+// Running one op at once, on strided tensors.
 #pragma once
 
 #include "eager/settings.h"
@@ -23,6 +23,8 @@ class Pointers {
 Tensor allocate(Settings& settings, DType dtype, const Shape& shape);
 /// A dense copy.
 Tensor copy_of(Settings& settings, const Tensor& tensor);
+/// The tensor itself if it is dense, else a dense copy.
+Tensor dense(Settings& settings, const Tensor& tensor);
 
 /// The outputs, each with its elements. A result keeps its input's order in memory where it can, so a chain
 /// of NCHW ops stays channels-last with no copies. An input that has sizes but no elements is an error unless

@@ -12,6 +12,19 @@ Ints Argument::each_of(size_t count, std::string_view what) const {
   return ints;
 }
 
+int Argument::choice(std::string_view what, std::initializer_list<std::string_view> choices) const {
+  const auto* found = std::ranges::find(choices, word);
+  if (found != choices.end()) return static_cast<int>(found - choices.begin());
+  std::string all;
+  for (const std::string_view each : choices) all.append(all.empty() ? "" : ", ").append(each);
+  fail("'{}' must be one of {}, not '{}'", what, all, word);
+}
+
+Value Argument::operand_as(DType wanted) const {
+  const bool is_rounded = is_number && value.dtype() == DType::f32;
+  return cast(is_rounded ? value.builder->scalar(DType::f64, number) : value, wanted);
+}
+
 void Arguments::overwrite(Value target, Value value) const {
   assign(session_.settings(), detached(session_.leave(target)), detached(session_.leave(value)));
 }
@@ -31,7 +44,9 @@ void promote(Value& x, Value& y) {
   const DType a = x.dtype(), b = y.dtype();
   if (a == b) return;
   DType common = std::max(a, b);
-  if (size_of(a) == size_of(b) && std::min(a, b) != DType::boolean && is_float(a) == is_float(b)) {
+  if (is_float(a) && is_float(b) && (x.rank() == 0) != (y.rank() == 0)) {
+    common = x.rank() == 0 ? b : a;
+  } else if (size_of(a) == size_of(b) && std::min(a, b) != DType::boolean && is_float(a) == is_float(b)) {
     common = is_float(a) ? DType::f32 : DType::i16;  // Neither holds all of the other's values.
   }
   x = cast(x, common);

@@ -1,14 +1,21 @@
-// The functions of `sampan.ops`. Each is one entry in a table; the binding, the docstring and the stub all
-// come from its signature, which is Python's with these types:
+// The functions of `sampan.ops`. To add one, write an entry in a table in functions/, name it in
+// python/sampan/nn/functional.py if Paddle has it there, and run scripts/write_stubs.py. The binding, the
+// docstring and the stub all come from its signature, which is Python's with these types:
 //
-//   Tensor    a tensor or an array            Operand   the same, or a number, which takes the other's dtype
-//   Tensors   a list of them                  Sizes     ints or integer tensors, which may be unknown in a
-//   trace int, float, bool, str, DType              Ints, Floats   one number or a list, nested or not
-//   Padding   Ints, "SAME" or "VALID"
+//   Tensor                        a tensor or an array
+//   Operand                       the same, or a number, which takes the other operand's dtype
+//   Tensors                       a list of tensors or arrays; for a parameter `*name`, all further arguments
+//   Sizes                         integers or integer tensors, which may be unknown in a trace
+//   Ints, Floats                  one number or a list, nested or not
+//   Padding                       Ints, "SAME" or "VALID"
+//   int, float, bool, str, DType
 //
-// Any parameter whose default is None also takes None, and every function ignores Paddle's `name=`. The
-// result is a Tensor, a list of Tensors, or Any: one tensor or else a tuple of them.
+// Any parameter whose default is None also takes None, and every function passes over Paddle's `name=` and
+// `out=None`. The parameters before a `*` must be Paddle's first ones, in its order. The result is a Tensor,
+// a list of Tensors, or Any: one tensor or else a tuple of them.
 #pragma once
+
+#include <algorithm>
 
 #include "eager/session.h"
 
@@ -37,8 +44,14 @@ struct Argument {
   bool flag() const { return integer != 0; }
   /// An int as an axis of `x`, counted from the front.
   int axis_of(Value x) const { return wrap_axis(integer, x.rank()); }
+  /// The same, where a 0-d tensor counts as having one axis.
+  int axis_or_only(Value x) const { return wrap_axis(integer, std::max(x.rank(), 1)); }
   /// Ints with exactly `count` elements, where one number stands for all.
   Ints each_of(size_t count, std::string_view what) const;
+  /// A str's place among `choices`.
+  int choice(std::string_view what, std::initializer_list<std::string_view> choices) const;
+  /// An Operand in a dtype. A number is not rounded to float32 on the way.
+  Value operand_as(DType wanted) const;
   DType dtype_or(DType otherwise) const { return given ? dtype : otherwise; }
 };
 
@@ -83,7 +96,8 @@ using Functions = std::span<const Function>;
 /// Every function, from the tables in functions/.
 std::vector<const Function*> all_functions();
 
-/// Both in the dtype that Paddle would compute in: the wider float, or the wider integer.
+/// Both in the dtype that Paddle would compute in: the wider float, or the wider integer. But a 0-d float
+/// gives way to a float that has axes, as a number does.
 void promote(Value& x, Value& y);
 /// A binary op after promotion. Division is true division.
 Value arithmetic(Binary::Kind kind, Value x, Value y);

@@ -6,7 +6,6 @@
 namespace sampan::eager {
 namespace {
 
-constexpr size_t least_recycled = 64 << 10;
 /// Pages that are never touched cost nothing, so a slab can be generous.
 constexpr int64_t slab_bytes = 128 << 20;
 constexpr int64_t most_idle = int64_t{1} << 30;
@@ -14,7 +13,7 @@ constexpr int64_t most_idle = int64_t{1} << 30;
 }  // namespace
 
 void* Recycler::allocate(size_t bytes, size_t) {
-  if (bytes < least_recycled) return operator new (bytes, std::align_val_t{Memory::alignment}, std::nothrow);
+  if (bytes < least_bytes) return operator new (bytes, std::align_val_t{Memory::alignment}, std::nothrow);
   const auto size = static_cast<int64_t>(bytes);
   const std::lock_guard lock(mutex_);
   for (size_t i = 0;; ++i) {
@@ -36,7 +35,7 @@ void* Recycler::allocate(size_t bytes, size_t) {
 }
 
 void Recycler::deallocate(void* memory, size_t bytes) noexcept {
-  if (bytes < least_recycled) return operator delete (memory, std::align_val_t{Memory::alignment});
+  if (bytes < least_bytes) return operator delete (memory, std::align_val_t{Memory::alignment});
   const std::lock_guard lock(mutex_);
   int64_t idle = 0;
   for (Slab& slab : slabs_) {

@@ -13,6 +13,9 @@ namespace sampan::eager {
 /// slabs that are kept, up to a gigabyte of idle ones.
 class Recycler final : public Allocator {
  public:
+  /// The C library keeps smaller blocks itself.
+  static constexpr size_t least_bytes = 64 << 10;
+
   void* allocate(size_t bytes, size_t alignment) override;
   void deallocate(void* memory, size_t bytes) noexcept override;
 

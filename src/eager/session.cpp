@@ -5,6 +5,7 @@
 #include "eager/compute.h"
 #include "eager/tape.h"
 #include "ops/assemble.h"
+#include "ops/generate.h"
 #include "ops/views.h"
 #include "runtime/plan.h"
 
@@ -52,6 +53,10 @@ Value Session::clone(Value value) {
   // Joining one part is a copy that has a gradient, and keeps the order in memory.
   if (value.rank() > 0) return apply_op(Concat{0}, {value});
   return squeeze(apply_op(Concat{0}, {unsqueeze(value, {0})}), {0});
+}
+
+Value Session::random(Value sizes, DType dtype, bool normal) {
+  return apply_op(Random{dtype, normal, settings_.trace ? 0 : settings_.next_seed()}, {sizes});
 }
 
 Values Session::apply(const Op& op, const Values& inputs) {

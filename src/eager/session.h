@@ -29,6 +29,8 @@ class Session final : public Builder {
   Value detach(Value value) { return enter(detached(leave(value))); }
   /// The same elements and history in memory of their own.
   Value clone(Value value);
+  /// Floats that are uniform in [0, 1), or standard normal, from the thread's generator.
+  Value random(Value sizes, DType dtype, bool normal = false);
 
   Values apply(const Op& op, const Values& inputs) override;
   Value constant(const Tensor& tensor) override { return enter(variable(tensor)); }

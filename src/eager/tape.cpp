@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "eager/compute.h"
 #include "eager/session.h"
@@ -26,10 +27,17 @@ void remember(Record::Saved& saved, const Var& var, bool keep) {
 /// Whether nothing else can see this gradient's memory, which has no gaps or repeats.
 bool is_private(const Var& gradient) { return gradient.use_count() == 1 && !gradient->shared_version; }
 
+Var filled(Settings& settings, const Type& like, double value) {
+  Var var = variable(allocate(settings, like.dtype, like.shape));
+  fill(var->data(), value);
+  return var;
+}
+
 class BackwardPass {
  public:
   BackwardPass(Settings& settings, bool keep_tape) : settings_(settings), keep_tape_(keep_tape) {}
 
+  /// Adds a gradient to the sum that waits for one of a record's outputs.
   void send(const std::shared_ptr<Record>& record, int slot, Var gradient) {
     Pending& pending = pending_[{record->depth, record.get()}];
     pending.record = record;
@@ -46,11 +54,12 @@ class BackwardPass {
     }
   }
 
+  /// Adds a gradient to a tensor's `grad`.
   void deliver(Variable& leaf, Var gradient) {
     if (const Var sum = leaf.gradient) {
       require(!sum->is_read_only, "a gradient cannot be added to a read-only tensor");
       add_in_place(settings_, sum->data(), gradient->data());
-      ++*sum->version();
+      ++sum->version()->count;
     } else {
       const bool can_own = is_private(gradient) && gradient->data().is_dense();
       leaf.gradient = can_own ? std::move(gradient) : variable(copy_of(settings_, gradient->data()));
@@ -193,13 +202,22 @@ void backward(Settings& settings, const Var& root, const Var& seed, bool keep_ta
             seed->type, type);
     gradient = detached(seed);
   } else {
-    gradient = variable(allocate(settings, type.dtype, type.shape));
-    fill(gradient->data(), 1);
+    gradient = filled(settings, type, 1);
   }
   BackwardPass pass(settings, keep_tape);
   if (root->is_leaf()) return pass.deliver(*root, std::move(gradient));
   pass.send(root->record, root->slot, std::move(gradient));
   pass.run();
+}
+
+Var gradient_of(Settings& settings, Variable& var) {
+  if (!var.gradient && var.has_zero_gradient) var.gradient = filled(settings, var.type, 0);
+  return var.gradient;
+}
+
+void clear_gradient(Variable& var, bool to_zeros) {
+  var.has_zero_gradient = to_zeros && (var.gradient || var.has_zero_gradient);
+  var.gradient = nullptr;
 }
 
 }  // namespace sampan::eager

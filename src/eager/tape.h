@@ -33,6 +33,7 @@ class Record {
   /// The inputs, then the outputs. Empty once a backward pass has used them up.
   std::vector<Saved> saved;
   int inputs = 0;
+  /// The inputs that want a gradient, as in `Backward`.
   unsigned wanted = 0;
   /// More than that of every record that it reads from.
   int64_t depth = 0;
@@ -43,5 +44,10 @@ class Record {
 /// Adds to each leaf's gradient that of `root`, weighted by `seed`, or by ones if that is null. Unless
 /// `keep_tape`, what the records saved is freed on the way.
 void backward(Settings& settings, const Var& root, const Var& seed, bool keep_tape);
+
+/// The sum that backward passes have left. Null if there is none.
+Var gradient_of(Settings& settings, Variable& var);
+/// With `to_zeros`, a gradient that is there becomes zeros; else it is dropped.
+void clear_gradient(Variable& var, bool to_zeros);
 
 }  // namespace sampan::eager

@@ -73,7 +73,7 @@ void assign(Settings& settings, const Var& target, const Var& value) {
   const bool may_overlap = value->shared_version && value->shared_version == target->shared_version;
   copy_elements(broadcast_view(may_overlap ? copy_of(settings, value->data()) : value->data(), to.shape()),
                 to);
-  ++*target->version();
+  ++target->version()->count;
 }
 
 }  // namespace sampan::eager

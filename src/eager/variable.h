@@ -1,3 +1,4 @@
+// The tensor of eager mode, and changing one in place.
 #pragma once
 
 #include "eager/settings.h"
@@ -13,7 +14,6 @@ struct Changes {
   uint64_t count = 0;
   /// The count after the last change that was recorded on the tape.
   uint64_t recorded = 0;
-  void operator++() { ++count; }
 };
 using Version = std::shared_ptr<Changes>;
 
@@ -44,6 +44,8 @@ struct Variable {
   std::shared_ptr<Record> record;
   int slot = 0;
   Var gradient;
+  /// With no `gradient`: whether it counts as zeros. They are made only if someone asks for them.
+  bool has_zero_gradient = false;
   Version shared_version;
   /// If it stands for a value in a trace.
   std::shared_ptr<Graph> trace;

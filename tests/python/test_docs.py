@@ -29,10 +29,6 @@ GIVEN = {
 graph_bytes, weights_bytes = (open(f"MODEL/inference.{end}", "rb").read() for end in ("json", "pdiparams"))
 image = np.load("x.npy")
 """,
-    "tracing.md": """
-net = sampan.nn.Conv2D(3, 2, 1)
-batches = [(sampan.ops.randn([1, 3, 4, 4]), sampan.ops.randn([1, 2, 4, 4]))]
-""",
 }
 
 

@@ -1,6 +1,5 @@
 #include "eager/eager.h"
 
-#include "eager/jit.h"
 #include "eager/offload.h"
 
 namespace sampan::python {

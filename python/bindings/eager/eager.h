@@ -90,4 +90,6 @@ void place_number(PyObject* object, Value partner, eager::Session& session, eage
 /// A callable for a function, or for its in-place form.
 nb::object make_function(const eager::Function& function, bool in_place);
 
+void bind_jit(nb::module_& module);
+
 }  // namespace sampan::python

@@ -3,6 +3,7 @@
 #include <structmember.h>
 
 #include <algorithm>
+#include <span>
 
 #include "eager/eager.h"
 
@@ -38,13 +39,14 @@ struct Parameter {
   nb::object fallback;
 };
 
+/// One entry of the table, with its signature read.
 class Callable {
  public:
   static constexpr size_t max_parameters = 16;
 
   Callable(const eager::Function& function, bool in_place) : function_(function), in_place_(in_place) {
-    const nb::tuple parsed =
-        nb::borrow<nb::tuple>(nb::module_::import_("sampan._eager._signatures").attr("parse")(function.signature));
+    const nb::tuple parsed = nb::borrow<nb::tuple>(
+        nb::module_::import_("sampan._eager._signatures").attr("parse")(function.signature));
     name_ = from_str(parsed[0]) + (in_place ? "_" : "");
     for (const nb::handle each : parsed[1]) {
       const std::string type = from_str(each[1]);
@@ -57,7 +59,9 @@ class Callable {
       parameter.interned = nb::steal(PyUnicode_InternFromString(parameter.name.c_str()));
       if (nb::len(each) > 2) parameter.fallback = each[2];
     }
-    gives_list_ = from_str(parsed[2]) == "Tensors";
+    positional_ = nb::cast<size_t>(parsed[2]);
+    takes_rest_ = parameters_.back().name.starts_with('*');
+    gives_list_ = from_str(parsed[3]) == "Tensors";
   }
 
   const eager::Function& function() const { return function_; }
@@ -66,8 +70,10 @@ class Callable {
 
   PyObject* call(PyObject* const* arguments, size_t positional, PyObject* keywords) const {
     PyObject* objects[max_parameters] = {};
+    nb::object rest;
     try {
-      match(arguments, positional, keywords, objects);
+      rest = match_positions({arguments, positional}, objects);
+      match_keywords(keywords, arguments + positional, objects);
       // Making sixteen arguments would take as long as a small op does.
       return parameters_.size() <= 4 ? run<4>(objects) : run<max_parameters>(objects);
     } catch (...) {
@@ -87,24 +93,39 @@ class Callable {
     return text("{}({})", name_, tensors);
   }
 
-  void match(PyObject* const* arguments, size_t positional, PyObject* keywords, PyObject** objects) const {
-    require(positional <= parameters_.size(), "it takes at most {} arguments, not {}", parameters_.size(),
-            positional);
-    std::copy_n(arguments, positional, objects);
+  /// Gives the list that a parameter `*name` takes, which the caller must keep alive.
+  nb::object match_positions(std::span<PyObject* const> arguments, PyObject** objects) const {
+    if (!takes_rest_) {
+      require(arguments.size() <= positional_, "it takes at most {} arguments by position, not {}",
+              positional_, arguments.size());
+      std::ranges::copy(arguments, objects);
+      return {};
+    }
+    const size_t named = std::min(arguments.size(), positional_ - 1);
+    std::ranges::copy(arguments.first(named), objects);
+    nb::list rest;
+    for (PyObject* const argument : arguments.subspan(named)) rest.append(nb::handle(argument));
+    objects[positional_ - 1] = rest.ptr();
+    return rest;
+  }
+
+  /// The parameters that are then left take their defaults.
+  void match_keywords(PyObject* keywords, PyObject* const* values, PyObject** objects) const {
     for (Py_ssize_t k = 0; keywords && k < PyTuple_GET_SIZE(keywords); ++k) {
       PyObject* const keyword = PyTuple_GET_ITEM(keywords, k);
       auto found = std::find_if(parameters_.begin(), parameters_.end(),
                                 [&](const Parameter& p) { return p.interned.ptr() == keyword; });
       if (found == parameters_.end()) {
         const std::string name = from_str(keyword);
-        if (name == "name") continue;
+        // NumPy's sum, mean and argmax call the method of that name, with `out=None`.
+        if (name == "name" || (name == "out" && values[k] == Py_None)) continue;
         found = std::find_if(parameters_.begin(), parameters_.end(),
                              [&](const Parameter& p) { return p.name == name; });
         require(found != parameters_.end(), "there is no argument '{}'", name);
       }
       PyObject*& slot = objects[found - parameters_.begin()];
       require(!slot, "the argument '{}' is given twice", found->name);
-      slot = arguments[positional + k];
+      slot = values[k];
     }
     for (size_t i = 0; i < parameters_.size(); ++i) {
       if (!objects[i]) objects[i] = parameters_[i].fallback.ptr();
@@ -130,27 +151,30 @@ class Callable {
       place_number(objects[i], partner, session, converted[i]);
   }
 
+  PyObject* run_in_place(std::span<PyObject* const> objects, eager::Session& session,
+                         Argument* converted) const {
+    if (!is_tensor(objects[0])) fail("only a tensor can be changed in place, not {}", describe(objects[0]));
+    const Var& target = var_of(objects[0]);
+    const auto wants_gradient = [](PyObject* each) { return is_tensor(each) && var_of(each)->requires_grad; };
+    // The op may save its inputs for the gradient, and one of them is about to be overwritten.
+    if (session.settings().records && std::ranges::any_of(objects, wants_gradient)) {
+      for (size_t i = 0; i < objects.size(); ++i) {
+        if (objects[i] == objects[0] && converted[i].value)
+          converted[i].value = session.clone(converted[i].value);
+      }
+    }
+    const Value result = function_.call({session, {converted, objects.size()}})[0];
+    require(result.shape() == target->type.shape, "the result {} does not fit in place", result.type());
+    eager::assign(session.settings(), target, session.leave(result));
+    return Py_NewRef(objects[0]);
+  }
+
   template <size_t capacity>
   PyObject* run(PyObject* const* objects) const {
     eager::Session session(settings());
     Argument converted[capacity];
     convert_all(objects, session, converted);
-    if (in_place_) {
-      if (!is_tensor(objects[0])) fail("only a tensor can be changed in place, not {}", describe(objects[0]));
-      // The op may save its inputs for the gradient, and one of them is about to be overwritten.
-      const Var& target = var_of(objects[0]);
-      for (size_t i = 0; session.settings().records && i < parameters_.size(); ++i) {
-        const bool wants_gradient = std::any_of(objects, objects + parameters_.size(), [](PyObject* o) {
-          return is_tensor(o) && var_of(o)->requires_grad;
-        });
-        if (wants_gradient && objects[i] == objects[0])
-          converted[i].value = session.clone(converted[i].value);
-      }
-      const Value result = function_.call({session, {converted, parameters_.size()}})[0];
-      require(result.shape() == target->type.shape, "the result {} does not fit in place", result.type());
-      eager::assign(session.settings(), target, session.leave(result));
-      return Py_NewRef(objects[0]);
-    }
+    if (in_place_) return run_in_place({objects, parameters_.size()}, session, converted);
     const size_t given = session.count();
     const Values results = function_.call({session, {converted, parameters_.size()}});
     const auto finished = [&](Value result) {
@@ -165,7 +189,9 @@ class Callable {
   }
 
   const eager::Function& function_;
-  bool in_place_, gives_list_ = false;
+  bool in_place_, takes_rest_ = false, gives_list_ = false;
+  /// How many parameters may come by position.
+  size_t positional_ = 0;
   std::string name_;
   std::vector<Parameter> parameters_;
 };
@@ -196,7 +222,8 @@ PyObject* bind_to(PyObject* self, PyObject* instance, PyObject*) {
 PyObject* describe_function(PyObject* self, void* what) {
   return guarded<PyObject*>("", nullptr, [&] {
     const Callable& callable = callable_of(self);
-    const nb::object maker = nb::module_::import_("sampan._eager._signatures").attr(static_cast<const char*>(what));
+    const nb::object maker =
+        nb::module_::import_("sampan._eager._signatures").attr(static_cast<const char*>(what));
     return maker(callable.function().signature, callable.function().doc, callable.is_in_place())
         .release()
         .ptr();

@@ -1,5 +1,4 @@
-#include "eager/jit.h"
-
+// What `sampan.jit` needs: tracing to files, and running files op by op.
 #include "eager/eager.h"
 #include "eager/replay.h"
 #include "formats/read.h"
@@ -24,7 +23,7 @@ class Tracing {
 std::vector<Var> variables_of(nb::handle items, std::string_view what) {
   std::vector<Var> variables;
   for (const nb::handle item : items) {
-    variables.push_back(is_tensor(item.ptr()) ? var_of(item.ptr()) : to_variable(item.ptr()));
+    variables.push_back(to_variable(item.ptr()));
     if (!variables.back()) fail("{} must be a tensor or an array, not {}", what, describe(item.ptr()));
   }
   return variables;

@@ -1,3 +1,4 @@
+// From what stands between a tensor's brackets to `Subscript`s.
 #include "eager/eager.h"
 #include "eager/indexing.h"
 #include "ops/infer.h"

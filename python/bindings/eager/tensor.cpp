@@ -146,21 +146,35 @@ int set_requires_grad(PyObject* self, PyObject* value, void*) {
 }
 
 PyObject* get_gradient(PyObject* self, void*) {
-  const Var& gradient = var_of(self)->gradient;
-  return guarded<PyObject*>("grad", nullptr, [&] { return gradient ? wrap(gradient) : Py_NewRef(Py_None); });
+  return guarded<PyObject*>("grad", nullptr, [&] {
+    Var gradient = eager::gradient_of(settings(), *var_of(self));
+    return gradient ? wrap(std::move(gradient)) : Py_NewRef(Py_None);
+  });
 }
 
 int set_gradient(PyObject* self, PyObject* value, void*) {
   return guarded("grad", -1, [&] {
     eager::Variable& var = *var_of(self);
-    const Var given = value && value != Py_None ? to_variable(value) : nullptr;
-    if (value && value != Py_None &&
-        (!given || given->type.dtype != var.type.dtype || given->type.shape != var.type.shape)) {
-      fail("{} is not a gradient for {}", describe(value), var.type);
+    if (!value || value == Py_None) {
+      eager::clear_gradient(var, false);
+      return 0;
     }
-    var.gradient = given ? eager::variable(eager::copy_of(settings(), given->data())) : nullptr;
+    const Var given = to_variable(value);
+    if (!given || given->type.dtype != var.type.dtype || given->type.shape != var.type.shape)
+      fail("{} is not a gradient for {}", describe(value), var.type);
+    var.gradient = eager::variable(eager::copy_of(settings(), given->data()));
     return 0;
   });
+}
+
+PyObject* clear_gradient(PyObject* self, PyObject* arguments, PyObject* keywords) {
+  static const char* names[] = {"set_to_zero", nullptr};
+  int to_zeros = 1;
+  if (PyArg_ParseTupleAndKeywords(arguments, keywords, "|p:clear_gradient", const_cast<char**>(names),
+                                  &to_zeros) == 0)
+    return nullptr;
+  eager::clear_gradient(*var_of(self), to_zeros != 0);
+  Py_RETURN_NONE;
 }
 
 PyObject* backward(PyObject* self, PyObject* arguments, PyObject* keywords) {
@@ -218,9 +232,12 @@ PyTypeObject* make_tensor_type() {
       {"backward", reinterpret_cast<PyCFunction>(slot(backward)), METH_VARARGS | METH_KEYWORDS,
        "backward($self, /, grad_tensor=None, retain_graph=False)\n--\n\nAdds this tensor's gradient to the "
        "`grad` of each leaf that it depends on."},
-      {"detach", detach, METH_NOARGS, "The same memory, through which no gradient flows."},
+      {"clear_gradient", reinterpret_cast<PyCFunction>(slot(clear_gradient)), METH_VARARGS | METH_KEYWORDS,
+       "clear_gradient($self, /, set_to_zero=True)\n--\n\nSets `grad` to zeros if there is one, or to None."},
+      {"detach", detach, METH_NOARGS,
+       "detach($self, /)\n--\n\nThe same memory, through which no gradient flows."},
       {"retain_grads", retain_grads, METH_NOARGS,
-       "Has backward passes fill in `grad`, though this is no leaf."},
+       "retain_grads($self, /)\n--\n\nHas backward passes fill in `grad`, though this is no leaf."},
       {}};
   static PyType_Slot slots[] = {
       {Py_tp_doc, const_cast<char*>("An array that can carry gradients. `sampan.tensor` makes one.")},

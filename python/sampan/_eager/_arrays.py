@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_KINDS = frozenset(["bool", "int8", "uint8", "int16", "int32", "int64", "float16", "float32", "float64"])
+DTYPES = ("bool", "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64")
+_NUMPY_DTYPES = frozenset(DTYPES) - {"bfloat16"}
 
 
 def describe(value: object) -> str:
+    """An object's type and a little of its value, for an error."""
     if isinstance(value, np.ndarray):
         return f"an array {value.dtype}{list(value.shape)}"
     return "None" if value is None else f"{type(value).__name__} {reprlib.repr(value)}"
@@ -37,7 +39,7 @@ def as_array_or_none(value: Any) -> NDArray[Any] | None:
         array = np.asarray(value)
     except (TypeError, ValueError):
         return None
-    if array.dtype.name not in _KINDS:
+    if array.dtype.name not in _NUMPY_DTYPES:
         return None
     if array.dtype == np.float64 and type(value) in (float, list, tuple):
         return array.astype(np.float32)

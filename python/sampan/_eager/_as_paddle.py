@@ -1,14 +1,20 @@
-"""What `sampan` also answers to, so that `import sampan as paddle` is all that much code needs."""
+"""The functions and dtypes that `sampan` also answers to, for code that says `import sampan as paddle`.
+
+scripts/write_stubs.py writes the stub, from which type checkers learn these names.
+"""
 
 from typing import Any
 
 import numpy as np
 
-from .. import nn, ops
-from ._state import DTYPES
+from .. import ops
+from ..nn import functional
+from ._arrays import DTYPES
+
+# Paddle keeps `det` and `solve` in `paddle.linalg`, and `paddle.softmax` has PyTorch's defaults.
+_ELSEWHERE = {*functional.__all__, "det", "solve"} - {"sigmoid", "tanh"}
 
 NAMES: dict[str, Any] = {
-    **{name: function for name, function in vars(ops).items() if not name.startswith("_")},
+    **{name: getattr(ops, name) for name in ops.__all__ if name not in _ELSEWHERE},
     **{name: name if name == "bfloat16" else np.dtype(name) for name in DTYPES},
-    "ParamAttr": nn.ParamAttr,
 }

@@ -3,11 +3,12 @@
 import functools
 import inspect
 import operator
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator
 from typing import Any, ParamSpec, TypeVar, cast
 
-from .. import _arguments, _native
+from .. import _native
 from .._errors import InputError
+from ._arrays import describe
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -75,9 +76,11 @@ def get_device() -> str:
     return _native.eager_device()
 
 
-def set_device(device: str | Sequence[str]) -> None:
+def set_device(device: str) -> None:
     """Sends this thread's eager layers, forward and backward, to a plug-in such as "onednn"; "cpu" ends that.
 
     Convolutions, products, pools and norms go there if the device takes them. Tensors stay in host memory.
     """
-    _native.set_eager_device(_arguments.devices(device))
+    if not isinstance(device, str) or "\0" in device:
+        raise InputError(f"the device must be 'cpu' or a plug-in's name, not {describe(device)}")
+    _native.set_eager_device(device)

@@ -1,27 +1,27 @@
-"""The file of saved state. docs/training.md gives its layout. Nothing in it is ever run."""
+"""The file of saved state, which every later release must open. docs/training.md gives its layout."""
 
-import contextlib
 import json
 import math
 import os
 import struct
-import uuid
 import zlib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import InputError, ModelError, UnsupportedError
-from ._arrays import describe
+from .._files import replacing
+from ._arrays import DTYPES, describe
 from ._tensor import Tensor, tensor
 
 _MAGIC, _VERSION = b"SAMPANST", 1
 # The magic, the version, the CRC-32 of the rest, and the bytes of the index and of the data.
 _HEAD = struct.Struct("<8sIIQQ")
 _MAX_INDEX, _MAX_DEPTH = 64 << 20, 32
-DTYPES = ("bool", "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64")
+_PICKLE_MAGIC = b"\x80"
 
 
 def _stored(dtype: str) -> np.dtype[Any]:
@@ -50,35 +50,22 @@ def _encode(value: Any, arrays: list[NDArray[Any]], depth: int) -> Any:
     )
 
 
-def save(state: Any, path: str | os.PathLike[str]) -> None:
+def save(obj: Any, path: str | os.PathLike[str]) -> None:
     """Writes tensors, arrays, numbers, strings and None, in lists and dicts, for `load_state`.
 
-    The file is replaced whole or not at all. Its folder is made if need be.
+    The file is replaced whole or not at all, and its folder is made if need be. Paddle cannot read it.
     """
     arrays: list[NDArray[Any]] = []
-    index = json.dumps(_encode(state, arrays, 0)).encode()
+    index = json.dumps(_encode(obj, arrays, 0)).encode()
     if len(index) > _MAX_INDEX:
         raise InputError(f"save: apart from its tensors, a state may take {_MAX_INDEX >> 20} MiB")
-    folder = os.path.dirname(os.path.abspath(path))
-    os.makedirs(folder, exist_ok=True)
-    draft = os.path.join(folder, f".{uuid.uuid4().hex}.partial")
-    try:
-        with open(draft, "xb") as file:
-            file.seek(_HEAD.size)
-            checksum = 0
-            for part in (memoryview(index), *(array.data for array in arrays)):
-                file.write(part)
-                checksum = zlib.crc32(part, checksum)
-            file.seek(0)
-            file.write(
-                _HEAD.pack(_MAGIC, _VERSION, checksum, len(index), sum(array.nbytes for array in arrays))
-            )
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, path)
-    finally:
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(draft)
+    checksum = zlib.crc32(index)
+    for array in arrays:
+        checksum = zlib.crc32(array.data, checksum)
+    with replacing(Path(path)) as file:
+        file.write(_HEAD.pack(_MAGIC, _VERSION, checksum, len(index), sum(array.nbytes for array in arrays)))
+        file.write(index)
+        file.writelines(array.data for array in arrays)
 
 
 class _Decoder:
@@ -113,12 +100,17 @@ class _Decoder:
 
 
 def load_state(path: str | os.PathLike[str]) -> Any:
-    """What `save` wrote. Arrays come back as tensors, and tuples as lists."""
+    """What `save` wrote. Arrays come back as tensors, and tuples as lists. Nothing in the file is run."""
     name = os.fspath(path)
     if not os.path.isfile(name):
         raise ModelError(f"{name}: there is no such file")
     with open(name, "rb") as file:
         head = file.read(_HEAD.size)
+        if head.startswith(_PICKLE_MAGIC):
+            raise ModelError(
+                f"{name} is not a file that sampan.save wrote, but a pickle, which can run code; "
+                "if it comes from paddle.save and you trust it, read it with pickle.load"
+            )
         if len(head) < _HEAD.size or not head.startswith(_MAGIC):
             raise ModelError(f"{name} is not a file that sampan.save wrote")
         _, version, checksum, index_size, data_size = _HEAD.unpack(head)

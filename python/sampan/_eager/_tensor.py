@@ -13,7 +13,7 @@ from ._arrays import as_array_or_none, describe
 from ._grad_mode import no_grad
 from ._tensor_type import Tensor, functions
 
-__all__ = ["Tensor", "as_tensor", "functions", "tensor", "to_tensor"]
+__all__ = ["Tensor", "from_dlpack", "functions", "tensor", "to_tensor"]
 
 
 def _view(self: Any) -> NDArray[Any]:
@@ -25,7 +25,13 @@ def _view(self: Any) -> NDArray[Any]:
     return np.asarray(memoryview(self))
 
 
+def _as_numbers(self: Any) -> NDArray[Any]:
+    """Unlike `_view`, it gives bfloat16 as its values and not as its bits."""
+    return _view(self.cast("float32") if self._dtype_name == "bfloat16" else self)
+
+
 def _rebuild(kind: Any, array: NDArray[Any], dtype: str, requires_grad: bool) -> Any:
+    """What a pickled tensor is read by."""
     create: Any = Tensor.__new__  # A subclass's own constructor may take other arguments.
     rebuilt = create(kind, _native.share_array(array) if dtype == "bfloat16" else array)
     rebuilt.requires_grad = requires_grad
@@ -68,7 +74,7 @@ class _Methods:
 
     def tolist(self: Any) -> Any:
         """The elements as nested lists of Python numbers."""
-        return _view(self.cast("float32") if self._dtype_name == "bfloat16" else self).tolist()
+        return _as_numbers(self).tolist()
 
     def item(self: Any) -> Any:
         """The only element, as a Python number."""
@@ -85,10 +91,8 @@ class _Methods:
             self[...] = value
 
     def clear_grad(self: Any) -> None:
-        """Sets `grad` to None."""
-        self.grad = None
-
-    clear_gradient = clear_grad
+        """Sets `grad` to zeros, if there is one."""
+        self.clear_gradient()
 
     def fill_(self: Any, value: Any) -> Any:
         """Sets every element."""
@@ -140,8 +144,7 @@ class _Methods:
         head += ", requires_grad=True" * self.requires_grad
         if not self._has_elements:
             return f"{head}, traced)"
-        shown = _view(self.cast("float32") if self._dtype_name == "bfloat16" else self)
-        return f"{head},\n       {np.array2string(shown, separator=', ', prefix=' ' * 7)})"
+        return f"{head},\n       {np.array2string(_as_numbers(self), separator=', ', prefix=' ' * 7)})"
 
     def __reduce__(self: Any) -> tuple[Any, ...]:
         state = getattr(self, "__dict__", None)
@@ -161,7 +164,7 @@ for _name, _member in vars(_Methods).items():
         setattr(Tensor, _name, _member)
 
 
-def tensor(data: Any, dtype: Any = None, requires_grad: bool = False) -> Tensor:
+def tensor(data: Any, dtype: Any = None, *, requires_grad: bool = False) -> Tensor:
     """A tensor with a copy of `data`: an array, a tensor, a number or nested lists of numbers.
 
     Python's floats become float32 unless `dtype` says otherwise.
@@ -181,25 +184,22 @@ def to_tensor(data: Any, dtype: Any = None, place: None = None, stop_gradient: b
         raise InputError(
             f"to_tensor: tensors live on the CPU, so 'place' must be None, not {describe(place)}"
         )
-    return tensor(data, dtype, not stop_gradient)
+    return tensor(data, dtype, requires_grad=not stop_gradient)
 
 
-def as_tensor(data: Any) -> Tensor:
-    """A tensor that shares the memory of an array, or of anything with the buffer protocol or DLPack.
+def from_dlpack(dlpack: Any) -> Tensor:
+    """A tensor that shares the memory of an array, or of anything else with DLPack or the buffer protocol.
 
     Only data that is misaligned or in another byte order is copied. Writes that do not go through the tensor
     are not noticed by the check on saved tensors.
     """
-    if isinstance(data, Tensor):
-        return data
-    source = data
+    if isinstance(dlpack, Tensor):
+        return dlpack.detach()
     try:
-        source = memoryview(data)
+        array = as_array_or_none(memoryview(dlpack))
     except (TypeError, ValueError):
-        if hasattr(data, "__dlpack__"):
-            source = np.from_dlpack(data)
-    array = as_array_or_none(source)
+        array = as_array_or_none(np.from_dlpack(dlpack)) if hasattr(dlpack, "__dlpack__") else None
     if array is None:
-        raise InputError(f"as_tensor: {describe(data)} holds no numbers of a known dtype")
+        raise InputError(f"from_dlpack: {describe(dlpack)} has no memory of a known dtype to share")
     shared: Tensor = _native.share_array(array)
     return shared

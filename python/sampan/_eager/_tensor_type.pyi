@@ -28,6 +28,7 @@ class Tensor:
     @property
     def T(self) -> Tensor: ...
     def backward(self, grad_tensor: _t.TensorLike | None = None, retain_graph: bool = False) -> None: ...
+    def clear_gradient(self, set_to_zero: bool = True) -> None: ...
     def astype(self, dtype: _t.DTypeLike) -> Tensor: ...
     def set_value(self, value: _t.OperandLike) -> None: ...
     def fill_(self, value: _t.OperandLike) -> Tensor: ...
@@ -47,7 +48,6 @@ class Tensor:
     def item(self) -> Any: ...
     def tolist(self) -> Any: ...
     def clear_grad(self) -> None: ...
-    def clear_gradient(self) -> None: ...
     def retain_grads(self) -> None: ...
     def detach(self) -> Tensor: ...
     def zero_(self) -> Tensor: ...
@@ -148,7 +148,7 @@ class Tensor:
         """The largest element so far, and the last place that holds it."""
     def cummin(self, axis: int | None = None, dtype: _t.DTypeLike = 'int64', *, name: str | None = None) -> Any:
         """The smallest element so far, and the last place that holds it."""
-    def cumprod(self, dim: int | None = None, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
+    def cumprod(self, dim: int | None = None, *, dtype: _t.DTypeLike | None = None, name: str | None = None) -> Tensor:
         """Running products along an axis, or of all elements."""
     def cumsum(self, axis: int | None = None, dtype: _t.DTypeLike | None = None, *, name: str | None = None) -> Tensor:
         """Running sums along an axis, or of all elements."""
@@ -236,7 +236,7 @@ class Tensor:
         """The largest element along some axes, or all."""
     def maximum(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """The larger of x and y."""
-    def mean(self, axis: _t.IntsLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
+    def mean(self, axis: _t.IntsLike | None = None, keepdim: bool = False, *, dtype: _t.DTypeLike | None = None, name: str | None = None) -> Tensor:
         """The mean along some axes, or all."""
     def min(self, axis: _t.IntsLike | None = None, keepdim: bool = False, *, name: str | None = None) -> Tensor:
         """The smallest element along some axes, or all."""
@@ -268,10 +268,6 @@ class Tensor:
         """Writes where take_along_axis reads. `reduce` is assign, add, mul, amax, amin or mean."""
     def reciprocal(self, *, name: str | None = None) -> Tensor:
         """1 / x."""
-    def relu(self, *, name: str | None = None) -> Tensor:
-        """max(x, 0)."""
-    def relu_(self, *, name: str | None = None) -> Tensor:
-        """max(x, 0). In place."""
     def remainder(self, y: _t.OperandLike, *, name: str | None = None) -> Tensor:
         """x % y, with the sign of y."""
     def reshape(self, shape: _t.SizesLike, *, name: str | None = None) -> Tensor:
@@ -339,7 +335,7 @@ class Tensor:
     def triu(self, diagonal: int = 0, *, name: str | None = None) -> Tensor:
         """The elements on and above a diagonal. The rest are 0."""
     def trunc(self, *, name: str | None = None) -> Tensor:
-        """x rounded towards zero."""
+        """The input rounded towards zero."""
     def unbind(self, axis: int = 0, *, name: str | None = None) -> list[Tensor]:
         """A view for each place along an axis, which is dropped."""
     def unsqueeze(self, axis: _t.IntsLike, *, name: str | None = None) -> Tensor:

@@ -24,7 +24,7 @@ from ._basic import (
 )
 from ._clip import ClipGradByGlobalNorm
 from ._conv import Conv1D, Conv1DTranspose, Conv2D, Conv2DTranspose, Conv3D, Conv3DTranspose
-from ._layer import Layer, ParamAttr, Parameter
+from ._layer import Layer, Parameter
 from ._loss import (
     BCELoss,
     BCEWithLogitsLoss,
@@ -96,7 +96,6 @@ __all__ = [
     "MaxPool2D",
     "MaxPool3D",
     "NLLLoss",
-    "ParamAttr",
     "Parameter",
     "ReLU",
     "ReLU6",

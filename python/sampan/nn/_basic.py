@@ -1,7 +1,7 @@
 """Linear layers, embeddings, dropout, activations and containers."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from .. import ops
 from .._eager._arrays import describe
@@ -10,6 +10,8 @@ from .._eager._tensor import Tensor
 from .._errors import InputError
 from ..ops import linear
 from ._layer import Attr, Layer
+
+_C = TypeVar("_C", bound="_Container")
 
 
 class Linear(Layer):
@@ -31,7 +33,10 @@ class Linear(Layer):
 
 
 class Embedding(Layer):
-    """A table with a row for each id. That of `padding_idx` is zero, and stays so. `sparse` is ignored."""
+    """A table with a row for each id. That of `padding_idx` is zero, and stays so.
+
+    The gradient is dense whatever `sparse` says, which changes no result.
+    """
 
     def __init__(
         self,
@@ -46,6 +51,8 @@ class Embedding(Layer):
         self._padding_idx = padding_idx
         self.weight = self.create_parameter([num_embeddings, embedding_dim], weight_attr)
         if padding_idx is not None:
+            if not -num_embeddings <= padding_idx < num_embeddings:
+                raise InputError(f"'padding_idx' is {padding_idx}, but there are {num_embeddings} rows")
             with no_grad():
                 self.weight[padding_idx] = 0
 
@@ -67,58 +74,58 @@ class Dropout(Layer):
         self.p, self.axis, self.mode = p, axis, mode
 
     def forward(self, input: Tensor) -> Tensor:
-        return ops.dropout(input, self.p, self.axis, self.training, self.mode)
+        return ops.dropout(input, self.p, self.axis, self.training, mode=self.mode)
 
 
 class Applies(Layer):
     """A layer with no parameters: a function of `ops`, and the arguments that follow its input."""
 
-    def _bind(self, function: Callable[..., Any], **options: Any) -> None:
-        self._name, self._options = function.__name__, options
+    def _bind(self, function: Callable[..., Any], *options: Any) -> None:
+        self._function, self._options = function, options
 
-    def forward(self, x: Tensor) -> Any:
-        return getattr(ops, self._name)(x, **self._options)
+    def forward(self, x: Tensor, /) -> Any:
+        return self._function(x, *self._options)
 
 
 class Flatten(Applies):
     """`ops.flatten`, which by default spares the batch."""
 
     def __init__(self, start_axis: int = 1, stop_axis: int = -1) -> None:
-        self._bind(ops.flatten, start_axis=start_axis, stop_axis=stop_axis)
+        self._bind(ops.flatten, start_axis, stop_axis)
 
 
 class LeakyReLU(Applies):
     """`ops.leaky_relu`."""
 
     def __init__(self, negative_slope: float = 0.01, name: str | None = None) -> None:
-        self._bind(ops.leaky_relu, negative_slope=negative_slope)
+        self._bind(ops.leaky_relu, negative_slope)
 
 
 class GELU(Applies):
     """`ops.gelu`."""
 
     def __init__(self, approximate: bool = False, name: str | None = None) -> None:
-        self._bind(ops.gelu, approximate=approximate)
+        self._bind(ops.gelu, approximate)
 
 
 class Softmax(Applies):
     """`ops.softmax`."""
 
     def __init__(self, axis: int = -1, name: str | None = None) -> None:
-        self._bind(ops.softmax, axis=axis)
+        self._bind(ops.softmax, axis)
 
 
 class LogSoftmax(Applies):
     """`ops.log_softmax`."""
 
     def __init__(self, axis: int = -1, name: str | None = None) -> None:
-        self._bind(ops.log_softmax, axis=axis)
+        self._bind(ops.log_softmax, axis)
 
 
 class _Activation(Layer):
-    """Its `forward` is the op itself, so a call runs no Python."""
+    """Where `forward` is the op itself, a call runs no Python."""
 
-    def __init__(self, name: str | None = None) -> None:
+    def __init__(self, *, name: str | None = None) -> None:
         pass
 
 
@@ -161,7 +168,8 @@ class Swish(_Activation):
 class Hardsigmoid(_Activation):
     """`ops.hardsigmoid`."""
 
-    forward = staticmethod(ops.hardsigmoid)
+    def forward(self, x: Tensor) -> Tensor:
+        return ops.hardsigmoid(x)
 
 
 class Hardswish(_Activation):
@@ -178,21 +186,28 @@ class Identity(Layer):
 
 
 class _Container(Layer):
-    def _add(self, name: str, layer: Any) -> None:
+    """Layers in order, which are its attributes."""
+
+    def _set(self, name: str, layer: Any) -> None:
         if not isinstance(layer, Layer):
             raise InputError(f"{type(self).__name__} holds layers, not {describe(layer)}")
-        if hasattr(self, name):
-            raise InputError(f"{type(self).__name__} already has something named {name!r}")
         setattr(self, name, layer)
 
-    def append(self, sublayer: Layer) -> None:
+    def _add(self, name: str, layer: Any) -> None:
+        if hasattr(self, name):
+            raise InputError(f"{type(self).__name__} already has something named {name!r}")
+        self._set(name, layer)
+
+    def append(self: _C, sublayer: Layer, /) -> _C:
         """Adds a layer at the end, named by its place."""
         self._add(str(len(self)), sublayer)
+        return self
 
-    def extend(self, sublayers: Iterable[Layer]) -> None:
+    def extend(self: _C, sublayers: Iterable[Layer], /) -> _C:
         """Appends each."""
         for layer in list(sublayers):
             self.append(layer)
+        return self
 
     def __iter__(self) -> Iterator[Layer]:
         return self.children()
@@ -208,9 +223,7 @@ class _Container(Layer):
         return Sequential(*list(self)[key]) if isinstance(self, Sequential) else LayerList(list(self)[key])
 
     def __setitem__(self, key: int, layer: Layer) -> None:
-        if not isinstance(layer, Layer):
-            raise InputError(f"{type(self).__name__} holds layers, not {describe(layer)}")
-        setattr(self, list(self.named_children())[key][0], layer)
+        self._set(list(self.named_children())[key][0], layer)
 
 
 class LayerList(_Container):
@@ -225,11 +238,14 @@ class Sequential(_Container):
 
     def __init__(self, *layers: Layer | tuple[str, Layer] | Mapping[str, Layer]) -> None:
         for item in layers:
-            if isinstance(item, Mapping | tuple | list):
-                for name, layer in item.items() if isinstance(item, Mapping) else [item]:
+            match item:
+                case Mapping():
+                    for name, layer in item.items():
+                        self._add(name, layer)
+                case (str(name), layer):
                     self._add(name, layer)
-            else:
-                self.append(item)
+                case _:
+                    self.append(item)  # type: ignore[arg-type]
 
     def forward(self, input: Any) -> Any:
         for layer in self.__dict__.values():

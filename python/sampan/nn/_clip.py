@@ -1,3 +1,5 @@
+"""Clipping gradients."""
+
 import math
 from collections.abc import Iterable
 
@@ -14,5 +16,6 @@ class ClipGradByGlobalNorm:
         self.clip_norm = float(clip_norm)
 
     def _factor(self, gradients: Iterable[Tensor]) -> float:
+        """What all the gradients are to be multiplied by."""
         norm = math.sqrt(sum(float(functions["_sum_of_squares"](gradient)) for gradient in gradients))
         return 1.0 if norm <= self.clip_norm else self.clip_norm / norm

@@ -22,6 +22,7 @@ _TRANSPOSES: dict[int, Callable[..., Tensor]] = {
 
 
 def _filter_shape(whole: int, grouped: int, groups: int, kernel_size: Any, axes: int) -> list[int]:
+    """The first axis has all of one side's channels, and the second one group of the other side's."""
     if groups < 1 or whole % groups or grouped % groups:
         raise InputError(f"{groups} groups do not divide both {whole} and {grouped} channels")
     taps = list(kernel_size) if hasattr(kernel_size, "__len__") else [kernel_size] * axes
@@ -42,6 +43,7 @@ class _Conv(Layer):
         padding: Any = 0,
         dilation: Ints = 1,
         groups: int = 1,
+        *,
         padding_mode: str = "zeros",
         weight_attr: Attr = None,
         bias_attr: Attr = None,

@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import ops
 from .._eager._arrays import describe
+from .._eager._checks import check_state
 from .._eager._tensor import Tensor, tensor
 from .._errors import InputError
 from .initializer import Constant, Initializer, XavierUniform
@@ -19,11 +20,11 @@ _L = TypeVar("_L", bound="Layer")
 class Parameter(Tensor):
     """A tensor that a layer owns, made from a copy of `data`. Optimizers change it if it is `trainable`."""
 
-    def __new__(cls, data: Any, trainable: bool = True) -> "Parameter":
+    def __new__(cls, data: Any, requires_grad: bool = True) -> "Parameter":
         return Tensor.__new__(cls, data)  # type: ignore[call-arg]
 
-    def __init__(self, data: Any, trainable: bool = True) -> None:
-        self.requires_grad = trainable
+    def __init__(self, data: Any, requires_grad: bool = True) -> None:
+        self.requires_grad = requires_grad
 
     @property
     def trainable(self) -> bool:
@@ -35,13 +36,16 @@ class Parameter(Tensor):
         self.requires_grad = trainable
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
+@dataclasses.dataclass(frozen=True)
 class ParamAttr:
-    """A layer's `weight_attr` or `bias_attr`, which may also be an initializer, or False for none."""
+    """A layer's `weight_attr` or `bias_attr`, which may also be an initializer, or False for none.
+
+    As in Paddle's eager mode, `name` plays no part in a state's keys.
+    """
 
     name: str | None = None
     initializer: Initializer | None = None
-    trainable: bool = True
+    trainable: bool = dataclasses.field(default=True, kw_only=True)
 
 
 Attr = ParamAttr | Initializer | bool | None
@@ -82,9 +86,11 @@ class Layer:
         """A new parameter, or None if `attr` is False. By default a bias is 0, a weight XavierUniform."""
         if attr is False:
             return None
-        if attr is None or attr is True or isinstance(attr, Initializer):
-            attr = ParamAttr(initializer=attr if isinstance(attr, Initializer) else None)
-        if not isinstance(attr, ParamAttr):
+        if attr is None or attr is True:
+            attr = ParamAttr()
+        elif isinstance(attr, Initializer):
+            attr = ParamAttr(initializer=attr)
+        elif not isinstance(attr, ParamAttr):
             raise InputError(
                 f"a parameter's attr must be a ParamAttr, an initializer or False, not {describe(attr)}"
             )
@@ -127,11 +133,8 @@ class Layer:
         for path, layer in self._walk(prefix) if include_sublayers else [(prefix, self)]:
             for name, value in vars(layer).items():
                 if isinstance(value, Tensor):
-                    yield (
-                        _joined(path, name),
-                        value,
-                        layer._buffer_is_saved.get(name, isinstance(value, Parameter)),
-                    )
+                    is_saved = layer._buffer_is_saved.get(name, isinstance(value, Parameter))
+                    yield _joined(path, name), value, is_saved
 
     def named_sublayers(self, prefix: str = "", include_self: bool = False) -> Iterator[tuple[str, "Layer"]]:
         """The layers at any depth, each once, with dotted names."""
@@ -169,10 +172,10 @@ class Layer:
         fn(self)
         return self
 
-    def train(self: _L) -> _L:
-        """Turns on dropout and the batch's statistics, here and in every sublayer. Layers start so."""
+    def train(self: _L, mode: bool = True) -> _L:
+        """Turns dropout and the batch's statistics on or off, here and in every sublayer. They start on."""
         for layer in self.sublayers(include_self=True):
-            layer.training = True
+            layer.training = mode
         return self
 
     def eval(self: _L) -> _L:
@@ -181,10 +184,10 @@ class Layer:
             layer.training = False
         return self
 
-    def clear_gradients(self) -> None:
-        """Sets every parameter's `grad` to None."""
+    def clear_gradients(self, set_to_zero: bool = True) -> None:
+        """Sets the parameters' gradients to zeros, or else to None."""
         for parameter in self.parameters():
-            parameter.grad = None
+            parameter.clear_gradient(set_to_zero)
 
     def state_dict(self) -> dict[str, Tensor]:
         """The parameters and persistable buffers themselves, not copies, under all their names."""
@@ -195,6 +198,7 @@ class Layer:
 
         If any value does not fit, nothing is changed.
         """
+        check_state(state_dict)
         own = self.state_dict()
         values = {
             name: fitted(name, state_dict[name], target) for name, target in own.items() if name in state_dict
@@ -202,9 +206,10 @@ class Layer:
         for name, value in values.items():
             own[name].set_value(value)
         restored = {id(own[name]) for name in values}
-        return [name for name in own if id(own[name]) not in restored], [
-            n for n in state_dict if n not in own
-        ]
+        missing = [name for name in own if id(own[name]) not in restored]
+        return missing, [name for name in state_dict if name not in own]
+
+    set_dict = load_dict = set_state_dict
 
     def __repr__(self) -> str:
         lines = [f"  {name}: {type(layer).__name__}\n" for name, layer in self.named_sublayers()]

@@ -10,7 +10,7 @@ from ._layer import Layer
 
 class _Loss(Applies):
     def forward(self, input: Tensor, label: Tensor) -> Any:  # type: ignore[override]
-        return getattr(ops, self._name)(input, label, **self._options)
+        return self._function(input, label, *self._options)
 
 
 class CrossEntropyLoss(_Loss):
@@ -28,14 +28,7 @@ class CrossEntropyLoss(_Loss):
         name: str | None = None,
     ) -> None:
         self._bind(
-            ops.cross_entropy,
-            weight=weight,
-            ignore_index=ignore_index,
-            reduction=reduction,
-            soft_label=soft_label,
-            axis=axis,
-            use_softmax=use_softmax,
-            label_smoothing=label_smoothing,
+            ops.cross_entropy, weight, ignore_index, reduction, soft_label, axis, use_softmax, label_smoothing
         )
 
 
@@ -49,21 +42,21 @@ class NLLLoss(_Loss):
         reduction: str = "mean",
         name: str | None = None,
     ) -> None:
-        self._bind(ops.nll_loss, weight=weight, ignore_index=ignore_index, reduction=reduction)
+        self._bind(ops.nll_loss, weight, ignore_index, reduction)
 
 
 class MSELoss(_Loss):
     """`ops.mse_loss`."""
 
-    def __init__(self, reduction: str = "mean", name: str | None = None) -> None:
-        self._bind(ops.mse_loss, reduction=reduction)
+    def __init__(self, reduction: str = "mean") -> None:
+        self._bind(ops.mse_loss, reduction)
 
 
 class L1Loss(_Loss):
     """`ops.l1_loss`."""
 
     def __init__(self, reduction: str = "mean", name: str | None = None) -> None:
-        self._bind(ops.l1_loss, reduction=reduction)
+        self._bind(ops.l1_loss, reduction)
 
 
 class SmoothL1Loss(_Loss):
@@ -72,7 +65,7 @@ class SmoothL1Loss(_Loss):
     def __init__(
         self, reduction: str = "mean", delta: float = 1.0, is_huber: bool = True, name: str | None = None
     ) -> None:
-        self._bind(ops.smooth_l1_loss, reduction=reduction, delta=delta, is_huber=is_huber)
+        self._bind(ops.smooth_l1_loss, reduction, delta, is_huber)
 
 
 class BCELoss(_Loss):
@@ -81,7 +74,7 @@ class BCELoss(_Loss):
     def __init__(
         self, weight: Tensor | None = None, reduction: str = "mean", name: str | None = None
     ) -> None:
-        self._bind(ops.binary_cross_entropy, weight=weight, reduction=reduction)
+        self._bind(ops.binary_cross_entropy, weight, reduction)
 
 
 class BCEWithLogitsLoss(_Loss):
@@ -94,9 +87,10 @@ class BCEWithLogitsLoss(_Loss):
         pos_weight: Tensor | None = None,
         name: str | None = None,
     ) -> None:
-        self._bind(
-            ops.binary_cross_entropy_with_logits, weight=weight, reduction=reduction, pos_weight=pos_weight
-        )
+        self._bind(ops.binary_cross_entropy_with_logits, weight, reduction, pos_weight)
+
+    def forward(self, logit: Tensor, label: Tensor) -> Any:  # type: ignore[override]
+        return super().forward(logit, label)
 
 
 class CTCLoss(Layer):

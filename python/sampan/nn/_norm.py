@@ -28,14 +28,14 @@ class _BatchNorm(_Norm):
         epsilon: float = 1e-5,
         weight_attr: Attr = None,
         bias_attr: Attr = None,
-        data_format: str = "NCHW",
+        data_format: str | None = None,
         use_global_stats: bool | None = None,
         name: str | None = None,
     ) -> None:
         self._create_affine(num_features, weight_attr, bias_attr)
-        self._mean = Parameter(ops.zeros([num_features]), trainable=False)
-        self._variance = Parameter(ops.ones([num_features]), trainable=False)
-        self._options = momentum, epsilon, data_format, use_global_stats
+        self._mean = Parameter(ops.zeros([num_features]), requires_grad=False)
+        self._variance = Parameter(ops.ones([num_features]), requires_grad=False)
+        self._options = momentum, epsilon, data_format or "NCHW", use_global_stats
 
     def forward(self, input: Tensor) -> Tensor:
         if input.ndim not in self._ranks:
@@ -97,18 +97,13 @@ class GroupNorm(_Norm):
         data_format: str = "NCHW",
         name: str | None = None,
     ) -> None:
+        if num_groups < 1 or num_channels % num_groups:
+            raise InputError(f"{num_groups} groups do not divide {num_channels} channels")
         self._create_affine(num_channels, weight_attr, bias_attr)
         self._groups, self._epsilon, self._data_format = num_groups, epsilon, data_format
 
     def forward(self, input: Tensor) -> Tensor:
-        return ops.group_norm(
-            input,
-            self._groups,
-            epsilon=self._epsilon,
-            weight=self.weight,
-            bias=self.bias,
-            data_format=self._data_format,
-        )
+        return ops.group_norm(input, self._groups, self._epsilon, self.weight, self.bias, self._data_format)
 
 
 class LocalResponseNorm(Applies):
@@ -123,4 +118,4 @@ class LocalResponseNorm(Applies):
         data_format: str = "NCHW",
         name: str | None = None,
     ) -> None:
-        self._bind(ops.local_response_norm, size=size, alpha=alpha, beta=beta, k=k, data_format=data_format)
+        self._bind(ops.local_response_norm, size, alpha, beta, k, data_format)

@@ -20,14 +20,7 @@ class MaxPool1D(Applies):
         ceil_mode: bool = False,
         name: str | None = None,
     ) -> None:
-        self._bind(
-            ops.max_pool1d,
-            kernel_size=kernel_size,
-            stride=stride,
-            padding=padding,
-            return_mask=return_mask,
-            ceil_mode=ceil_mode,
-        )
+        self._bind(ops.max_pool1d, kernel_size, stride, padding, return_mask, ceil_mode)
 
 
 class MaxPool2D(Applies):
@@ -43,15 +36,7 @@ class MaxPool2D(Applies):
         data_format: str = "NCHW",
         name: str | None = None,
     ) -> None:
-        self._bind(
-            ops.max_pool2d,
-            kernel_size=kernel_size,
-            stride=stride,
-            padding=padding,
-            return_mask=return_mask,
-            ceil_mode=ceil_mode,
-            data_format=data_format,
-        )
+        self._bind(ops.max_pool2d, kernel_size, stride, padding, return_mask, ceil_mode, data_format)
 
 
 class MaxPool3D(Applies):
@@ -67,15 +52,7 @@ class MaxPool3D(Applies):
         data_format: str = "NCDHW",
         name: str | None = None,
     ) -> None:
-        self._bind(
-            ops.max_pool3d,
-            kernel_size=kernel_size,
-            stride=stride,
-            padding=padding,
-            return_mask=return_mask,
-            ceil_mode=ceil_mode,
-            data_format=data_format,
-        )
+        self._bind(ops.max_pool3d, kernel_size, stride, padding, return_mask, ceil_mode, data_format)
 
 
 class AvgPool1D(Applies):
@@ -90,14 +67,7 @@ class AvgPool1D(Applies):
         ceil_mode: bool = False,
         name: str | None = None,
     ) -> None:
-        self._bind(
-            ops.avg_pool1d,
-            kernel_size=kernel_size,
-            stride=stride,
-            padding=padding,
-            exclusive=exclusive,
-            ceil_mode=ceil_mode,
-        )
+        self._bind(ops.avg_pool1d, kernel_size, stride, padding, exclusive, ceil_mode)
 
 
 class AvgPool2D(Applies):
@@ -115,14 +85,7 @@ class AvgPool2D(Applies):
         name: str | None = None,
     ) -> None:
         self._bind(
-            ops.avg_pool2d,
-            kernel_size=kernel_size,
-            stride=stride,
-            padding=padding,
-            ceil_mode=ceil_mode,
-            exclusive=exclusive,
-            divisor_override=divisor_override,
-            data_format=data_format,
+            ops.avg_pool2d, kernel_size, stride, padding, ceil_mode, exclusive, divisor_override, data_format
         )
 
 
@@ -141,14 +104,7 @@ class AvgPool3D(Applies):
         name: str | None = None,
     ) -> None:
         self._bind(
-            ops.avg_pool3d,
-            kernel_size=kernel_size,
-            stride=stride,
-            padding=padding,
-            ceil_mode=ceil_mode,
-            exclusive=exclusive,
-            divisor_override=divisor_override,
-            data_format=data_format,
+            ops.avg_pool3d, kernel_size, stride, padding, ceil_mode, exclusive, divisor_override, data_format
         )
 
 
@@ -156,28 +112,28 @@ class AdaptiveAvgPool1D(Applies):
     """`ops.adaptive_avg_pool1d`."""
 
     def __init__(self, output_size: Ints, name: str | None = None) -> None:
-        self._bind(ops.adaptive_avg_pool1d, output_size=output_size)
+        self._bind(ops.adaptive_avg_pool1d, output_size)
 
 
 class AdaptiveAvgPool2D(Applies):
     """`ops.adaptive_avg_pool2d`."""
 
     def __init__(self, output_size: Ints, data_format: str = "NCHW", name: str | None = None) -> None:
-        self._bind(ops.adaptive_avg_pool2d, output_size=output_size, data_format=data_format)
+        self._bind(ops.adaptive_avg_pool2d, output_size, data_format)
 
 
 class AdaptiveAvgPool3D(Applies):
     """`ops.adaptive_avg_pool3d`."""
 
     def __init__(self, output_size: Ints, data_format: str = "NCDHW", name: str | None = None) -> None:
-        self._bind(ops.adaptive_avg_pool3d, output_size=output_size, data_format=data_format)
+        self._bind(ops.adaptive_avg_pool3d, output_size, data_format)
 
 
 class AdaptiveMaxPool2D(Applies):
     """`ops.adaptive_max_pool2d`."""
 
-    def __init__(self, output_size: Ints, name: str | None = None) -> None:
-        self._bind(ops.adaptive_max_pool2d, output_size=output_size)
+    def __init__(self, output_size: Ints, return_mask: bool = False, name: str | None = None) -> None:
+        self._bind(ops.adaptive_max_pool2d, output_size, return_mask)
 
 
 class Upsample(Applies):
@@ -191,14 +147,16 @@ class Upsample(Applies):
         align_corners: bool = False,
         align_mode: int = 0,
         data_format: str | None = None,
+        recompute_scale_factor: bool | None = None,
         name: str | None = None,
     ) -> None:
         self._bind(
             ops.interpolate,
-            size=size,
-            scale_factor=scale_factor,
-            mode=mode,
-            align_corners=align_corners,
-            align_mode=align_mode,
-            data_format=data_format,
+            size,
+            scale_factor,
+            mode,
+            align_corners,
+            align_mode,
+            data_format,
+            recompute_scale_factor,
         )

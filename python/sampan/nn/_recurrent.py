@@ -6,8 +6,8 @@ from .. import ops
 from .._eager._tensor import Tensor, functions
 from .._errors import InputError
 from ..ops import matmul
-from ._layer import Attr, Layer
-from .initializer import Uniform
+from ._layer import Attr, Layer, ParamAttr
+from .initializer import Constant, Uniform
 
 _step, _unstack = functions["_lstm_step"], functions["_unstack"]
 _NAMES = "weight_ih", "weight_hh", "bias_ih", "bias_hh"
@@ -16,15 +16,15 @@ States = tuple[Tensor, Tensor]
 
 
 def _create(layer: Layer, suffix: str, inputs: int, size: int, attrs: Sequence[Attr]) -> None:
+    """Gives `layer` the four parameters of one direction of one layer."""
     if size < 1:
         raise InputError(f"'hidden_size' must be positive, not {size}")
     uniform = Uniform(-(size**-0.5), size**-0.5)
     for name, attr, columns in zip(_NAMES, attrs, ([inputs], [size], [], []), strict=True):
-        setattr(
-            layer,
-            name + suffix,
-            layer.create_parameter([4 * size, *columns], attr, default_initializer=uniform),
-        )
+        if attr is False:  # Paddle then has a frozen weight of ones, or a frozen bias of zeros.
+            attr = ParamAttr(initializer=Constant(1 if columns else 0), trainable=False)
+        parameter = layer.create_parameter([4 * size, *columns], attr, default_initializer=uniform)
+        layer.add_parameter(name + suffix, parameter)
 
 
 def _zeros(sizes: list[int], x: Tensor, batch_axis: int, size: int) -> States:
@@ -38,8 +38,8 @@ class LSTMCell(Layer):
 
     weight_ih: Tensor
     weight_hh: Tensor
-    bias_ih: Tensor | None
-    bias_hh: Tensor | None
+    bias_ih: Tensor
+    bias_hh: Tensor
 
     def __init__(
         self,
@@ -128,9 +128,11 @@ class LSTM(Layer):
     def _sweep(
         self, suffix: str, x: Tensor, hidden: Tensor, cell: Tensor, lengths: Tensor | None
     ) -> tuple[Tensor, States]:
+        """One direction of one layer, on `x` [steps, batch, inputs]."""
         weight_ih, weight_hh, *biases = (getattr(self, name + suffix) for name in _NAMES)
         # The inputs' product is made for all steps at once, and the other weight is turned round only once.
-        outputs = steps = _unstack(ops.linear(x, weight_ih.T))
+        steps = _unstack(ops.linear(x, weight_ih.T))
+        outputs = steps  # Each output takes its step's place, which frees that.
         turned = weight_hh.T.flatten().reshape(weight_hh.shape[::-1])
         for t in range(len(steps))[:: -1 if suffix.endswith("reverse") else 1]:
             new_hidden, new_cell = _step(cell, steps[t], matmul(hidden, turned), *biases)

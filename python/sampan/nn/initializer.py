@@ -76,14 +76,24 @@ class Normal(Initializer):
         return ops.randn(shape) * self._std + self._mean
 
 
-class TruncatedNormal(Normal):
-    """The normal distribution within two standard deviations of its mean."""
+class TruncatedNormal(Initializer):
+    """The part of a normal distribution that lies between the values `a` and `b`."""
+
+    def __init__(self, mean: float = 0.0, std: float = 1.0, a: float = -2.0, b: float = 2.0) -> None:
+        if not (std > 0 and a < b):
+            raise InputError(f"TruncatedNormal needs a positive std and a below b, not {std}, {a} and {b}")
+        self._mean, self._std, self._bounds = mean, std, ((a - mean) / std, (b - mean) / std)
 
     def _make(self, shape: list[int]) -> Tensor:
-        values = ops.randn(shape).numpy()
-        while (outside := np.abs(values) > 2).any():
-            values[outside] = ops.randn([int(outside.sum())]).numpy()
-        return tensor(values) * self._std + self._mean
+        # Uniform draws are looked up in a table of the distribution, which works however far out the bounds
+        # lie. The table ends 8 deviations from the likeliest value, where under 1e-15 of the mass is left.
+        low, high = self._bounds
+        likeliest = min(max(0, low), high)
+        edges = np.linspace(max(low, likeliest - 8), min(high, likeliest + 8), 4097)
+        squares = ((edges[:-1] + edges[1:]) / 2) ** 2
+        mass = np.concatenate([[0], np.cumsum(np.exp((squares.min() - squares) / 2))])
+        draws = ops.rand(shape, "float64").numpy() * mass[-1]
+        return tensor(np.interp(draws, mass, edges) * self._std + self._mean)
 
 
 def _fans(shape: Sequence[int]) -> tuple[int, int]:
@@ -97,6 +107,7 @@ def _fans(shape: Sequence[int]) -> tuple[int, int]:
 
 
 def _with_deviation(shape: list[int], std: float, is_uniform: bool) -> Tensor:
+    """Random numbers around 0 with this standard deviation."""
     bound = math.sqrt(3) * std
     return (Uniform(-bound, bound) if is_uniform else Normal(0, std))._make(shape)
 

@@ -9,8 +9,8 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from .._eager._checks import check_state, checked_count, checked_number
 from .._errors import InputError
-from ._checks import checked, count
 
 __all__ = [
     "CosineAnnealingDecay",
@@ -29,8 +29,8 @@ class LRScheduler:
     """The base of schedulers. A subclass defines `get_lr`, from `base_lr` and `last_epoch`."""
 
     def __init__(self, learning_rate: float = 0.1, last_epoch: int = -1, verbose: bool = False) -> None:
-        self.base_lr = self.last_lr = checked("learning_rate", learning_rate)
-        self.last_epoch, self.verbose = count("last_epoch", last_epoch, -1), verbose
+        self.base_lr = self.last_lr = checked_number("learning_rate", learning_rate)
+        self.last_epoch, self.verbose = checked_count("last_epoch", last_epoch, -1), verbose
         self.step()
 
     def __call__(self) -> float:
@@ -43,7 +43,7 @@ class LRScheduler:
 
     def step(self, epoch: int | None = None) -> None:
         """Moves on to the next epoch, or to the one given."""
-        self.last_epoch = self.last_epoch + 1 if epoch is None else count("epoch", epoch, 0)
+        self.last_epoch = self.last_epoch + 1 if epoch is None else checked_count("epoch", epoch, 0)
         self.last_lr = self.get_lr()
         if self.verbose:
             print(f"Epoch {self.last_epoch}: {type(self).__name__} gives a rate of {self.last_lr}")
@@ -54,10 +54,9 @@ class LRScheduler:
 
     def set_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Goes on from what `state_dict` gave. If that is no scheduler's state, nothing changes."""
-        if not isinstance(state_dict, Mapping):
-            raise InputError(f"a scheduler's state must be a dict, not {state_dict!r}")
-        epoch = count("last_epoch", state_dict.get("last_epoch"), 0)
-        self.last_epoch, self.last_lr = epoch, checked("last_lr", state_dict.get("last_lr"))
+        check_state(state_dict)
+        epoch = checked_count("last_epoch", state_dict.get("last_epoch"), 0)
+        self.last_epoch, self.last_lr = epoch, checked_number("last_lr", state_dict.get("last_lr"))
 
 
 def _rising(name: str, epochs: Sequence[int]) -> list[int]:
@@ -72,7 +71,7 @@ class ExponentialDecay(LRScheduler):
     def __init__(
         self, learning_rate: float, gamma: float, last_epoch: int = -1, verbose: bool = False
     ) -> None:
-        self.gamma = checked("gamma", gamma)
+        self.gamma = checked_number("gamma", gamma)
         super().__init__(learning_rate, last_epoch, verbose)
 
     def get_lr(self) -> float:
@@ -90,7 +89,7 @@ class StepDecay(LRScheduler):
         last_epoch: int = -1,
         verbose: bool = False,
     ) -> None:
-        self.step_size, self.gamma = count("step_size", step_size, 1), checked("gamma", gamma)
+        self.step_size, self.gamma = checked_count("step_size", step_size, 1), checked_number("gamma", gamma)
         super().__init__(learning_rate, last_epoch, verbose)
 
     def get_lr(self) -> float:
@@ -108,7 +107,7 @@ class MultiStepDecay(LRScheduler):
         last_epoch: int = -1,
         verbose: bool = False,
     ) -> None:
-        self.milestones, self.gamma = _rising("milestones", milestones), checked("gamma", gamma)
+        self.milestones, self.gamma = _rising("milestones", milestones), checked_number("gamma", gamma)
         super().__init__(learning_rate, last_epoch, verbose)
 
     def get_lr(self) -> float:
@@ -125,7 +124,7 @@ class PiecewiseDecay(LRScheduler):
             raise InputError(f"{len(boundaries)} boundaries need one more value, not {len(values)} values")
         self.boundaries, self.values = (
             _rising("boundaries", boundaries),
-            [checked("values", v) for v in values],
+            [checked_number("values", v) for v in values],
         )
         super().__init__(values[0], last_epoch, verbose)
 
@@ -147,8 +146,11 @@ class PolynomialDecay(LRScheduler):
         last_epoch: int = -1,
         verbose: bool = False,
     ) -> None:
-        self.decay_steps, self.end_lr = count("decay_steps", decay_steps, 1), checked("end_lr", end_lr)
-        self.power, self.cycle = checked("power", power), cycle
+        self.decay_steps, self.end_lr = (
+            checked_count("decay_steps", decay_steps, 1),
+            checked_number("end_lr", end_lr),
+        )
+        self.power, self.cycle = checked_number("power", power), cycle
         super().__init__(learning_rate, last_epoch, verbose)
 
     def get_lr(self) -> float:
@@ -168,7 +170,7 @@ class CosineAnnealingDecay(LRScheduler):
         last_epoch: int = -1,
         verbose: bool = False,
     ) -> None:
-        self.T_max, self.eta_min = count("T_max", T_max, 1), checked("eta_min", eta_min)
+        self.T_max, self.eta_min = checked_count("T_max", T_max, 1), checked_number("eta_min", eta_min)
         super().__init__(learning_rate, last_epoch, verbose)
 
     def get_lr(self) -> float:
@@ -206,9 +208,9 @@ class LinearWarmup(LRScheduler):
         verbose: bool = False,
     ) -> None:
         is_scheduler = isinstance(learning_rate, LRScheduler)
-        self.learning_rate = learning_rate if is_scheduler else checked("learning_rate", learning_rate)
-        self.warmup_steps = count("warmup_steps", warmup_steps, 1)
-        self.start_lr, self.end_lr = checked("start_lr", start_lr), checked("end_lr", end_lr)
+        self.learning_rate = learning_rate if is_scheduler else checked_number("learning_rate", learning_rate)
+        self.warmup_steps = checked_count("warmup_steps", warmup_steps, 1)
+        self.start_lr, self.end_lr = checked_number("start_lr", start_lr), checked_number("end_lr", end_lr)
         super().__init__(start_lr, last_epoch, verbose)
 
     def get_lr(self) -> float:

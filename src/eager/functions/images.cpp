@@ -14,22 +14,13 @@
 namespace sampan::eager {
 namespace {
 
-/// The place of a str among the choices.
-int choice(const Argument& given, std::string_view what, std::initializer_list<std::string_view> choices) {
-  const auto* found = std::find(choices.begin(), choices.end(), given.word);
-  std::string all;
-  for (const std::string_view each : choices) all.append(all.empty() ? "" : ", ").append(each);
-  require(found != choices.end(), "'{}' must be one of {}, not '{}'", what, all, given.word);
-  return static_cast<int>(found - choices.begin());
-}
-
 Layout layout_or_first(const Argument& format, Value x) {
   return {format ? format : Argument{.word = "NC"}, x};
 }
 
 Values interpolate(const Arguments& a) {
   enum { nearest, linear, bilinear, trilinear, bicubic, area };
-  const int mode = choice(a[3], "mode", {"nearest", "linear", "bilinear", "trilinear", "bicubic", "area"});
+  const int mode = a[3].choice("mode", {"nearest", "linear", "bilinear", "trilinear", "bicubic", "area"});
   const Layout layout = layout_or_first(a[6], a(0));
   const Value x = layout.enter(a(0));
   const int axes = x.rank() - 2;
@@ -37,6 +28,7 @@ Values interpolate(const Arguments& a) {
           "the mode '{}' does not suit {}", a[3].word, a(0).type());
   require(a[1].given != a[2].given, "just one of 'size' and 'scale_factor' must be given");
   require(!a[8].flag() || mode == bilinear || mode == bicubic, "'antialias' is for bilinear and bicubic");
+  require(!a[4].flag() || mode != nearest, "'align_corners' has no meaning in the mode 'nearest'");
   require(a[5].integer == 0 || a[5].integer == 1, "'align_mode' must be 0 or 1, not {}", a[5].integer);
   const auto for_each_axis = [&](Value list) {
     require(list.shape()[0] == 1 || may_equal(list.shape()[0], axes),
@@ -68,7 +60,7 @@ Values interpolate(const Arguments& a) {
 }
 
 Values pad(const Arguments& a) {
-  const Pad op{static_cast<Pad::Mode>(choice(a[2], "mode", {"constant", "reflect", "replicate", "circular"})),
+  const Pad op{static_cast<Pad::Mode>(a[2].choice("mode", {"constant", "reflect", "replicate", "circular"})),
                a[3].number};
   const Ints& given = a[1].ints;
   const size_t rank = a(0).rank(), pairs = given.size() / 2;
@@ -85,8 +77,8 @@ Values pad(const Arguments& a) {
 
 Values grid_sample(const Arguments& a) {
   const GridSample op{
-      static_cast<GridSample::Mode>(choice(a[2], "mode", {"bilinear", "nearest"})),
-      static_cast<GridSample::Outside>(choice(a[3], "padding_mode", {"zeros", "border", "reflection"})),
+      static_cast<GridSample::Mode>(a[2].choice("mode", {"bilinear", "nearest"})),
+      static_cast<GridSample::Outside>(a[3].choice("padding_mode", {"zeros", "border", "reflection"})),
       a[4].flag()};
   return {channels_first(apply_op(op, {channels_last(a(0)), a(1)}))};
 }

@@ -63,18 +63,16 @@ constexpr Function table[] = {
     {"softmax(x: Tensor, axis: int = -1, dtype: DType = None) -> Tensor",
      "exp(x) over its sum along an axis.",
      [](const Arguments& a) {
-       return Values{softmax(cast(a(0), a[2].dtype_or(a(0).dtype())),
-                             wrap_axis(a[1].integer, std::max(a(0).rank(), 1)))};
+       return Values{softmax(cast(a(0), a[2].dtype_or(a(0).dtype())), a[1].axis_or_only(a(0)))};
      }},
-    {"batch_norm(x: Tensor, running_mean: Tensor, running_var: Tensor, weight: Tensor = None, bias: Tensor = "
-     "None, training: bool = False, "
-     "momentum: float = 0.9, epsilon: float = 1e-05, data_format: str = 'NCHW', use_global_stats: bool = "
-     "None) -> Tensor",
+    {"batch_norm(x: Tensor, running_mean: Tensor, running_var: Tensor, weight: Tensor = None, "
+     "bias: Tensor = None, training: bool = False, momentum: float = 0.9, epsilon: float = 1e-05, "
+     "data_format: str = 'NCHW', use_global_stats: bool = None) -> Tensor",
      "Normalizes each channel by the running statistics or, in training, by the batch's, which then update "
      "those in place.",
      batch_norm},
-    {"layer_norm(x: Tensor, normalized_shape: Ints, weight: Tensor = None, bias: Tensor = None, epsilon: "
-     "float = 1e-05) -> Tensor",
+    {"layer_norm(x: Tensor, normalized_shape: Ints, weight: Tensor = None, bias: Tensor = None, "
+     "epsilon: float = 1e-05) -> Tensor",
      "Normalizes over the last axes.", normalize_last_axes},
 };
 

@@ -1,3 +1,4 @@
+// The losses, and the functions that only they need.
 #include "ops/training/losses.h"
 
 #include "eager/functions/tables.h"
@@ -159,7 +160,7 @@ constexpr Function table[] = {
      "The logarithm of the softmax along an axis.",
      [](const Arguments& a) {
        const Value x = cast(a(0), a[2].dtype_or(a(0).dtype()));
-       const int axis = wrap_axis(a[1].integer, std::max(x.rank(), 1)), last = x.rank() - 1;
+       const int axis = a[1].axis_or_only(x), last = x.rank() - 1;
        if (x.rank() == 0) return Values{squeeze(apply_op(LogSoftmax{}, {unsqueeze(x, {0})}), {0})};
        return Values{move_axis(apply_op(LogSoftmax{}, {move_axis(x, axis, last)}), last, axis)};
      }},
@@ -172,14 +173,16 @@ constexpr Function table[] = {
      "-input at each label, for logarithms of probabilities along axis 1.", nll_loss},
     {"mse_loss(input: Tensor, label: Tensor, reduction: str = 'mean') -> Tensor", "The squared difference.",
      [](const Arguments& a) { return reduced(a[2], unary(Unary::square, difference(a))); }},
+    {"square_error_cost(input: Tensor, label: Tensor) -> Tensor", "Each element's squared difference.",
+     [](const Arguments& a) { return Values{unary(Unary::square, difference(a))}; }},
     {"l1_loss(input: Tensor, label: Tensor, reduction: str = 'mean') -> Tensor", "The absolute difference.",
      [](const Arguments& a) { return reduced(a[2], unary(Unary::abs, difference(a))); }},
     {"smooth_l1_loss(input: Tensor, label: Tensor, reduction: str = 'mean', delta: float = 1.0, "
      "is_huber: bool = True) -> Tensor",
      "Half the squared difference up to delta, then a straight line. Over delta, unless is_huber.",
      smooth_l1_loss},
-    {"binary_cross_entropy(input: Tensor, label: Tensor, weight: Tensor = None, reduction: str = 'mean') -> "
-     "Tensor",
+    {"binary_cross_entropy(input: Tensor, label: Tensor, weight: Tensor = None, "
+     "reduction: str = 'mean') -> Tensor",
      "-label * log(input) - (1 - label) * log(1 - input).",
      [](const Arguments& a) {
        return weighted(a, apply_op(BinaryCrossEntropy{}, {a(0), cast(a(1), a(0).dtype())}));
@@ -187,9 +190,8 @@ constexpr Function table[] = {
     {"binary_cross_entropy_with_logits(logit: Tensor, label: Tensor, weight: Tensor = None, "
      "reduction: str = 'mean', pos_weight: Tensor = None) -> Tensor",
      "binary_cross_entropy of sigmoid(logit), without overflow.", binary_cross_entropy_with_logits},
-    {"ctc_loss(log_probs: Tensor, labels: Tensor, input_lengths: Tensor, label_lengths: Tensor, blank: int = "
-     "0, "
-     "reduction: str = 'mean', norm_by_times: bool = False) -> Tensor",
+    {"ctc_loss(log_probs: Tensor, labels: Tensor, input_lengths: Tensor, label_lengths: Tensor, "
+     "blank: int = 0, reduction: str = 'mean', norm_by_times: bool = False) -> Tensor",
      "The CTC loss of logits [time, batch, classes], whose softmax it takes. The mean is for one label.",
      ctc_loss},
 };

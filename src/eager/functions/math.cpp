@@ -1,7 +1,6 @@
 // Elementwise arithmetic, reductions and products.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "eager/functions/tables.h"
 #include "ops/formulas.h"
@@ -36,12 +35,7 @@ Values of_truths(const Arguments& a) {
 /// No axes, or None, are all of them.
 Value folded(Reduce::Kind kind, Value x, const Argument& axis, bool keep) {
   if (x.rank() == 0) return squeeze(reduce(kind, unsqueeze(x, {0}), {0}, true), {0});
-  Ints axes = axis.ints;
-  if (axes.empty()) {
-    axes.resize(x.rank());
-    std::iota(axes.begin(), axes.end(), 0);
-  }
-  return reduce(kind, x, axes, keep);
+  return reduce(kind, x, axis.ints.empty() ? all_axes(x) : axis.ints, keep);
 }
 
 Value widened_for_sum(Value x, const Argument& dtype) {
@@ -143,7 +137,7 @@ constexpr Function table[] = {
     {"ceil(x: Tensor) -> Tensor", "x rounded up.", of_numbers<Unary::ceil>, method},
     {"round(x: Tensor) -> Tensor", "The nearest whole number, halves to even.", of_numbers<Unary::round_even>,
      method},
-    {"trunc(x: Tensor) -> Tensor", "x rounded towards zero.", of_numbers<Unary::trunc>, method},
+    {"trunc(input: Tensor) -> Tensor", "The input rounded towards zero.", of_numbers<Unary::trunc>, method},
     {"sqrt(x: Tensor) -> Tensor", "The square root.", of_floats<Unary::sqrt>, in_place},
     {"rsqrt(x: Tensor) -> Tensor", "1 / sqrt(x).", of_floats<Unary::rsqrt>, method},
     {"reciprocal(x: Tensor) -> Tensor", "1 / x.", of_floats<Unary::reciprocal>, method},
@@ -167,7 +161,7 @@ constexpr Function table[] = {
     {"asinh(x: Tensor) -> Tensor", "The inverse hyperbolic sine.", of_floats<Unary::asinh>, method},
     {"acosh(x: Tensor) -> Tensor", "The inverse hyperbolic cosine.", of_floats<Unary::acosh>, method},
     {"atanh(x: Tensor) -> Tensor", "The inverse hyperbolic tangent.", of_floats<Unary::atanh>, method},
-    {"relu(x: Tensor) -> Tensor", "max(x, 0).", of_floats<Unary::relu>, in_place},
+    {"relu(x: Tensor) -> Tensor", "max(x, 0).", of_floats<Unary::relu>},
     {"sigmoid(x: Tensor) -> Tensor", "1 / (1 + exp(-x)).", of_floats<Unary::sigmoid>, method},
     {"silu(x: Tensor) -> Tensor", "x * sigmoid(x).", of_floats<Unary::silu>},
     {"swish(x: Tensor) -> Tensor", "x * sigmoid(x).", of_floats<Unary::silu>},
@@ -182,9 +176,12 @@ constexpr Function table[] = {
        return Values{folded(Reduce::sum, widened_for_sum(a(0), a[2]), a[1], a[3].flag())};
      },
      method},
-    {"mean(x: Tensor, axis: Ints = None, keepdim: bool = False) -> Tensor",
+    {"mean(x: Tensor, axis: Ints = None, keepdim: bool = False, *, dtype: DType = None) -> Tensor",
      "The mean along some axes, or all.",
-     [](const Arguments& a) { return Values{folded(Reduce::mean, as_float(a(0)), a[1], a[2].flag())}; },
+     [](const Arguments& a) {
+       require(!a[3] || is_float(a[3].dtype), "'dtype' must be a float's, not {}", a[3].dtype);
+       return Values{folded(Reduce::mean, a[3] ? cast(a(0), a[3].dtype) : as_float(a(0)), a[1], a[2].flag())};
+     },
      method},
     {"prod(x: Tensor, axis: Ints = None, keepdim: bool = False, dtype: DType = None) -> Tensor",
      "The product along some axes, or all.",

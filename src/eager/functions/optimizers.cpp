@@ -17,7 +17,9 @@ namespace {
 /// So many elements of each tensor stay in the first cache between two loops.
 constexpr int64_t block = 1024;
 
+/// A parameter, its gradient, and up to two moments.
 using Tensors = std::array<Tensor, 4>;
+constexpr int gradient_place = 1;
 
 /// Calls `work` on blocks of the first `count` arguments, which it may change, all but the gradient.
 void update_blocks(const Arguments& a, int count,
@@ -25,26 +27,25 @@ void update_blocks(const Arguments& a, int count,
   Settings& settings = a.session().settings();
   require(!settings.trace, "a trace cannot hold an optimizer's step");
   require_wide_float(a(0).type(), "a parameter");
-  Tensors dense;
+  Tensors all;
   for (int i = 0; i < count; ++i) {
     require_type(a(i).type(), a(0).dtype(), a(0).shape(), "a gradient or a moment");
     const Var var = a.session().leave(a(i));
-    require(i == 1 || !var->is_read_only, "the tensor shares a read-only buffer");
-    dense[i] = var->data().is_dense() ? var->data() : copy_of(settings, var->data());
+    require(i == gradient_place || !var->is_read_only, "the tensor shares a read-only buffer");
+    all[i] = dense(settings, var->data());
   }
-  const int64_t size = dense[0].count();
-  const auto all = [&] {
+  const int64_t size = all[0].count();
+  settings.work_on(size, [&] {
     settings.context().parallel_ranges(ceil_div(size, block), block * count, [&](int64_t begin, int64_t end) {
       for (int64_t at = begin * block; at < end * block; at += block)
-        work(dense, at, std::min(block, size - at));
+        work(all, at, std::min(block, size - at));
     });
-  };
-  size > 32 * block&& settings.around_long_work ? settings.around_long_work(all) : all();
+  });
   for (int i = 0; i < count; ++i) {
-    if (i == 1) continue;
+    if (i == gradient_place) continue;
     const Var var = a.session().leave(a(i));
-    if (!var->data().is_dense()) a.overwrite(a(i), a.session().constant(dense[i]));
-    ++*var->version();
+    if (!var->data().is_dense()) a.overwrite(a(i), a.session().constant(all[i]));
+    ++var->version()->count;
   }
 }
 
@@ -79,15 +80,17 @@ Values momentum(const Arguments& a) {
   });
 }
 
-Values adamw(const Arguments& a) {
+Values adam(const Arguments& a) {
   const kernels::Kernels& kernels = a.session().settings().context().kernels();
   const double beta1 = a[7].number, beta2 = a[8].number, step = a[10].number;
   const double unbias1 = 1 - std::pow(beta1, step), unbias2 = std::sqrt(1 - std::pow(beta2, step));
+  const double of_parameter = a[11].flag() ? a[6].number : 0, of_gradient = a[6].number - of_parameter;
   return update(a, 4, [&]<class T>(int64_t size, T* p, T* g, T* mean, T* square) {
-    const T scale = a[4].number, rate = a[5].number * unbias2 / unbias1, kept = 1 - a[5].number * a[6].number;
+    const T scale = a[4].number, rate = a[5].number * unbias2 / unbias1;
+    const T kept = 1 - a[5].number * of_parameter, decay = of_gradient;
     const T old1 = beta1, new1 = 1 - beta1, old2 = beta2, new2 = 1 - beta2, epsilon = a[9].number * unbias2;
     for (int64_t i = 0; i < size; ++i) {
-      const T gradient = g[i] * scale;
+      const T gradient = g[i] * scale + decay * p[i];
       mean[i] = old1 * mean[i] + new1 * gradient;
       square[i] = old2 * square[i] + new2 * gradient * gradient;
     }
@@ -104,8 +107,7 @@ Values adamw(const Arguments& a) {
 /// In float64, where an exploding gradient's squares do not overflow.
 Values sum_of_squares(const Arguments& a) {
   require_wide_float(a(0).type(), "a gradient");
-  const Tensor given = a.session().leave(a(0))->data();
-  const Tensor x = given.is_dense() ? given : copy_of(a.session().settings(), given);
+  const Tensor x = dense(a.session().settings(), a.session().leave(a(0))->data());
   std::array<double, 8> sums{};
   visit_float(x.dtype(), [&]<class T>(T) {
     const T* in = x.data<T>();
@@ -127,9 +129,9 @@ constexpr Function table[] = {
     {"_momentum(param: Tensor, grad: Tensor, velocity: Tensor, scale: float, rate: float, decay: float, "
      "momentum: float, nesterov: bool) -> Any",
      "One step of Momentum.", momentum},
-    {"_adamw(param: Tensor, grad: Tensor, moment1: Tensor, moment2: Tensor, scale: float, rate: float, "
-     "decay: float, beta1: float, beta2: float, epsilon: float, step: float) -> Any",
-     "One step of AdamW, counted from 1.", adamw},
+    {"_adam(param: Tensor, grad: Tensor, moment1: Tensor, moment2: Tensor, scale: float, rate: float, "
+     "decay: float, beta1: float, beta2: float, epsilon: float, step: float, decays_parameter: bool) -> Any",
+     "One step of Adam, counted from 1. AdamW decays the parameter, and Adam its gradient.", adam},
     {"_sum_of_squares(x: Tensor) -> Tensor", "The square of x's length, outside the tape.", sum_of_squares},
 };
 

@@ -1,5 +1,7 @@
+// Max and average pools, with a window or adaptive.
 #include "eager/functions/maps.h"
 #include "eager/functions/tables.h"
+#include "ops/elementwise.h"
 #include "ops/pool.h"
 #include "ops/reduce.h"
 #include "ops/views.h"
@@ -26,6 +28,7 @@ Pool pool_of(const Arguments& a, const Layout& layout, Pool::Kind kind, bool cei
 
 Values pooled(const Layout& layout, const Op& op, Value x) {
   Values out = apply_all(op, {layout.enter(x)});
+  if (out.size() > 1) out[1] = cast(out[1], DType::i32);  // The mask, in Paddle's dtype.
   for (Value& each : out) each = layout.leave(each);
   return out;
 }

@@ -1,5 +1,6 @@
 // Choosing, writing and reordering elements.
-#include "eager/functions/operands.h"
+#include <algorithm>
+
 #include "eager/functions/tables.h"
 #include "ops/assemble.h"
 #include "ops/formulas.h"
@@ -12,9 +13,6 @@
 
 namespace sampan::eager {
 namespace {
-
-/// A 0-d tensor counts as having one axis.
-int axis_or_only(int64_t axis, Value x) { return wrap_axis(axis, std::max(x.rank(), 1)); }
 
 /// `x` expanded to suit `other` along every axis but one.
 Value stretched(Value x, Value other, int axis) {
@@ -34,7 +32,7 @@ Values take_along_axis(const Arguments& a) {
 Values put_along_axis(const Arguments& a) {
   const int axis = a[3].axis_of(a(0));
   const Value index = a[6].flag() ? stretched(a(1), a(0), axis) : a(1);
-  return {merge_along(a(0), index, operand_as(a[2], a(0).dtype()), axis, a[4].word, a[5].flag())};
+  return {merge_along(a(0), index, a[2].operand_as(a(0).dtype()), axis, a[4].word, a[5].flag())};
 }
 
 Values rolled(const Arguments& a) {
@@ -58,7 +56,7 @@ Values unbind(const Arguments& a) {
   return parts;
 }
 
-Values sorted(const Arguments& a) { return sort(a(0), axis_or_only(a[1].integer, a(0)), a[2].flag()); }
+Values sorted(const Arguments& a) { return sort(a(0), a[1].axis_or_only(a(0)), a[2].flag()); }
 
 constexpr auto method = Function::method;
 
@@ -94,7 +92,7 @@ constexpr Function table[] = {
     {"masked_fill(x: Tensor, mask: Tensor, value: Operand) -> Tensor",
      "The value where the mask is true, else x.",
      [](const Arguments& a) {
-       return Values{where(cast(a(1), DType::boolean), operand_as(a[2], a(0).dtype()), a(0))};
+       return Values{where(cast(a(1), DType::boolean), a[2].operand_as(a(0).dtype()), a(0))};
      },
      Function::in_place},
     {"nonzero(x: Tensor) -> Tensor", "The places of the elements that are not 0, one in each row.",
@@ -115,7 +113,7 @@ constexpr Function table[] = {
     {"topk(x: Tensor, k: Sizes, axis: int = None, largest: bool = True, sorted: bool = True) -> Any",
      "The k largest or smallest elements along an axis, the last by default, best first, and their places.",
      [](const Arguments& a) {
-       return top_k(a(0), a(1), axis_or_only(a[2] ? a[2].integer : -1, a(0)), a[3].flag());
+       return top_k(a(0), a(1), a[2] ? a[2].axis_or_only(a(0)) : std::max(a(0).rank() - 1, 0), a[3].flag());
      },
      method},
     {"sort(x: Tensor, axis: int = -1, descending: bool = False, stable: bool = False) -> Tensor",

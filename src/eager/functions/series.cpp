@@ -1,5 +1,4 @@
 // Ranges, running totals and random integers.
-#include "eager/functions/operands.h"
 #include "eager/functions/tables.h"
 #include "ops/formulas.h"
 #include "ops/generate.h"
@@ -22,14 +21,14 @@ Values arange(const Arguments& a) {
   for (int i = 0; i < 3; ++i) has_float |= a[i] && is_float(a(i).dtype());
   const DType dtype = a[3].dtype_or(has_float ? DType::f32 : DType::i64);
   const DType wide = has_float || is_float(dtype) ? DType::f64 : DType::i64;
-  const Value first = operand_as(a[0], wide), step = operand_as(a[2], wide);
-  return {cast(a[1] ? range(first, operand_as(a[1], wide), step) : range(scalar_like(first, 0), first, step),
+  const Value first = a[0].operand_as(wide), step = a[2].operand_as(wide);
+  return {cast(a[1] ? range(first, a[1].operand_as(wide), step) : range(scalar_like(first, 0), first, step),
                dtype)};
 }
 
 Values spaced(const Arguments& a) {
   const DType dtype = a[3].dtype_or(DType::f32);
-  return {cast(linspace(operand_as(a[0], dtype), operand_as(a[1], dtype), count_of(a[2], "num")), dtype)};
+  return {cast(linspace(a[0].operand_as(dtype), a[1].operand_as(dtype), count_of(a[2], "num")), dtype)};
 }
 
 Values eye(const Arguments& a) {
@@ -43,9 +42,7 @@ Values randint(const Arguments& a) {
   const uint64_t count = static_cast<uint64_t>(high) - static_cast<uint64_t>(low);
   require(low < high && count <= uint64_t{1} << 53, "there must be 1 to 2^53 integers from {} to below {}",
           low, high);
-  Settings& settings = a.session().settings();
-  const Value shares = apply_op(Random{DType::f64, false, settings.trace ? 0 : settings.next_seed()},
-                                {a[2] ? a(2) : a.builder().ints({1})});
+  const Value shares = a.session().random(a(2), DType::f64);
   const Value steps = cast(shares * static_cast<double>(count), DType::i64);
   return {cast(steps + squeeze(a.builder().ints({low}), {0}), a[3].dtype_or(DType::i64))};
 }
@@ -53,14 +50,15 @@ Values randint(const Arguments& a) {
 template <Cumulate::Kind kind>
 Values running(const Arguments& a) {
   const DType own = a(0).dtype(), wide = kind == Cumulate::log_sum_exp ? DType::f32 : DType::i64;
-  const Value x = cast(a[1] ? a(0) : flatten(a(0), 0, -1), a[2].dtype_or(is_float(own) ? own : wide));
-  return {cumulate(kind, x, wrap_axis(a[1].integer, std::max(x.rank(), 1)))};
+  const bool keeps_dtype = is_float(own) || (kind == Cumulate::product && is_integer(own));
+  const Value x = cast(a[1] ? a(0) : flatten(a(0), 0, -1), a[2].dtype_or(keeps_dtype ? own : wide));
+  return {cumulate(kind, x, a[1].axis_or_only(x))};
 }
 
 template <Cumulate::Kind kind>
 Values best_so_far(const Arguments& a) {
   const Value x = a[1] ? a(0) : flatten(a(0), 0, -1);
-  const Values found = running_extreme(kind, x, wrap_axis(a[1].integer, std::max(x.rank(), 1)));
+  const Values found = running_extreme(kind, x, a[1].axis_or_only(x));
   return {found[0], cast(found[1], a[2].dtype)};
 }
 
@@ -73,11 +71,11 @@ constexpr Function table[] = {
      "Evenly spaced numbers, both ends included.", spaced},
     {"eye(num_rows: Sizes, num_columns: Sizes = None, dtype: DType = None) -> Tensor",
      "Ones on the diagonal, and zeros elsewhere.", eye},
-    {"randint(low: int = 0, high: int = None, shape: Sizes = None, dtype: DType = None) -> Tensor",
-     "Random integers from low to below high, or from 0 to below low. The shape is [1] by default.", randint},
+    {"randint(low: int = 0, high: int = None, shape: Sizes = [1], dtype: DType = None) -> Tensor",
+     "Random integers from low to below high, or from 0 to below low.", randint},
     {"cumsum(x: Tensor, axis: int = None, dtype: DType = None) -> Tensor",
      "Running sums along an axis, or of all elements.", running<Cumulate::sum>, method},
-    {"cumprod(x: Tensor, dim: int = None, dtype: DType = None) -> Tensor",
+    {"cumprod(x: Tensor, dim: int = None, *, dtype: DType = None) -> Tensor",
      "Running products along an axis, or of all elements.", running<Cumulate::product>, method},
     {"cummax(x: Tensor, axis: int = None, dtype: DType = 'int64') -> Any",
      "The largest element so far, and the last place that holds it.", best_so_far<Cumulate::max>, method},

@@ -1,7 +1,6 @@
 // Making tensors, and changing their shapes.
 #include <algorithm>
 
-#include "eager/functions/operands.h"
 #include "eager/functions/tables.h"
 #include "ops/assemble.h"
 #include "ops/formulas.h"
@@ -21,13 +20,8 @@ Values filled(const Arguments& a, Value sizes, DType dtype, double value) {
 
 Values filled_with(const Arguments& a, Value sizes, DType dtype) {
   require(a(1).shape().count() == 1, "'fill_value' must be one number, not {}", a(1).type());
-  const Value value = operand_as(a[1], dtype);
+  const Value value = a[1].operand_as(dtype);
   return {a.session().clone(expand(squeeze(value, all_axes(value)), sizes))};
-}
-
-Value random(const Arguments& a, Value sizes, DType dtype, bool normal) {
-  Settings& settings = a.session().settings();
-  return apply_op(Random{dtype, normal, settings.trace ? 0 : settings.next_seed()}, {sizes});
 }
 
 Values split(const Arguments& a, const Ints& sections, bool is_count) {
@@ -99,20 +93,20 @@ constexpr Function table[] = {
      "One number in the shape of x.",
      [](const Arguments& a) { return filled_with(a, shape_of(a(0)), a[2].dtype_or(a(0).dtype())); }},
     {"rand(shape: Sizes, dtype: DType = None) -> Tensor", "Random numbers, even over [0, 1).",
-     [](const Arguments& a) { return Values{random(a, a(0), a[1].dtype_or(DType::f32), false)}; }},
+     [](const Arguments& a) { return Values{a.session().random(a(0), a[1].dtype_or(DType::f32))}; }},
     {"randn(shape: Sizes, dtype: DType = None) -> Tensor",
      "Random numbers from the standard normal distribution.",
-     [](const Arguments& a) { return Values{random(a, a(0), a[1].dtype_or(DType::f32), true)}; }},
-    {"uniform(shape: Sizes, dtype: DType = None, min: float = -1.0, max: float = 1.0) -> Tensor",
+     [](const Arguments& a) { return Values{a.session().random(a(0), a[1].dtype_or(DType::f32), true)}; }},
+    {"uniform(shape: Sizes, dtype: DType = None, min: float = 0.0, max: float = 1.0) -> Tensor",
      "Random numbers, even over [min, max).",
      [](const Arguments& a) {
-       return Values{unary(Unary::affine, random(a, a(0), a[1].dtype_or(DType::f32), false),
+       return Values{unary(Unary::affine, a.session().random(a(0), a[1].dtype_or(DType::f32)),
                            a[3].number - a[2].number, a[2].number)};
      }},
     {"randperm(n: int, dtype: DType = 'int64') -> Tensor", "The integers below n in a random order.",
      [](const Arguments& a) {
        require(a[0].integer >= 0, "'n' cannot be {}", a[0].integer);
-       const Value draws = random(a, a.builder().ints({a[0].integer}), DType::f64, false);
+       const Value draws = a.session().random(a.builder().ints({a[0].integer}), DType::f64);
        return Values{cast(sort(draws, 0, false)[1], a[1].dtype)};
      }},
 

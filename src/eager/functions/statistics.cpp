@@ -46,14 +46,6 @@ Values norm(const Arguments& a) {
   return {a[3].flag() ? y : squeeze(y, axes)};
 }
 
-Values contract(const Arguments& a) {
-  Values operands;
-  for (int i = 1; i <= 6; ++i) {
-    if (a[i]) operands.push_back(a(i));
-  }
-  return {einsum(a[0].word, operands)};
-}
-
 Values solve(const Arguments& a) {
   const bool are_vectors = a(1).rank() == 1 || (a(1).rank() == a(0).rank() - 1 &&
                                                 std::equal(a(1).shape().begin(), a(1).shape().end(),
@@ -97,9 +89,11 @@ constexpr Function table[] = {
        return Values{matmul(a(0), a(1), false, false)};
      },
      method},
-    {"einsum(equation: str, a: Tensor, b: Tensor = None, c: Tensor = None, d: Tensor = None, "
-     "e: Tensor = None, f: Tensor = None) -> Tensor",
-     "Sums of products of up to six tensors, in NumPy's notation.", contract},
+    {"einsum(equation: str, *operands: Tensors) -> Tensor", "Sums of products, in NumPy's notation.",
+     [](const Arguments& a) {
+       require(!a[1].values.empty(), "it needs an operand at least");
+       return Values{einsum(a[0].word, a[1].values)};
+     }},
     {"inverse(x: Tensor) -> Tensor", "The inverse of each square matrix.",
      [](const Arguments& a) { return Values{inverse(a(0))}; }, method},
     {"solve(x: Tensor, y: Tensor) -> Tensor", "The z for which x @ z is y.", solve},

@@ -2,7 +2,6 @@
 #include "eager/functions/tables.h"
 #include "ops/assemble.h"
 #include "ops/formulas.h"
-#include "ops/generate.h"
 #include "ops/training/recurrence.h"
 #include "ops/views.h"
 
@@ -24,11 +23,9 @@ Values embedding(const Arguments& a) {
 Values dropout(const Arguments& a) {
   const Value x = a(0);
   const double p = a[1].number;
-  const bool upscales = a[4].word == "upscale_in_train";
+  const bool upscales = a[4].choice("mode", {"upscale_in_train", "downscale_in_infer"}) == 0;
   require(is_float(x.dtype()), "'x' must hold floats, not {}", x.type());
   require(p >= 0 && p <= 1, "'p' must lie between 0 and 1, not {}", p);
-  require(upscales || a[4].word == "downscale_in_infer",
-          "'mode' must be 'upscale_in_train' or 'downscale_in_infer', not '{}'", a[4].word);
   if (!a[3].flag() || p == 0) return {upscales || p == 0 ? x : x * (1 - p)};
   Value sizes = shape_of(x);
   if (a[2]) {
@@ -36,8 +33,7 @@ Values dropout(const Arguments& a) {
     for (const int64_t axis : a[2].ints) varies[wrap_axis(axis, x.rank())] = 1;
     sizes = (sizes - 1) * a.builder().ints(varies) + 1;
   }
-  Settings& settings = a.session().settings();
-  const Value draws = apply_op(Random{DType::f32, false, settings.trace ? 0 : settings.next_seed()}, {sizes});
+  const Value draws = a.session().random(sizes, DType::f32);
   const double kept = p == 1 ? 0 : upscales ? 1 / (1 - p) : 1;
   return {x * where(binary(Binary::less, draws, p), 0, scalar_like(x, kept))};
 }
@@ -45,12 +41,12 @@ Values dropout(const Arguments& a) {
 constexpr Function table[] = {
     {"embedding(x: Tensor, weight: Tensor, padding_idx: int = None) -> Tensor",
      "The weight's row for each x, or zeros where x is padding_idx.", embedding},
-    {"dropout(x: Tensor, p: float = 0.5, axis: Ints = None, training: bool = True, "
+    {"dropout(x: Tensor, p: float = 0.5, axis: Ints = None, training: bool = True, *, "
      "mode: str = 'upscale_in_train') -> Tensor",
      "Zeroes each element with the chance p. Given axes, one draw serves all elements along the others.",
      dropout},
-    {"_lstm_step(cell: Tensor, a: Tensor, b: Tensor, bias_a: Tensor = None, bias_b: Tensor = None) -> "
-     "Tensors",
+    {"_lstm_step(cell: Tensor, a: Tensor, b: Tensor, bias_a: Tensor = None, "
+     "bias_b: Tensor = None) -> Tensors",
      "The hidden state and the cell that follow from the gates a + b + bias_a + bias_b.",
      [](const Arguments& a) {
        const Values in{a(0), a(1), a(2), a(3), a(4)};

@@ -57,11 +57,15 @@ def test_a_function_survives_copying_and_pickling():
     assert copy.deepcopy(ops.relu) is pickle.loads(pickle.dumps(ops.relu)) is ops.relu
 
 
-def test_the_package_answers_to_paddles_names():
-    paddle = sampan
-    x = paddle.concat([paddle.ones([1], paddle.int64), paddle.zeros([1], "int")])
-    assert x.tolist() == [1, 0] and x.dtype == paddle.int64
-    assert paddle.ParamAttr is paddle.nn.ParamAttr and not hasattr(paddle, "absent")
+def test_a_float_with_no_axes_gives_way_as_a_number_does():
+    wide, narrow = sampan.tensor(2, "float64"), sampan.tensor([1.0])
+    assert [(wide * narrow).dtype, (narrow * wide).dtype] == ["float32"] * 2
+    assert [(wide * narrow[0]).dtype, (wide[None] * narrow).dtype] == ["float64"] * 2
+
+
+def test_numpys_reductions_take_a_tensor():
+    x = sampan.tensor([1.0, 5.0])
+    assert [float(f(x)) for f in (np.sum, np.mean, np.max, np.argmax)] == [6, 3, 5, 1]
 
 
 ENDLESS = []
@@ -80,6 +84,13 @@ ENDLESS.append(ENDLESS)
         (lambda x: ops.sum(x, x=x), "'x' is given twice"),
         (lambda x: ops.sum(), "'x' is missing"),
         (lambda x: ops.relu(x, 1), "at most 1 arguments"),
+        (lambda x: ops.dropout(x, 0.5, None, True, "upscale_in_train"), "at most 4 arguments by position"),
+        (lambda x: ops.sum(x, out=x), "no argument 'out'"),
+        (lambda x: ops.einsum("i"), "needs an operand"),
+        (lambda x: ops.einsum(), "'equation' is missing"),
+        (lambda x: ops.einsum("ij,i", x, "a"), "operands' must be a list of tensors"),
+        (lambda x: sampan.from_dlpack([1.0]), "no memory of a known dtype to share"),
+        (lambda x: sampan.set_device(None), "'cpu' or a plug-in's name"),
         (lambda x: ops.relu(None), "'x' must be a tensor or an array, not None"),
         (lambda x: ops.cast(x, "float7"), "'dtype' must be a dtype"),
         (lambda x: ops.concat([x, "a"]), "'x' must be a list of tensors"),
@@ -111,6 +122,7 @@ def test_a_million_calls_leak_no_reference_and_steal_none():
 
     def fail_and_convert():
         ops.mean(array, axes)
+        ops.einsum("ij,j", x, array)
         memoryview(x).release()
         for call in (lambda: ops.sum(x, word), lambda: ops.sum(x, None, axes=axes), lambda: x + None):
             with pytest.raises((sampan.InputError, TypeError)):

@@ -61,7 +61,7 @@ def test_agrees_with_paddle(case, paddle_results):
     ours = run(case)
     for mine, other in zip(ours.values + ours.gradients(), theirs, strict=True):
         assert_close(mine, other)
-    assert [y.dtype.kind for y in ours.values] == [y.dtype.kind for y in theirs[: len(ours.values)]]
+    assert [y.dtype for y in ours.values] == [y.dtype for y in theirs[: len(ours.values)]]
 
 
 @pytest.mark.parametrize("case", SMOOTH)
@@ -134,7 +134,7 @@ def test_convolution_gradients_at_the_edges_of_blocks(shape, outputs, taps, stri
         (lambda x, w: ops.conv2d(x, w, None, stride, pad, dilation, groups), "float32"),
         (by_products, "float64"),
     ]:
-        x, w = (sampan.tensor(array, dtype, True) for array in arrays)
+        x, w = (sampan.tensor(array, dtype, requires_grad=True) for array in arrays)
         y = f(x, w)
         y.square().sum().backward()
         found.append([y.numpy(), x.grad.numpy(), w.grad.numpy()])
@@ -178,6 +178,7 @@ def test_threads_do_not_change_a_gradient(call):
     [
         ("rand(n)", 0.5, 12**-0.5),
         ("randn(n)", 0, 1),
+        ("uniform(n)", 0.5, 12**-0.5),
         ("uniform(n, min=2, max=8)", 5, 3**0.5),
         ("randint(-2, 3, n)", 0, 2**0.5),
         ("randperm(20000) / 20000", 0.5, 12**-0.5),
@@ -199,6 +200,7 @@ def test_random_numbers_have_their_distribution(call, mean, deviation):
         ("interpolate(r(1, 2, 4, 4))", "just one of"),
         ("interpolate(r(1, 2, 4, 4), [2, 2], mode='cubic')", "must be one of"),
         ("interpolate(r(1, 2, 4, 4), scale_factor=-1)", "positive"),
+        ("interpolate(r(1, 2, 4, 4), [2, 2], align_corners=True)", "no meaning"),
         ("pad(r(2, 3), [1, 1, 1])", "'pad'"),
         ("group_norm(r(1, 5, 2), 2)", "groups"),
         ("gather(r(2, 3), c([2]))", "out of range"),

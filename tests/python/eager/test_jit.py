@@ -13,7 +13,7 @@ import sampan
 from oracle import assert_close
 from oracle.paddles import worker_environment
 from sampan import jit, ops
-from sampan.jit import InputSpec
+from sampan.static import InputSpec
 from traced_models import MODELS, RECOGNIZER, Weights, conv_net, fine_tune, unrolled_lstm
 
 VECTOR = [InputSpec([None])]

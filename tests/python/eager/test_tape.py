@@ -19,7 +19,19 @@ def test_gradients_accumulate_over_uses_and_over_passes():
         y = x + x
         (y * y + y).sum().backward()
         assert x.grad.tolist() == [10 * times, 18 * times]
+
+
+def test_a_cleared_gradient_is_zeros_or_gone():
+    x = leaf(1, 2)
     x.clear_grad()
+    assert x.grad is None
+    for looks in (True, False):
+        (x * 3).sum().backward()
+        assert x.grad.tolist() == [3, 3]
+        x.clear_grad()
+        x.clear_grad()
+        assert not looks or x.grad.tolist() == [0, 0]
+    x.clear_gradient(set_to_zero=False)
     assert x.grad is None
 
 
@@ -161,7 +173,7 @@ def test_a_changed_base_gives_no_stale_gradient_through_an_older_view():
 def test_the_tape_keeps_no_data_where_sizes_will_do(op, keeps):
     data = np.ones((1, 2, 3, 3), np.float32)
     memory = weakref.ref(data)
-    x = sampan.as_tensor(data)
+    x = sampan.from_dlpack(data)
     x.add_(leaf(0))  # No longer a leaf, which the tape would have to hold.
     y = op(x)
     del x, data
@@ -174,7 +186,7 @@ def test_the_tape_keeps_no_data_where_sizes_will_do(op, keeps):
 def test_a_chain_of_100000_ops_neither_overflows_the_stack_nor_leaks(runs_backward):
     data, results = np.ones(1, np.float32), []
     memory = weakref.ref(data)
-    factor = [sampan.as_tensor(data)]
+    factor = [sampan.from_dlpack(data)]
     del data
 
     def chain():

@@ -67,7 +67,7 @@ def test_overlapping_assignment_reads_before_it_writes():
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint8", "int16", "int32", "int64", "float16", "float64"])
 def test_memory_is_shared_both_ways(dtype):
     source = np.zeros((4, 6), dtype)[::-1, ::2]
-    shared = sampan.as_tensor(source)
+    shared = sampan.from_dlpack(source)
     shared[1, 1] = 1
     assert source[1, 1] == 1
     for back in (np.asarray(shared), np.from_dlpack(shared)):
@@ -80,7 +80,7 @@ def test_any_buffer_or_dlpack_object_comes_in_and_is_kept_alive():
             self.__dlpack__, self.__dlpack_device__ = data.__dlpack__, data.__dlpack_device__
 
     source, floats = np.zeros(2), array.array("f", [1, 2])
-    through_dlpack, through_buffer = sampan.as_tensor(OnlyDlpack(source)), sampan.as_tensor(floats)
+    through_dlpack, through_buffer = sampan.from_dlpack(OnlyDlpack(source)), sampan.from_dlpack(floats)
     source[0] = floats[0] = 7
     del source, floats
     gc.collect()
@@ -88,7 +88,7 @@ def test_any_buffer_or_dlpack_object_comes_in_and_is_kept_alive():
 
 
 def test_read_only_and_repeated_memory_is_not_written():
-    frozen = sampan.as_tensor(b"abc")
+    frozen = sampan.from_dlpack(b"abc")
     assert not np.asarray(frozen[1:]).flags.writeable
     with pytest.raises(sampan.InputError, match="read-only"):
         frozen[0] = 1

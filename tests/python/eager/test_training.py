@@ -1,16 +1,11 @@
-"""Layers, optimizers and saved state: what needs no second framework."""
+"""Layers, optimizers and batches: what needs no second framework."""
 
 import copy
-import json
-import os
-import pickle
-import struct
-import zlib
 
 import numpy as np
 import pytest
 import sampan
-from sampan import InputError, nn, ops, optimizer
+from sampan import InputError, io, metric, nn, ops, optimizer
 from training_cases import SCHEDULES
 
 
@@ -54,13 +49,18 @@ def test_a_schedule_is_the_only_source_of_its_optimizers_rate():
     assert solver.state_dict()["LR_Scheduler"] == {"last_epoch": 0, "last_lr": 0.5}
 
 
+def test_a_sequence_takes_names_in_pairs_or_in_a_dict():
+    model = nn.Sequential(("a", nn.ReLU()), {"b": nn.Tanh()}, nn.ReLU()).append(nn.Tanh())
+    assert [name for name, _ in model.named_children()] == ["a", "b", "2", "3"]
+
+
 def test_apply_visits_children_before_their_owners():
     seen = []
     nn.Sequential(nn.LayerList([nn.ReLU()]), nn.Tanh()).apply(lambda layer: seen.append(type(layer).__name__))
     assert seen == ["ReLU", "LayerList", "Tanh", "Sequential"]
 
 
-@pytest.mark.parametrize("kind", [optimizer.SGD, optimizer.Momentum, optimizer.AdamW])
+@pytest.mark.parametrize("kind", [optimizer.SGD, optimizer.Momentum, optimizer.Adam, optimizer.AdamW])
 def test_training_resumes_exactly(kind, tmp_path):
     model, resumed = small_model(), small_model()
     solver, second = (kind(rate, parameters=m.parameters()) for rate, m in [(0.1, model), (7, resumed)])
@@ -135,7 +135,11 @@ def test_a_call_finds_the_latest_forward():
         (lambda: nn.Conv2D(50, 80, 3, groups=2).weight, (2 / 450) ** 0.5),
         (lambda: nn.LSTMCell(100, 64).weight_ih, 1 / 8 / 3**0.5),
         (lambda: nn.Linear(200, 90, nn.initializer.KaimingUniform()).weight, 0.1),
-        (lambda: nn.Linear(200, 90, nn.ParamAttr(initializer=nn.initializer.TruncatedNormal())).weight, 0.88),
+        (lambda: nn.Linear(200, 90, sampan.ParamAttr("w", nn.initializer.TruncatedNormal())).weight, 0.88),
+        # The bounds are values, not deviations, so a narrow distribution is hardly cut.
+        (lambda: nn.Linear(200, 90, nn.initializer.TruncatedNormal(std=0.02)).weight, 0.02),
+        (lambda: nn.Linear(200, 90, nn.initializer.TruncatedNormal(0, 100, 1, 2)).weight, 12**-0.5),
+        (lambda: nn.Linear(200, 90, nn.initializer.TruncatedNormal(0, 1, 10, 99)).weight, 0.097),
     ],
 )
 def test_first_weights(make, deviation):
@@ -190,7 +194,7 @@ def test_recurrent_layers_and_losses_are_saved_with_any_batch(tmp_path):
         y = cell(lstm(embed(ids))[0][:, -1])[0]
         return ops.log_softmax(y), ops.one_hot(ids, 9), ops.cross_entropy(y, ids[:, 0] % 3, reduction="none")
 
-    sampan.jit.save(model, tmp_path / "model", [sampan.jit.InputSpec([None, 6], "int64")])
+    sampan.jit.save(model, tmp_path / "model", [sampan.static.InputSpec([None, 6], "int64")])
     loaded, ids = sampan.load(tmp_path / "model.json"), np.arange(18).reshape(3, 6) % 7
     for got, want in zip(loaded.run({loaded.inputs[0].name: ids}), model(sampan.tensor(ids)), strict=True):
         np.testing.assert_allclose(got, want.numpy(), atol=1e-5)
@@ -221,7 +225,7 @@ def test_a_step_counts_as_a_change_in_place():
 
 def test_a_step_reaches_a_strided_parameter():
     array = np.ones([3, 4])
-    parameter = sampan.as_tensor(array[:, ::2])
+    parameter = sampan.from_dlpack(array[:, ::2])
     parameter.requires_grad = True
     parameter.sum().backward()
     optimizer.Momentum(0.25, parameters=[parameter]).step()
@@ -251,7 +255,19 @@ LOGITS = np.zeros([2, 1, 3], "float32")
         (lambda: ops.dropout(LOGITS, 2), "'p' must lie"),
         (lambda: nn.LSTMCell(3, 4)(LOGITS[0], (ops.zeros([1, 4]), ops.zeros([1, 5]))), "cell state"),
         (lambda: nn.Conv2D(3, 4, 1, groups=2), "groups"),
+        (lambda: nn.GroupNorm(2, 3), "groups"),
+        (lambda: nn.Embedding(3, 4, 3), "'padding_idx' is 3"),
+        (lambda: nn.initializer.TruncatedNormal(a=3), "a below b"),
+        (lambda: io.DataLoader([], batch_size=0), "'batch_size' must be"),
+        (lambda: io.TensorDataset([LOGITS, LOGITS[0]]), "one length"),
+        (lambda: next(io.DataLoader([LOGITS, LOGITS[0]], batch_size=2)()), "pad them"),
+        (lambda: next(io.DataLoader([[1], [1, 2]], batch_size=2)()), "pad them"),
+        (lambda: next(io.DataLoader([None])()), "not None"),
+        (lambda: metric.accuracy(ops.ones([2, 3]), ops.ones([1], "int64")), "do not suit"),
         (lambda: nn.Sequential(ops.relu), "holds layers"),
+        (lambda: nn.Sequential([nn.ReLU(), nn.ReLU()]), "holds layers, not list"),
+        (lambda: nn.ReLU().set_state_dict(None), "must be a dict"),
+        (lambda: optimizer.SGD(0.1, []).set_state_dict([]), "must be a dict"),
         (lambda: optimizer.SGD(), "'parameters' must be"),
         (lambda: optimizer.AdamW(beta1=1, parameters=[]), "'beta1' must be"),
     ],
@@ -259,61 +275,3 @@ LOGITS = np.zeros([2, 1, 3], "float32")
 def test_bad_arguments_are_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
-
-
-def test_saved_state_comes_back(tmp_path):
-    tensors = [ops.uniform([2, 3], max=9).T.cast(d) for d in ("bool", "int8", "int64", "float16", "bfloat16")]
-    tensors += [ops.ones([]), ops.ones([0, 2])]
-    plain = {"tensor": [1, 2.5, None, True], "dict": {"é": float("inf")}}
-    sampan.save([tensors, plain, np.arange(3.0)], tmp_path / "state")
-    loaded = sampan.load_state(tmp_path / "state")
-    assert [(t.dtype, t.shape, t.tolist()) for t in loaded[0]] == [
-        (t.dtype, t.shape, t.tolist()) for t in tensors
-    ]
-    assert loaded[1] == plain
-    same(loaded[2], np.arange(3.0))
-
-
-def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
-    def full(_):
-        raise OSError("the disk is full")
-
-    sampan.save(1, tmp_path / "state")
-    loop = []
-    loop.append(loop)
-    for state in (loop, {1: 2}, object()):
-        with pytest.raises(InputError):
-            sampan.save(state, tmp_path / "state")
-    monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(OSError, match="full"):
-        sampan.save(2, tmp_path / "state")
-    assert os.listdir(tmp_path) == ["state"] and sampan.load_state(tmp_path / "state") == 1
-
-
-def state_file(index, data=b"", version=1):
-    text = index if isinstance(index, bytes) else json.dumps(index).encode()
-    return (
-        b"SAMPANST"
-        + struct.pack("<IIQQ", version, zlib.crc32(text + data), len(text), len(data))
-        + text
-        + data
-    )
-
-
-def test_damaged_and_newer_files_are_refused(tmp_path):
-    file = tmp_path / "state"
-    good = state_file({"tensor": ["int16", [2]]}, b"\1\0\2\0")
-    file.write_bytes(good)
-    assert sampan.load_state(file).tolist() == [1, 2]
-    cut = [good[:size] for size in range(len(good))]
-    flipped = [good[:i] + bytes([good[i] ^ 1]) + good[i + 1 :] for i in range(12, len(good))]
-    shapes = [[2**40], [-1], [0, 2**62, 2**62], [1.0], [0] * 40]
-    wrong = [state_file({"tensor": ["int16", shape]}) for shape in shapes]
-    wrong += [state_file({"tensor": ["object", []]}), state_file(1, b"x"), state_file(b"[" * 100_000)]
-    for contents in [*cut, *flipped, *wrong, pickle.dumps({"a": "b" * 40})]:
-        file.write_bytes(contents)
-        with pytest.raises(sampan.ModelError, match=r"damaged|not a file that"):
-            sampan.load_state(file)
-    file.write_bytes(state_file(1, version=2))
-    with pytest.raises(sampan.UnsupportedError, match="newer Sampan"):
-        sampan.load_state(file)

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import sampan
 from sampan import ops
-from sampan.jit import InputSpec
 from sampan.nn import Layer, Parameter
+from sampan.static import InputSpec
 
 RECOGNIZER = Path(sampan.__file__).with_name("builtin") / "rec"
 

@@ -165,14 +165,14 @@ for name in ("MSELoss", "L1Loss", "SmoothL1Loss", "BCELoss", "BCEWithLogitsLoss"
 add("CTCLoss", loss_layer, "CTCLoss", *CTC)
 
 
-def cell(k):
-    model = started(k, k.nn.LSTMCell(5, 19))
+def cell(k, **options):
+    model = started(k, k.nn.LSTMCell(5, 19, **options))
     x = k.to_tensor(normal(0, 3, 4, 5), stop_gradient=False)
     states = None
     for t in range(3):
         y, states = model(x[t], states)
     back(k, y, states[1])
-    return y, *states, x.grad, *(p.grad for p in model.parameters())
+    return y, *states, x.grad, *(p.grad for p in model.parameters() if p.trainable)
 
 
 def lstm(k, layers, direction, time_major, lengths=None):
@@ -188,6 +188,7 @@ def lstm(k, layers, direction, time_major, lengths=None):
 
 
 add("LSTMCell", cell)
+add("LSTMCell-frozen", cell, weight_hh_attr=False, bias_ih_attr=False)
 add("LSTM", lstm, 1, "forward", False)
 add("LSTM-deep", lstm, 2, "bidirect", True)
 add("LSTM-lengths", lstm, 2, "bidirect", False, [6, 1, 4])
@@ -207,11 +208,52 @@ def descend(k, name, clip=None, **options):
     return model.parameters()
 
 
-for name in ("SGD", "Momentum", "AdamW"):
+for name in ("SGD", "Momentum", "Adam", "AdamW"):
     add(name, descend, name)
     add(f"{name}-decayed-clipped", descend, name, clip=0.3, weight_decay=0.2)
 add("Momentum-nesterov", descend, "Momentum", clip=100.0, momentum=0.7, use_nesterov=True)
 add("AdamW-betas", descend, "AdamW", beta1=0.5, beta2=0.8, epsilon=0.01)
+
+
+def reached_once(k):
+    """A gradient that was set to zeros still moves its parameter, by the momentum and the decay."""
+    x = k.to_tensor([1.0], stop_gradient=False)
+    optimizer = k.optimizer.Momentum(0.1, parameters=[x], weight_decay=0.5)
+    x.sum().backward()
+    for _ in range(3):
+        optimizer.step()
+        optimizer.clear_grad()
+    return [x]
+
+
+add("cleared-to-zeros", reached_once)
+
+
+def batches(k):
+    samples = [{"x": normal(i, 2), "more": (i, i / 2, np.int32(i))} for i in range(5)]
+
+    class Samples(k.io.Dataset):
+        def __getitem__(self, index):
+            return samples[index]
+
+        def __len__(self):
+            return len(samples)
+
+    np.random.seed(0)
+    for options in ({}, {"drop_last": True}, {"shuffle": True}):
+        loader = k.io.DataLoader(Samples(), batch_size=2, **options)
+        yield len(loader)
+        for batch in loader:
+            yield from (batch["x"], *batch["more"])
+    for x, n in k.io.DataLoader(
+        Samples(), batch_size=3, collate_fn=lambda s: (s[0]["x"], np.array([len(s)]))
+    ):
+        yield from (x, n)
+    for x, y in k.io.DataLoader(k.io.TensorDataset([k.to_tensor(X), k.to_tensor(LABELS)]), batch_size=4)():
+        yield from (x, y, k.metric.accuracy(x, y.unsqueeze(1), k=20))
+
+
+add("batches", batches)
 
 
 SCHEDULES = [
@@ -242,6 +284,54 @@ def scheduled(k, text):
 
 for text in SCHEDULES:
     add(text, scheduled, text)
+
+
+def classify(paddle, model, inputs):
+    """The usual loop of Paddle's tutorials: each batch's loss and accuracy in two epochs, and then a test."""
+    functional, results = paddle.nn.functional, []
+    data = paddle.io.TensorDataset([paddle.to_tensor(inputs), paddle.to_tensor(ids(3, len(inputs), 1))])
+    loader = paddle.io.DataLoader(data, batch_size=4, shuffle=True)
+    optimizer = paddle.optimizer.Adam(learning_rate=0.001, parameters=started(paddle, model).parameters())
+    np.random.seed(1)
+    model.train()
+    for _ in range(2):
+        for x, label in loader():
+            logits = model(x)
+            loss = functional.cross_entropy(logits, label)
+            results.append([float(loss), paddle.metric.accuracy(logits, label).item()])
+            loss.backward()
+            optimizer.step()
+            optimizer.clear_grad()
+    model.load_dict(model.state_dict())
+    model.eval()
+    with paddle.no_grad():
+        return np.float32(results), functional.softmax(model(paddle.to_tensor(inputs)))
+
+
+def lenet(paddle):
+    nn = paddle.nn
+    features = [nn.Conv2D(1, 3, 5, padding=2), nn.Tanh(), nn.MaxPool2D(kernel_size=2, stride=2)]
+    model = nn.Sequential(*features, nn.Flatten(), nn.Linear(in_features=48, out_features=3))
+    return classify(paddle, model, normal(0, 10, 1, 8, 8))
+
+
+def sentiment(paddle):
+    class Model(paddle.nn.Layer):
+        def __init__(self):
+            super().__init__()
+            self.embedding = paddle.nn.Embedding(20, 6, sparse=False)
+            self.lstm = paddle.nn.LSTM(input_size=6, hidden_size=5, direction="bidirectional")
+            self.head = paddle.nn.Linear(10, 3)
+
+        def forward(self, words):
+            _, (hidden, _) = self.lstm(self.embedding(words))
+            return self.head(paddle.reshape(paddle.transpose(hidden, perm=[1, 0, 2]), shape=[-1, 10]))
+
+    return classify(paddle, Model(), ids(20, 10, 7))
+
+
+add("tutorial-lenet", lenet)
+add("tutorial-sentiment", sentiment)
 
 
 def mobilenet(k, layout):

@@ -15,7 +15,7 @@ PAGE = Path(__file__).parents[3] / "examples" / "page.png"
 
 
 def saved(folder, function, *specs):
-    jit.save(function, str(folder / "inference"), [jit.InputSpec(*spec) for spec in specs])
+    jit.save(function, str(folder / "inference"), [sampan.static.InputSpec(*spec) for spec in specs])
     return folder
 
 

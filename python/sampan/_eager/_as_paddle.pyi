@@ -1,0 +1,153 @@
+# Written by scripts/write_stubs.py.
+# fmt: off
+# ruff: noqa
+from ..ops import abs as abs
+from ..ops import acos as acos
+from ..ops import acosh as acosh
+from ..ops import add as add
+from ..ops import all as all
+from ..ops import any as any
+from ..ops import arange as arange
+from ..ops import argmax as argmax
+from ..ops import argmin as argmin
+from ..ops import argsort as argsort
+from ..ops import asin as asin
+from ..ops import asinh as asinh
+from ..ops import atan as atan
+from ..ops import atan2 as atan2
+from ..ops import atanh as atanh
+from ..ops import bitwise_and as bitwise_and
+from ..ops import bitwise_not as bitwise_not
+from ..ops import bitwise_or as bitwise_or
+from ..ops import bitwise_xor as bitwise_xor
+from ..ops import bmm as bmm
+from ..ops import broadcast_to as broadcast_to
+from ..ops import cast as cast
+from ..ops import ceil as ceil
+from ..ops import cholesky as cholesky
+from ..ops import chunk as chunk
+from ..ops import clip as clip
+from ..ops import clone as clone
+from ..ops import concat as concat
+from ..ops import cos as cos
+from ..ops import cosh as cosh
+from ..ops import cummax as cummax
+from ..ops import cummin as cummin
+from ..ops import cumprod as cumprod
+from ..ops import cumsum as cumsum
+from ..ops import divide as divide
+from ..ops import dot as dot
+from ..ops import einsum as einsum
+from ..ops import equal as equal
+from ..ops import erf as erf
+from ..ops import exp as exp
+from ..ops import expand as expand
+from ..ops import expand_as as expand_as
+from ..ops import expm1 as expm1
+from ..ops import eye as eye
+from ..ops import flatten as flatten
+from ..ops import flip as flip
+from ..ops import floor as floor
+from ..ops import floor_divide as floor_divide
+from ..ops import full as full
+from ..ops import full_like as full_like
+from ..ops import gather as gather
+from ..ops import gather_nd as gather_nd
+from ..ops import greater_equal as greater_equal
+from ..ops import greater_than as greater_than
+from ..ops import index_select as index_select
+from ..ops import inverse as inverse
+from ..ops import isfinite as isfinite
+from ..ops import isinf as isinf
+from ..ops import isnan as isnan
+from ..ops import less_equal as less_equal
+from ..ops import less_than as less_than
+from ..ops import lgamma as lgamma
+from ..ops import linspace as linspace
+from ..ops import log as log
+from ..ops import log10 as log10
+from ..ops import log1p as log1p
+from ..ops import log2 as log2
+from ..ops import logcumsumexp as logcumsumexp
+from ..ops import logical_and as logical_and
+from ..ops import logical_not as logical_not
+from ..ops import logical_or as logical_or
+from ..ops import logical_xor as logical_xor
+from ..ops import logsumexp as logsumexp
+from ..ops import masked_fill as masked_fill
+from ..ops import masked_select as masked_select
+from ..ops import matmul as matmul
+from ..ops import max as max
+from ..ops import maximum as maximum
+from ..ops import mean as mean
+from ..ops import min as min
+from ..ops import minimum as minimum
+from ..ops import mm as mm
+from ..ops import mod as mod
+from ..ops import multiply as multiply
+from ..ops import neg as neg
+from ..ops import nonzero as nonzero
+from ..ops import norm as norm
+from ..ops import not_equal as not_equal
+from ..ops import numel as numel
+from ..ops import ones as ones
+from ..ops import ones_like as ones_like
+from ..ops import pow as pow
+from ..ops import prod as prod
+from ..ops import put_along_axis as put_along_axis
+from ..ops import rand as rand
+from ..ops import randint as randint
+from ..ops import randn as randn
+from ..ops import randperm as randperm
+from ..ops import reciprocal as reciprocal
+from ..ops import remainder as remainder
+from ..ops import reshape as reshape
+from ..ops import roll as roll
+from ..ops import round as round
+from ..ops import rsqrt as rsqrt
+from ..ops import scale as scale
+from ..ops import scatter as scatter
+from ..ops import scatter_nd_add as scatter_nd_add
+from ..ops import shape as shape
+from ..ops import sigmoid as sigmoid
+from ..ops import sign as sign
+from ..ops import sin as sin
+from ..ops import sinh as sinh
+from ..ops import sort as sort
+from ..ops import split as split
+from ..ops import sqrt as sqrt
+from ..ops import square as square
+from ..ops import squeeze as squeeze
+from ..ops import stack as stack
+from ..ops import std as std
+from ..ops import subtract as subtract
+from ..ops import sum as sum
+from ..ops import t as t
+from ..ops import take_along_axis as take_along_axis
+from ..ops import tan as tan
+from ..ops import tanh as tanh
+from ..ops import tile as tile
+from ..ops import topk as topk
+from ..ops import transpose as transpose
+from ..ops import tril as tril
+from ..ops import triu as triu
+from ..ops import trunc as trunc
+from ..ops import unbind as unbind
+from ..ops import uniform as uniform
+from ..ops import unsqueeze as unsqueeze
+from ..ops import var as var
+from ..ops import where as where
+from ..ops import zeros as zeros
+from ..ops import zeros_like as zeros_like
+from typing import Any as _Any
+
+bool: _Any
+int8: _Any
+uint8: _Any
+int16: _Any
+int32: _Any
+int64: _Any
+float16: _Any
+bfloat16: _Any
+float32: _Any
+float64: _Any
