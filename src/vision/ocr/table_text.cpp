@@ -67,19 +67,47 @@ std::vector<Box> pieces_between_rules(const Image& page, const TextLine& line) {
   return pieces;
 }
 
+struct Words {
+  Box box;
+  std::string text;
+};
+
+float overlap(const Box& a, const Box& b) {
+  const float first[] = {a.left, a.top, a.right, a.bottom}, second[] = {b.left, b.top, b.right, b.bottom};
+  return std::max(0.f, box_overlap(first, second, 0));
+}
+
 /// As in PaddleX: by overlap, and then by the distances between the corners.
-void add_to_best_cell(Table& table, const Box& place, const std::string& words) {
-  if (words.empty()) return;
-  const float own[] = {place.left, place.top, place.right, place.bottom};
-  const auto misfit = [&](const TableCell& cell) {
-    const float box[] = {cell.box.left, cell.box.top, cell.box.right, cell.box.bottom};
-    const float first = std::abs(box[0] - own[0]) + std::abs(box[1] - own[1]);
-    const float last = std::abs(box[2] - own[2]) + std::abs(box[3] - own[3]);
-    return std::pair(-std::max(0.f, box_overlap(box, own, 0)), first + last + std::min(first, last));
+size_t best_cell(const std::vector<Box>& cells, const Box& words) {
+  const auto misfit = [&](const Box& cell) {
+    const float first = std::abs(cell.left - words.left) + std::abs(cell.top - words.top);
+    const float last = std::abs(cell.right - words.right) + std::abs(cell.bottom - words.bottom);
+    return std::pair(-overlap(cell, words), first + last + std::min(first, last));
   };
-  std::string& text = std::ranges::min_element(table.cells, {}, misfit)->text;
-  if (!text.empty() && !text.ends_with(' ') && !words.starts_with(' ')) text += ' ';
-  text += words;
+  return std::ranges::min_element(cells, {}, misfit) - cells.begin();
+}
+
+/// The cells' boxes, with each row moved up or down by the median of what its text sticks out. The model can
+/// put a row half a line off, and then one of its texts may overlap the next row more.
+std::vector<Box> aligned_boxes(const Table& table, const std::vector<Words>& all) {
+  std::vector<Box> boxes;
+  for (const TableCell& cell : table.cells) boxes.push_back(cell.box);
+  std::vector<std::vector<float>> shifts(table.rows);
+  for (const Words& words : all) {
+    const TableCell& cell = table.cells[best_cell(boxes, words.box)];
+    if (overlap(cell.box, words.box) == 0) continue;
+    shifts[cell.row].push_back(std::max(0.f, words.box.bottom - cell.box.bottom) -
+                               std::max(0.f, cell.box.top - words.box.top));
+  }
+  for (std::vector<float>& row : shifts) std::ranges::sort(row);
+  for (size_t i = 0; i < boxes.size(); ++i) {
+    const std::vector<float>& row = shifts[table.cells[i].row];
+    if (row.empty()) continue;
+    const float median = (row[(row.size() - 1) / 2] + row[row.size() / 2]) / 2;
+    boxes[i].top += median;
+    boxes[i].bottom += median;
+  }
+  return boxes;
 }
 
 }  // namespace
@@ -118,13 +146,21 @@ std::optional<float> gap_between_rows(const Box& area, std::span<const TextLine>
 
 void fill_cells(Table& table, const Image& page, std::span<const TextLine> lines, ReadPiece read) {
   if (table.cells.empty()) return;
+  std::vector<Words> all;
   for (const TextLine& line : lines) {
     const std::vector<Box> pieces = pieces_between_rules(page, line);
-    if (pieces.empty()) add_to_best_cell(table, bounds(line.box), line.text);
+    if (pieces.empty()) all.push_back({bounds(line.box), line.text});
     for (const Box& piece : pieces) {
       const auto [corner, size] = whole_pixels(piece, page.size());
-      add_to_best_cell(table, piece, read(page.part(corner, size)));
+      all.push_back({piece, read(page.part(corner, size))});
     }
+  }
+  std::erase_if(all, [](const Words& words) { return words.text.empty(); });
+  const std::vector<Box> boxes = aligned_boxes(table, all);
+  for (const Words& words : all) {
+    std::string& text = table.cells[best_cell(boxes, words.box)].text;
+    if (!text.empty() && !text.ends_with(' ') && !words.text.starts_with(' ')) text += ' ';
+    text += words.text;
   }
 }
 
