@@ -61,8 +61,8 @@ struct SAMPAN_API Table {
 };
 
 struct Page {
-  /// What the boxes refer to: the picture, once it has been turned and unwarped. If it needed neither, this
-  /// is a view of the caller's pixels, with no owner.
+  /// What the boxes refer to: the picture, once it has been turned and unwarped. If it needed neither, these
+  /// are the caller's pixels.
   Picture picture{};
   /// The degrees by which the picture was turned anticlockwise: 0, 90, 180 or 270.
   int rotation = 0;

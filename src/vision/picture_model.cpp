@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "core/thread_pool.h"
+#include "core/utf8.h"
 #include "formats/read.h"
 #include "ops/best_class.h"
 #include "runtime/engine.h"
@@ -19,7 +20,7 @@ bool may_match(const Shape& shape, const Shape& pattern) {
 
 Network read_picture_network(const std::filesystem::path& path, std::string_view role, const Shape& output) {
   Network network = formats::read(path);
-  const std::string refusal = text("{} is not {}", path.string(), role);
+  const std::string refusal = text("{} is not {}", escaped(path.string()), role);
   require<ModelError>(network.inputs.size() == 1 && !network.outputs.empty(),
                       "{}: it has {} inputs and {} outputs", refusal, network.inputs.size(),
                       network.outputs.size());

@@ -1,3 +1,4 @@
+// Cutting a rectangle at any angle out of a picture.
 #pragma once
 
 #include "vision/geometry.h"

@@ -46,16 +46,18 @@ Image unwarped(const PictureModel& model, const Image& page, const RunOptions& o
 }  // namespace
 
 PageCorrection::PageCorrection(const OcrModels& models, const Options& options) {
+  constexpr int64_t any = Shape::dynamic;
   if (!models.orientation.empty()) {
+    constexpr std::string_view role = "a classifier of page orientation";
     orientation_ = Classifier::load({.model = models.orientation, .top = 1, .threshold = 0}, options);
-    require<ModelError>(
-        orientation_->labels() == std::vector<std::string>{"0", "90", "180", "270"},
-        "{} is not a classifier of page orientation: its inference.yml must list the labels 0, "
-        "90, 180 and 270",
-        models.orientation.string());
+    const std::vector<std::string>& labels = orientation_->labels();
+    // PaddleClas publishes the model with no settings. Then only its four classes can be checked.
+    if (labels.empty()) read_picture_network(models.orientation, role, {any, 4});
+    require<ModelError>(labels.empty() || labels == std::vector<std::string>{"0", "90", "180", "270"},
+                        "{} is not {}: its labels are not 0, 90, 180 and 270", models.orientation.string(),
+                        role);
   }
   if (!models.unwarp.empty()) {
-    constexpr int64_t any = Shape::dynamic;
     unwarping_.emplace(read_picture_network(models.unwarp, "an unwarping model", {any, channels, any, any}),
                        options);
   }
@@ -64,8 +66,9 @@ PageCorrection::PageCorrection(const OcrModels& models, const Options& options) 
 std::pair<Image, int> PageCorrection::apply(const Image& page, const RunOptions& options) const {
   int quarters = 0;
   if (orientation_) {
-    for (const Classification& best : orientation_->classify(middle(page).picture(), options))
+    for (const Classification& best : orientation_->classify(middle(page).picture(), options)) {
       quarters = best.class_id;
+    }
   }
   const Image upright = turned(page, quarters);
   return {unwarping_ ? unwarped(*unwarping_, upright, options) : upright, 90 * quarters};

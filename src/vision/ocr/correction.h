@@ -1,3 +1,4 @@
+// What is done to a whole page before its text is looked for.
 #pragma once
 
 #include <sampan/ocr.h>

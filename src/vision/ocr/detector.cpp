@@ -97,6 +97,7 @@ TextDetector TextDetector::load(const std::filesystem::path& path, const Options
 }
 
 std::vector<Quad> TextDetector::find(const Image& image, const RunOptions& options) const {
+  // PaddleOCR pads such a picture with black.
   const bool is_tiny = image.width() + image.height() < 2 * side_multiple;
   const Image seen =
       is_tiny ? placed(image, {},

@@ -1,3 +1,4 @@
+// From a page to the boxes of its lines: PaddleOCR's text detection.
 #pragma once
 
 #include "vision/picture_model.h"

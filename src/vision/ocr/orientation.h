@@ -1,3 +1,4 @@
+// Which way up a line is. A whole page is turned in correction.h.
 #pragma once
 
 #include "vision/picture_model.h"

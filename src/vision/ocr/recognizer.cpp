@@ -11,6 +11,7 @@
 namespace sampan::vision {
 namespace {
 
+// These three are PaddleOCR's: the narrowest input, the widest, and the lines in a batch.
 constexpr Size usual_input{320, 48};
 constexpr int max_width = 3200;
 constexpr size_t group_size = 6;

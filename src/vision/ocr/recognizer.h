@@ -1,3 +1,4 @@
+// From a line's pixels to its text: PaddleOCR's text recognition.
 #pragma once
 
 #include <sampan/ocr.h>

@@ -27,6 +27,7 @@ std::array<uint8_t, channels> edge_colour(const Image& image) {
 }  // namespace
 
 int strip_margin(Size size) {
+  // The ratio is the one at which RapidOCR adds bands. The margin is at least a recognizer's height.
   constexpr int least_ratio = 8, thickest = 200, longest = 16'000, least_margin = 48;
   const int thickness = std::min(size.width, size.height), length = std::max(size.width, size.height);
   const bool is_strip = thickness <= thickest && length >= least_ratio * thickness && length <= longest;

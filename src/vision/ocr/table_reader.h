@@ -1,3 +1,4 @@
+// From a page and its lines to its tables.
 #pragma once
 
 #include <sampan/ocr.h>

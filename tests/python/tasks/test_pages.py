@@ -74,7 +74,8 @@ def three_lines(folder, strip):
 @pytest.mark.parametrize("quarters", range(4))
 def test_a_page_is_turned_upright(strip, tmp_path, quarters):
     pixels, lines = strip
-    model = canned(tmp_path, [[np.eye(4)[quarters]]], classifier_settings(["0", "90", "180", "270"]))
+    settings = classifier_settings(["0", "90", "180", "270"]) if quarters % 2 else None
+    model = canned(tmp_path, [[np.eye(4)[quarters]]], settings)
     page = builtin_ocr(orientation=model).page(np.rot90(pixels, -quarters))
     assert page.rotation == 90 * quarters
     # As PaddleOCR's turn does, it moves the page by a pixel.
@@ -160,6 +161,7 @@ def test_the_wrong_model_is_named(tmp_path):
     table = table_model(tmp_path / "table", ["end"])
     for models, message in [
         ({"orientation": classifier}, "not a classifier of page orientation"),
+        ({"orientation": canned(tmp_path / "bare", [[[0, 1]]])}, "not a classifier of page orientation"),
         ({"unwarp": classifier}, "not an unwarping model"),
         ({"table": classifier}, "not a model of table structure"),
         ({"table": table, "layout": detector(tmp_path / "layout", [[0] * 6])}, 'no label "table"'),
