@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import itertools
 import os
 import re
 import unicodedata
@@ -10,10 +11,16 @@ from typing import NamedTuple
 
 from .._errors import InputError
 
-MOST_BYTES = 1 << 28
+_MOST_BYTES = 1 << 28
 _SEPARATORS = " \t\xa0,;|"
-_LABEL = re.compile(r"""["']?\s*([0-9]{1,9})(?:\.0+)?\s*["']?""")
-_FILE_NAME = re.compile(r"\.(png|jpe?g|webp|tiff?|bmp|gif|np[yz])\b", re.IGNORECASE)
+_GAP = re.compile(f"[{_SEPARATORS}]+")
+# A file's name is looked for before at most this many words, which bounds the work on a line of prose.
+_MOST_WORDS = 16
+_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]*)?(e[-+]?[0-9]+)?", re.IGNORECASE)
+# A line that has one of these is no heading, so its file has to exist.
+_FILE_ENDING = re.compile(
+    r"\.(png|jpe?g|jfif|jp2|webp|avif|tiff?|bmp|gif|p[bgpn]m|pdf|np[yz])\b", re.IGNORECASE
+)
 
 
 class Entry(NamedTuple):
@@ -26,11 +33,11 @@ class Entry(NamedTuple):
 def _lines(path: str) -> list[str]:
     try:
         with open(path, "rb") as file:
-            contents = file.read(MOST_BYTES + 1)
+            contents = file.read(_MOST_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    if len(contents) > MOST_BYTES:
-        raise InputError(f"{path}: too large for a list; the limit is {MOST_BYTES} bytes")
+    if len(contents) > _MOST_BYTES:
+        raise InputError(f"{path}: too large for a list; the limit is {_MOST_BYTES} bytes")
     if contents.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = contents.decode("utf-16", "replace")
     else:
@@ -41,30 +48,48 @@ def _lines(path: str) -> list[str]:
 
 
 def _located(name: str, root: str) -> str | None:
+    """The file, whichever system's slashes and form of Unicode its name is spelled in."""
     if len(name) > 1 and name[0] == name[-1] and name[0] in "\"'":
         name = name[1:-1].replace(2 * name[0], name[0])
-    for spelling in (name, name.replace("\\", "/")):
-        for form in (spelling, *(unicodedata.normalize(kind, spelling) for kind in ("NFC", "NFD"))):
-            if os.path.isfile(path := os.path.join(root, form)):
-                return path
+    spellings = [name, name.replace("\\", "/")]
+    spellings += [unicodedata.normalize(form, each) for each in spellings for form in ("NFC", "NFD")]
+    for spelling in dict.fromkeys(spellings):
+        # The bytes are UTF-8 whatever the locale.
+        if os.path.isfile(path := os.path.join(root, os.fsdecode(spelling.encode(errors="surrogateescape")))):
+            return path
     return None
 
 
+def _label(words: list[str], place: str) -> int | None:
+    """The one number among the words beside a file's name."""
+    words = [word for typed in words if (word := typed.strip("\"'"))]
+    if not words:
+        return None
+    numbers = [float(word) for word in words if _NUMBER.fullmatch(word)]
+    shown = " ".join(words)[:80]
+    if len(numbers) > 1:
+        raise InputError(
+            f'{place}: it is unclear which of "{shown}" is the class: leave one number on a line'
+        )
+    if not numbers or numbers[0] < 0 or not numbers[0].is_integer():
+        raise InputError(f'{place}: the class must be a whole number from 0 up, not "{shown}"')
+    return int(numbers[0])
+
+
 def _entry(line: str, root: str, place: str) -> Entry:
-    if path := _located(line, root):
-        return Entry(path, None, place)
-    # A name may hold separators, so the label is looked for from the right.
-    unquoted = re.sub(r"""(["'])\s*([0-9.]+)\s*\1\Z""", r"\2", line[-64:])
-    line = line[:-64] + unquoted
-    cut = max(map(line.rfind, _SEPARATORS))
-    name, label = line[: max(cut, 0)].rstrip(_SEPARATORS), _LABEL.fullmatch(line[cut + 1 :])
-    if name and label and (path := _located(name, root)):
-        return Entry(path, int(label[1]), place)
-    if name and not label and _located(name, root):
-        raise InputError(f'{place}: the class must be a number from 0 up, not "{line[cut + 1 :][:80]}"')
-    missing = (name if name and label else line)[:200]
+    # A name may hold separators, so the longest one that exists counts. One column may stand before it.
+    gaps = [gap.span() for gap in _GAP.finditer(line)]
+    starts = [0, gaps[0][1]] if gaps else [0]
+    ends = [len(line), *(start for start, _ in reversed(gaps[-_MOST_WORDS:]))]
+    for start, end in itertools.product(starts, ends):
+        if start < end and (path := _located(line[start:end], root)):
+            before = line[:start].strip(_SEPARATORS + "\"'")
+            if not before or _NUMBER.fullmatch(before):
+                return Entry(path, _label([before, *_GAP.split(line[end:])], place), place)
+    has_class = gaps and _NUMBER.fullmatch(line[gaps[-1][1] :].strip("\"'"))
+    missing = line[: gaps[-1][0]] if has_class else line
     raise InputError(
-        f'{place}: there is no file "{missing}" in {root or "."}. A line has a '
+        f'{place}: there is no file "{missing[:200]}" in {root or "."}. A line has a '
         "file's name, from the list's folder or from --root, and then its class's number"
     )
 
@@ -80,7 +105,7 @@ def read(path: str, root: str | None) -> list[Entry]:
         try:
             entries.append(_entry(line, root, f"{path}, line {number}"))
         except InputError:
-            is_heading = not entries and not _FILE_NAME.search(line)
+            is_heading = not entries and not _FILE_ENDING.search(line)
             if not is_heading and not line.startswith("#"):
                 raise
     if not entries:
