@@ -9,11 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import page
-import report
 import sampan
-import scans
-import work
+from harness import ppocr, report, scans, work
 from PIL import Image
 
 FORMS = ("int8", "bf16")
@@ -73,8 +70,10 @@ def in_bf16(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def ocr(arguments: argparse.Namespace) -> tuple[str, bool]:
-    models = dict(zip(("det", "rec"), page.trained_pair(arguments.work)[:2], strict=True))
-    sets = {f"{arguments.pages} drawn pages": [scans.draw(1000 + seed) for seed in range(arguments.pages)]}
+    models = dict(zip(("det", "rec"), ppocr.trained_pair(arguments.work)[:2], strict=True))
+    sets = {
+        f"{arguments.pages} drawn pages": [scans.scanned_page(1000 + seed) for seed in range(arguments.pages)]
+    }
     sets[f"{len(arguments.pictures)} pictures"] = [Image.open(picture) for picture in arguments.pictures]
     sets = {name: pages for name, pages in sets.items() if pages}
 
@@ -85,7 +84,7 @@ def ocr(arguments: argparse.Namespace) -> tuple[str, bool]:
     def settings_for(form: str) -> dict[str, Any]:
         if form == "bf16":
             return in_bf16(arguments)
-        pages = [scans.draw(seed) for seed in range(arguments.calibration)]
+        pages = [scans.scanned_page(seed) for seed in range(arguments.calibration)]
         return {
             stage: quantized(model, arguments.work / f"{stage}_{len(pages)}.sampan", arguments, pages)
             for stage, model in models.items()
@@ -104,7 +103,7 @@ def ocr(arguments: argparse.Namespace) -> tuple[str, bool]:
 def minilm(arguments: argparse.Namespace) -> tuple[str, bool]:
     folder = arguments.work / "minilm"
     if not (folder / "sentences.npz").exists():
-        script = Path(__file__).with_name("export_minilm.py")
+        script = work.script("export_minilm.py")
         subprocess.run([work.python(arguments.work, "export"), script, folder], check=True)
     sentences = list(np.load(folder / "sentences.npz").values())
 

@@ -6,9 +6,9 @@ import statistics
 import sys
 
 import models
-import report
+from harness import report, samples
 
-# For each device, its peer in engines.py, and the most time that it may take as a share of the peer's.
+# For each device, its peer in harness/engines.py, and the most time that it may take, over the peer's.
 RIVALS = {"onednn": ("paddle", 1.0), "openvino": ("openvino", 1.1)}
 
 
@@ -17,11 +17,8 @@ def main() -> int:
     peer, allowed = RIVALS[arguments.device]
     arguments.engines = ["sampan", peer]
     names = [models.ENGINES[engine][0] for engine in arguments.engines]
-    results = {}
-    for model, (graph, weights) in arguments.models.items():
-        print(f"racing {model}", file=sys.stderr)
-        results[model] = models.race(graph, weights, arguments)
-    leads = {model: models.checked_lead(results[model]) for model in results}
+    results = models.race_all(arguments)
+    leads = {model: report.confirmed_lead(results[model], samples.agree) for model in results}
     shares = {model: 1 / lead for model, lead in leads.items() if lead}
     rows = [
         [

@@ -5,15 +5,14 @@ from __future__ import annotations
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
-import contest
 import numpy as np
-import report
 import sampan
-import work
+from harness import contest, report, work
 
 FRAMEWORKS = {"sampan": report.OURS, "numpy": "NumPy", "torch": "PyTorch", "paddle": "Paddle"}
-# Each task: its title, its function in steps.py, and that function's options. NumPy has no gradients.
+# Each task: its title, its function in harness/steps.py, and that function's options. NumPy has no gradients.
 SMALL = {
     "add": ("x + x, 2x2", "add", {}),
     "recorded": ("The same, recorded", "add", {"recorded": True}),
@@ -26,11 +25,8 @@ STEPS: dict[str, tuple[str, str, dict[str, bool]]] = {
 }
 
 
-def is_confirmed(results: dict[str, contest.Result]) -> bool:
-    """Whether a peer gives Sampan's answer."""
-    peers = [result.answer for name, result in results.items() if name != report.OURS]
-    ours = results.get(report.OURS)
-    return ours is not None and any(np.allclose(ours.answer, peer, 2e-3, 1e-5) for peer in peers)
+def agree(ours: Any, theirs: Any) -> bool:
+    return bool(np.allclose(ours, theirs, 2e-3, 1e-5))
 
 
 def version(python: Path, package: str) -> str:
@@ -61,11 +57,12 @@ def main() -> int:
             if framework != "numpy" or (task in SMALL and not options)
         }
         found = contest.hold(entries, None, 1, arguments.turns, arguments.seconds)
-        confirmed = is_confirmed(found)
-        complete &= confirmed and len(found) == len(entries)
+        lead = report.confirmed_lead(found, agree)
+        complete &= lead is not None and len(found) == len(entries)
         times = [report.cells(found, [name], "ms")[0] if name in entries else "" for name in names]
-        lead = f"{report.lead(found):.2f}" if confirmed else "unconfirmed"
-        rows.append([f"{title}, {'ms' if task in STEPS else 'µs'}", *times, lead])
+        rows.append(
+            [f"{title}, {'ms' if task in STEPS else 'µs'}", *times, f"{lead:.2f}" if lead else "unconfirmed"]
+        )
         if task in STEPS:
             results[title] = found
     packages = {"numpy": "numpy", "torch": "torch", "paddle": "paddlepaddle"}
@@ -73,9 +70,8 @@ def main() -> int:
         f"{FRAMEWORKS[f]} {version(pythons[f], p)}" for f, p in packages.items() if f in pythons
     )
     method = (
-        f"{report.machine(1)}; f32. Sampan {sampan.__version__}, {versions}. Each has its own process on the "
-        f"same core, and they take turns ({arguments.turns} each). A time is the median over turns. Sampan's "
-        "answers are checked against the peers'."
+        f"{report.machine(1)}; f32. Sampan {sampan.__version__}, {versions}. "
+        f"{report.turns(arguments.turns)}. Sampan's answers are checked against the peers'."
     )
     trainers = [name for name in names if name != "NumPy"]
     sections = [

@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import statistics
 import sys
 from pathlib import Path
 from typing import Any
 
-import contest
 import numpy as np
-import report
 import sampan
-import samples
-import work
+from harness import contest, report, samples, work
 
 PEERS = {"openvino": "OpenVINO", "onnxruntime": "ONNX Runtime"}
 # The models that the peers also run in int8.
@@ -23,17 +19,15 @@ IN_INT8 = ("old_mobilenetv1", "lcnet_x1_0", "resnet50", "ernie3_medium")
 def parse() -> argparse.Namespace:
     parser = contest.parser(__doc__, threads=1, seconds=0.3)
     add = parser.add_argument
-    add("folder", type=Path, metavar="MODELS", help="a folder with a folder for each model")
-    add("names", nargs="*", metavar="NAME", help="the models to race (default: all)")
+    work.add_model_arguments(parser)
     add("--against", nargs="+", choices=["int8", "f32"], default=["int8", "f32"], help="default: both")
     add("--prepare", action="store_true", help="quantize the models, and race none")
     arguments = parser.parse_intermixed_args()
-    names = arguments.names or sorted(f.name for f in arguments.folder.glob("*") if work.paddle_files(f))
+    arguments.models = work.chosen_models(arguments)
     if "f32" not in arguments.against:
-        names = [name for name in names if name in IN_INT8]
-    arguments.models = {name: work.paddle_files(arguments.folder.absolute() / name) for name in names}
-    if not names or not all(arguments.models.values()):
-        parser.error(f"each model must be a folder in {arguments.folder} with a graph and combined weights")
+        arguments.models = {name: files for name, files in arguments.models.items() if name in IN_INT8}
+    if not arguments.models:
+        parser.error(f"the peers run only these in int8: {', '.join(IN_INT8)}")
     return arguments
 
 
@@ -63,7 +57,7 @@ def entries(
     python, onnx = work.python(arguments.work, "peers"), work.as_onnx(arguments.work, graph, weights)
     forms = {"f32": {"graph": str(graph), "onnx": str(onnx)}} if "f32" in arguments.against else {}
     if "int8" in arguments.against and name in IN_INT8:
-        script = Path(__file__).with_name("quantize_onnx.py")
+        script = work.script("quantize_onnx.py")
         theirs = work.converted(
             onnx, folder / f"{name}_peers.onnx", lambda output: [python, script, onnx, output, *files]
         )
@@ -99,8 +93,7 @@ def section(form: str, results: dict[str, dict[str, contest.Result]]) -> list[st
         return []
     return [
         report.table(["Model", f"{report.OURS} int8", *names[1:], "Lead"], rows),
-        f"The lead over their {form} is {statistics.geometric_mean(found):.2f} in the geometric mean of "
-        f"{len(found)} models, and {min(found):.2f} at least.",
+        f"The lead over their {form} is {report.summary(found)}.",
     ]
 
 
@@ -121,8 +114,8 @@ def main() -> int:
     method = (
         f"{report.machine(arguments.threads)}; batch 1, NumPy to NumPy. Sampan {sampan.__version__} with "
         f"the defaults of sampan opt --int8; {peers}, whose int8 comes from ONNX Runtime's quantizer, per "
-        f"channel. A transformer's activations are quantized at run time. Each engine has its own process on "
-        f"the same cores, and they take turns ({arguments.turns} each). A time is the median over turns of "
+        f"channel. A transformer's activations are quantized at run time. "
+        f"{report.turns(arguments.turns)} of "
         "each one's median call, in ms. The lead is the faster peer's time over Sampan's."
     )
     sections = [method, *(part for form in arguments.against for part in section(form, results))]

@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import statistics
 import sys
 from pathlib import Path
 
-import contest
-import report
 import sampan
-import samples
-import work
+from harness import contest, report, samples, work
 
-# Each function in engines.py: its title, and the package that it comes from.
+# Each function in harness/engines.py: its title, and the package that it comes from.
 ENGINES = {
     "sampan": (report.OURS, ""),
     "openvino": ("OpenVINO", "openvino"),
@@ -27,8 +23,7 @@ def parse(description: str, devices: list[str] | None = None) -> argparse.Namesp
     """With `devices`, one of them has to be chosen."""
     parser = contest.parser(description, threads=1, seconds=0.3)
     add = parser.add_argument
-    add("folder", type=Path, metavar="MODELS", help="a folder with a folder for each model")
-    add("names", nargs="*", metavar="NAME", help="the models to race (default: all)")
+    work.add_model_arguments(parser)
     if devices:
         add("--device", choices=devices, required=True)
         parser.set_defaults(peers=None, avx2=False)
@@ -45,10 +40,7 @@ def parse(description: str, devices: list[str] | None = None) -> argparse.Namesp
         "sampan",
         *(arguments.peers or (["openvino"] if arguments.avx2 else list(ENGINES)[1:])),
     ]
-    names = arguments.names or sorted(f.name for f in arguments.folder.glob("*") if work.paddle_files(f))
-    arguments.models = {name: work.paddle_files(arguments.folder.absolute() / name) for name in names}
-    if not names or not all(arguments.models.values()):
-        parser.error(f"each model must be a folder in {arguments.folder} with a graph and combined weights")
+    arguments.models = work.chosen_models(arguments)
     return arguments
 
 
@@ -81,11 +73,12 @@ def race(graph: Path, weights: Path, arguments: argparse.Namespace) -> dict[str,
     )
 
 
-def checked_lead(results: dict[str, contest.Result]) -> float | None:
-    """A lead counts only if a peer confirms Sampan's answer."""
-    lead = report.lead(results)
-    peers = [result.answer for name, result in results.items() if name != report.OURS]
-    return lead if lead and any(samples.agree(results[report.OURS].answer, peer) for peer in peers) else None
+def race_all(arguments: argparse.Namespace) -> report.Results:
+    results = {}
+    for model, (graph, weights) in arguments.models.items():
+        print(f"racing {model}", file=sys.stderr)
+        results[model] = race(graph, weights, arguments)
+    return results
 
 
 def method(arguments: argparse.Namespace) -> str:
@@ -93,19 +86,15 @@ def method(arguments: argparse.Namespace) -> str:
     call = "mean call, with a new width from 120 to 700 on each" if arguments.widths else "median call"
     return (
         f"{report.machine(arguments.threads)}{', held to AVX2' * arguments.avx2}; f32, batch 1, from NumPy "
-        f"to NumPy. Sampan {sampan.__version__}, {peers}. Each engine has its own process on the same cores, "
-        f"and they take turns ({arguments.turns} each). A time is the median over turns of each one's "
+        f"to NumPy. Sampan {sampan.__version__}, {peers}. {report.turns(arguments.turns)} of each one's "
         f"{call}. Sampan's answers are checked against the peers'."
     )
 
 
 def main() -> int:
     arguments = parse(__doc__)
-    results = {}
-    for model, (graph, weights) in arguments.models.items():
-        print(f"racing {model}", file=sys.stderr)
-        results[model] = race(graph, weights, arguments)
-    leads = {model: checked_lead(results[model]) for model in results}
+    results = race_all(arguments)
+    leads = {model: report.confirmed_lead(results[model], samples.agree) for model in results}
     names = [ENGINES[engine][0] for engine in arguments.engines]
     rows = [
         [model, *report.cells(results[model], names, "ms"), f"{lead:.2f}" if lead else "unconfirmed"]
@@ -114,8 +103,7 @@ def main() -> int:
     confirmed = [lead for lead in leads.values() if lead]
     summary = "Sampan failed, or no peer gave the same answer, where a lead is unconfirmed."
     if len(confirmed) == len(leads):
-        mean = statistics.geometric_mean(confirmed)
-        summary = f"The lead is {mean:.2f} in the geometric mean, and {min(confirmed):.2f} at least."
+        summary = f"The lead is {report.summary(confirmed)}."
     sections = [
         method(arguments),
         "Milliseconds for one call. The lead is the fastest peer's time over Sampan's.",

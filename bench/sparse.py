@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 import sampan
+from harness import report
 from sampan import jit
 
 
@@ -50,7 +51,7 @@ def main() -> None:
     arguments = parser.parse_args()
     shape = [int(size) for size in arguments.shape.split(",")]
     x = np.random.default_rng(0).normal(size=shape).astype("float32")
-    print("| Zeros | Dense, ms | Sparse, ms | Gain |\n|---|--:|--:|--:|")
+    rows = []
     for block, name in ((1, "anywhere"), (2, "in 2x1 blocks")):
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
@@ -61,7 +62,8 @@ def main() -> None:
         if np.abs(got - want).max() > 1e-4 * np.abs(want).max():
             raise SystemExit("the two forms disagree")
         dense, sparse = milliseconds(models, x, arguments.turns)
-        print(f"| {name} | {dense:.2f} | {sparse:.2f} | {dense / sparse:.2f} |", flush=True)
+        rows.append([name, *map(report.figure, (dense, sparse, dense / sparse))])
+    print(report.table(["Zeros", "Dense, ms", "Sparse, ms", "Gain"], rows))
 
 
 if __name__ == "__main__":

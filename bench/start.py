@@ -15,6 +15,7 @@ import tempfile
 from pathlib import Path
 
 import sampan
+from harness import report
 
 SAMPLE = """
 import sys, time, numpy, sampan
@@ -35,17 +36,16 @@ def sample(model: Path, shape: str) -> list[float]:
     return [1e3 * float(figure) for figure in seconds]
 
 
-def compare(model: Path, shape: str, rounds: int) -> None:
+def compare(model: Path, shape: str, rounds: int) -> list[list[str]]:
     with tempfile.TemporaryDirectory() as folder:
         forms = {"Paddle": model, ".sampan": Path(folder, "model.sampan")}
         sampan.opt(model, forms[".sampan"])
         turns = [[sample(path, shape) for path in forms.values()] for _ in range(rounds)]
-    results = []
-    for form, samples in zip(forms, zip(*turns, strict=True), strict=True):
-        load, first, later = map(statistics.median, zip(*samples, strict=True))
-        results.append(first)
-        share = first / results[0]
-        print(f"| {model.name} | {form} | {load:.1f} | {first:.1f} | {share:.2f} | {later:.1f} |", flush=True)
+    medians = [[*map(statistics.median, zip(*samples, strict=True))] for samples in zip(*turns, strict=True)]
+    return [
+        [model.name, form, *map(report.figure, (load, first, first / medians[0][1], later))]
+        for form, (load, first, later) in zip(forms, medians, strict=True)
+    ]
 
 
 def main() -> None:
@@ -54,10 +54,8 @@ def main() -> None:
     parser.add_argument("--shape", default="1,3,48,320", help="of the input")
     parser.add_argument("--rounds", type=int, default=21)
     arguments = parser.parse_args()
-    print("| Model | Files | Load, ms | First result, ms | Share | A later run, ms |")
-    print("|---|---|--:|--:|--:|--:|")
-    for model in arguments.models:
-        compare(model, arguments.shape, arguments.rounds)
+    rows = [row for model in arguments.models for row in compare(model, arguments.shape, arguments.rounds)]
+    print(report.table(["Model", "Files", "Load, ms", "First result, ms", "Share", "A later run, ms"], rows))
 
 
 if __name__ == "__main__":

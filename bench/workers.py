@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-import local_ray
+from harness import local_ray, report
 
 PAGE = Path(__file__).parents[1] / "examples" / "page.png"
 
@@ -56,12 +56,18 @@ def main() -> None:
 
     print(f"{len(pages)} pages, one thread a worker, from the call to the last file, actors' start included.")
     print(f"A plain loop with no Ray reads {alone:.1f} pages a second.\n")
-    print("| Workers | Seconds (median) | Range | Pages a second | Speed-up |\n|---|---|---|---|---|")
-    first = statistics.median(next(iter(seconds.values())))
+    first, rows = statistics.median(next(iter(seconds.values()))), []
     for workers, times in seconds.items():
-        median = statistics.median(times)
-        spread = f"{min(times):.1f} to {max(times):.1f}"
-        print(f"| {workers} | {median:.1f} | {spread} | {len(pages) / median:.1f} | {first / median:.2f} |")
+        median, spread = statistics.median(times), f"{min(times):.1f} to {max(times):.1f}"
+        rows.append(
+            [
+                str(workers),
+                f"{median:.1f}",
+                spread,
+                *map(report.figure, (len(pages) / median, first / median)),
+            ]
+        )
+    print(report.table(["Workers", "Seconds (median)", "Range", "Pages a second", "Speed-up"], rows))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 sys.path.append(str(Path(__file__).parents[3] / "bench"))
-import local_ray  # isort: skip
+from harness import local_ray  # isort: skip
 import pyarrow.parquet as pq
 import ray
 import sampan.ray

@@ -1,4 +1,4 @@
-"""Pages of text that look scanned or photographed, each the same every time."""
+"""Pages of text to read, each the same every time."""
 
 from __future__ import annotations
 
@@ -20,10 +20,27 @@ def _font(name: str, em: float) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
         return ImageFont.load_default(em)
 
 
-def draw(seed: int) -> Image.Image:
+def _words() -> list[str]:
+    return (Path(__file__).parents[2] / "LICENSE").read_text().split()
+
+
+def clean_page(size: tuple[int, int], em: float, lines: int) -> Image.Image:
+    """Lines of the project's licence, each as long as fits, in the font that Pillow carries."""
+    words = _words()[40:]
+    font, page = ImageFont.load_default(em), Image.new("RGB", size, "white")
+    margin = size[0] // 12
+    for row in range(lines):
+        line = words.pop(0)
+        while font.getlength(f"{line} {words[0]}") < size[0] - 2 * margin:
+            line += f" {words.pop(0)}"
+        ImageDraw.Draw(page).text((margin, size[1] * (row + 1) / (lines + 2)), line, "black", font)
+    return page
+
+
+def scanned_page(seed: int) -> Image.Image:
     """Words of the project's licence and figures, in several fonts and sizes, askew, blurred and noisy."""
     random = np.random.default_rng(seed)
-    words = (Path(__file__).parents[1] / "LICENSE").read_text().split()
+    words = _words()
     paper, ink = tuple(random.integers(200, 256, 3).tolist()), tuple(random.integers(0, 80, 3).tolist())
     page, top = Image.new("RGB", SIZE, paper), 24.0
     while top < SIZE[1] - 60:

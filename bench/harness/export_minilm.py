@@ -71,7 +71,7 @@ def main(folder: Path) -> None:
     export(load_file(hf_hub_download(NAME, "model.safetensors")), folder)
     tokenizer = Tokenizer.from_file(hf_hub_download(NAME, "tokenizer.json"))
     tokenizer.no_padding()
-    text = (Path(__file__).parents[1] / "LICENSE").read_text()
+    text = (Path(__file__).parents[2] / "LICENSE").read_text()
     sentences = [*QUERIES, *(part for part in re.split(r"[.;]\s", text) if len(part.split()) > 3)]
     np.savez(folder / "sentences.npz", *(np.array([tokenizer.encode(each).ids]) for each in sentences))
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import platform
 import re
+import statistics
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 from pathlib import Path
+from typing import Any
 
-from contest import Result
+from .contest import Result
 
 OURS = "Sampan"
 Results = Mapping[str, Mapping[str, Result]]
@@ -28,6 +30,26 @@ def lead(results: Mapping[str, Result]) -> float | None:
     """The fastest peer's time over Sampan's."""
     peers = [result.ms for name, result in results.items() if name != OURS]
     return min(peers) / results[OURS].ms if peers and OURS in results else None
+
+
+def confirmed_lead(results: Mapping[str, Result], agree: Callable[[Any, Any], bool]) -> float | None:
+    """The same, but only if some peer's answer agrees with Sampan's."""
+    peers = [result.answer for name, result in results.items() if name != OURS]
+    is_confirmed = OURS in results and any(agree(results[OURS].answer, peer) for peer in peers)
+    return lead(results) if is_confirmed else None
+
+
+def summary(leads: Sequence[float]) -> str:
+    mean = statistics.geometric_mean(leads)
+    return f"{mean:.2f} in the geometric mean of {len(leads)} models, and {min(leads):.2f} at least"
+
+
+def turns(count: int) -> str:
+    """The part of the method that all races share."""
+    return (
+        f"Each has its own process on the same cores, and they take turns ({count} each). "
+        "A time is the median over turns"
+    )
 
 
 def figure(value: float) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import os
 import shutil
 import subprocess
@@ -10,7 +11,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from contest import QUIET
+from .contest import QUIET
 
 # Paddle 3.3 throws with oneDNN on.
 _PADDLE = ["setuptools", "packaging", "paddlepaddle==3.2.2"]
@@ -65,6 +66,26 @@ def paddle_files(folder: Path) -> tuple[Path, Path] | None:
             if graph.exists() and weights.suffix != ".info":
                 return graph, weights
     return None
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="MODELS", help="a folder with a folder for each model")
+    parser.add_argument("names", nargs="*", metavar="NAME", help="the models to race (default: all)")
+
+
+def chosen_models(arguments: argparse.Namespace) -> dict[str, tuple[Path, Path]]:
+    """The graph and the weights of each model that those arguments name."""
+    folder = arguments.folder.absolute()
+    names = arguments.names or sorted(each.name for each in folder.glob("*") if paddle_files(each))
+    models = {name: files for name in names if (files := paddle_files(folder / name))}
+    if not names or models.keys() != set(names):
+        sys.exit(f"each model must be a folder in {folder} with a graph and combined weights")
+    return models
+
+
+def script(name: str) -> Path:
+    """One of this folder's programs, which run in a peer's environment."""
+    return Path(__file__).with_name(name)
 
 
 def converted(source: Path, target: Path, command: Callable[[Path], list[str | Path]]) -> Path:
