@@ -1,13 +1,17 @@
 /* The interface between Sampan and a plug-in device. It is plain C, and a plug-in links with nothing of
- * Sampan's. docs/devices.md is the guide, and docs/device-ops.md lists the ops and their attributes.
+ * Sampan's. docs/reference/plug-ins.md is the guide, and lists the ops and their attributes.
  *
  * A plug-in is a shared library, libsampan_NAME.so, that exports `sampan_dev_entry`. When a model loads,
  * Sampan opens the device and asks which ops it takes. When inputs of new shapes come, it has each subgraph
  * compiled for exactly those shapes, with the arithmetic on shapes already done. The latest few programs are
  * kept.
  *
- * A new minor version only adds ops, and members at the end of structs; no struct here is held in an array by
- * value. Sampan loads a plug-in of its own major version, whatever the minor one. */
+ * Sampan loads a plug-in of its own major version, whatever the minor one. A new minor version only adds:
+ * - members at the ends of structs, none of which is held in an array by value. Each side reads only those
+ *   that the other's `abi_minor` has;
+ * - ops, which a plug-in that has never heard of them declines;
+ * - dtypes, roles, precisions, attributes and their values, which Sampan never shows to an older plug-in;
+ * - flags, which an older Sampan ignores, and statuses, which it takes for SAMPAN_DEV_FAILED. */
 #ifndef SAMPAN_DEVICE_H
 #define SAMPAN_DEVICE_H
 
@@ -32,7 +36,7 @@ extern "C" {
 typedef int32_t sampan_dev_status;
 enum {
   SAMPAN_DEV_OK = 0,
-  SAMPAN_DEV_DECLINED = 1,  /* not this op, or not at these shapes, or not at this precision */
+  SAMPAN_DEV_DECLINED = 1,  /* not this op, these shapes or this precision; from `open`, not this machine */
   SAMPAN_DEV_BAD_INPUT = 2, /* the user's fault: an unknown option, or an index out of range */
   SAMPAN_DEV_NO_MEMORY = 3,
   SAMPAN_DEV_FAILED = 4
@@ -66,8 +70,8 @@ enum {
   SAMPAN_DEV_DERIVED = 3   /* `data`: worked out from the shapes, as position ids and anchors are */
 };
 
-/* In a general graph, a size that depends on the inputs' shapes, and such an element of an integer attribute.
- * Such an element of a real attribute is NaN. */
+/* In a general graph, what depends on the inputs' shapes is marked: a size by the first of these, an element
+ * of an integer attribute by the second, and an element of a real attribute by NaN. */
 #define SAMPAN_DEV_DYNAMIC (-1)
 #define SAMPAN_DEV_UNKNOWN INT64_MIN
 
@@ -119,8 +123,8 @@ typedef struct sampan_dev_graph {
  * `open` until the device is closed. */
 typedef struct sampan_dev_cache {
   void* self;
-  /* If there is an entry, calls `receive` once, with bytes that last until it returns, and returns 1; else 0.
-   */
+  /* Returns 0 if there is no entry. Otherwise it calls `receive` once, with bytes that last for that call,
+   * and returns 1. */
   int32_t (*load)(void* self, const char* key, void (*receive)(void* context, const void* bytes, size_t size),
                   void* context);
   void (*store)(void* self, const char* key, const void* bytes, size_t size);
@@ -142,13 +146,12 @@ typedef struct sampan_dev_job {
   /* Every size and attribute is known. */
   const sampan_dev_graph* graph;
   /* The same nodes and tensors for any input shapes. A device that compiles slowly may build one program from
-   * this, and read the rest from `graph`. Even a known `after` grows there if a window is wider than the
-   * padded map. */
+   * this, and read the rest from `graph`. A window's `after` may be larger in `graph` even if it is known
+   * here, when the window is wider than the padded map. */
   const sampan_dev_graph* general;
   /* The same for every shape of one subgraph, and never again used for another. */
   uint64_t subgraph_id;
-  /* Digests of `graph` and of `general`, weights included, as keys for the cache. Null if there is no cache.
-   */
+  /* Keys for the cache, or null if there is none: digests of `graph` and of `general`, with the weights. */
   const char* key;
   const char* general_key;
 } sampan_dev_job;
@@ -169,12 +172,13 @@ typedef struct sampan_dev_plugin {
   const char* version;           /* changes whenever cached entries go stale */
   uint32_t flags;
 
+  /* Declines if the hardware or its driver is missing. */
   sampan_dev_status (*open)(const sampan_dev_settings* settings, sampan_dev_device** device,
                             sampan_dev_message* message);
   /* After the last of its programs has been released. */
   void (*close)(sampan_dev_device* device);
   /* One line, for people and for the cache: the hardware, the driver, and any option that changes programs.
-   */
+   * It has to last until the next call. */
   const char* (*identity)(sampan_dev_device* device);
 
   /* Whether the device takes the last node of a general graph, which lasts for the call only. Any nodes

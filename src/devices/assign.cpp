@@ -4,6 +4,7 @@
 
 #include "devices/listing.h"
 #include "devices/offer.h"
+#include "ops/assemble.h"
 
 namespace sampan::devices {
 namespace {
@@ -13,10 +14,12 @@ using Seat = Assignment::Seat;
 /// A subgraph pays for the trip to its device if its nodes are worth this much together.
 constexpr int worthwhile = 8;
 
+/// A layer is worth the trip alone, and a view nothing.
 int worth_of(const Node& node) {
   constexpr std::string_view heavy[] = {"conv", "conv_transpose", "matmul",       "attention",
                                         "pool", "resize_arg_max", "response_norm"};
-  return node.op.can_view() ? 0 : std::ranges::count(heavy, node.op.name()) > 0 ? worthwhile : 1;
+  if (node.op.can_view()) return 0;
+  return std::ranges::count(heavy, node.op.name()) > 0 ? worthwhile : 1;
 }
 
 void add_reason(Seat& seat, const std::string& reason) {
@@ -68,7 +71,7 @@ bool drop_small_subgraphs(const Graph& graph, const Devices& devices, bool may_f
     if (!seat.candidates.empty()) tally.worth += worth_of(graph.nodes()[n]);
     tally.has_other_device &= seat.candidates.size() > 1;
   }
-  // What is the whole model makes no trip that the user did not ask for.
+  // If one stage is the whole model, the user asked for exactly that trip.
   if (stages.size() == 1) return false;
   for (int device = 0; device < assignment.device_count; ++device) {
     bool has_dropped = false;
@@ -93,6 +96,7 @@ Assignment::Assignment(Graph& graph, const Devices& devices, const Pins& pins, b
   for (const Node& node : graph.nodes()) {
     Seat& seat = seats.emplace_back();
     seat.is_shared = derived[node.outputs[0]] || is_weight_dequantize(graph, node);
+    seat.is_repeated = seat.is_shared && (!node.op.as<ShapeOf>() || derived[node.inputs[0]]);
     if (seat.is_shared) continue;
     seat.is_pinned = pins.holds(graph, node);
     seat.reason = seat.is_pinned ? "it is pinned to the CPU" : barrier;

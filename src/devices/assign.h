@@ -9,10 +9,13 @@ namespace sampan::devices {
 /// in order, and so on round and round. No node reads from a later stage, and a device's nodes of one stage
 /// form a subgraph, so subgraphs cannot make a cycle.
 struct Assignment {
+  /// One node's place.
   struct Seat {
-    /// The node only does arithmetic on shapes or dequantizes a weight, and is repeated wherever it is
-    /// needed.
+    /// The node only does arithmetic on shapes or dequantizes a weight, so it is offered to no device.
     bool is_shared = false;
+    /// It is copied into each stage that needs it. That holds for all shared nodes but the one that takes a
+    /// tensor's shape, which stays with whatever makes the tensor.
+    bool is_repeated = false;
     bool is_pinned = false;
     /// The devices that take it and have not been ruled out, the best first.
     std::vector<int> candidates{};
@@ -30,7 +33,9 @@ struct Assignment {
   int device_of(int stage) const { return stage % (device_count + 1) - 1; }
 
   int device_count;
+  /// By value; see `derived_values`.
   std::vector<bool> derived;
+  /// By node.
   std::vector<Seat> seats;
 };
 

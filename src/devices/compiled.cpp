@@ -41,6 +41,7 @@ void Compiled::Index::check(const Tensor& indices) const {
 // A device need not report an index out of range, so those that can be seen from here are checked here.
 void Compiled::find_indices() {
   const sampan_dev_graph& graph = sized_->table();
+  // For each tensor, the one that it is a reshaping of.
   std::vector<int32_t> source(graph.tensor_count);
   for (int32_t id = 0; id < graph.tensor_count; ++id) source[id] = id;
   for (const sampan_dev_node* node : std::span(graph.nodes, graph.node_count)) {
@@ -49,6 +50,7 @@ void Compiled::find_indices() {
     if (op != "gather") continue;
     const int32_t id = source[node->inputs[1]];
     const sampan_dev_tensor& indices = *graph.tensors[id];
+    // In the order in which `describe` lists them.
     const int64_t axis = *node->attributes[0]->integers, wraps = *node->attributes[1]->integers;
     const auto input = std::find(graph.inputs, graph.inputs + graph.input_count, id) - graph.inputs;
     const Index index{static_cast<int>(input), graph.tensors[node->inputs[0]]->sizes[axis], wraps != 0,

@@ -16,7 +16,8 @@ class Compiled {
   const Listing& listing() const { return *sized_; }
   /// Whether `run` may be called.
   bool is_ready() const { return program_ != nullptr; }
-  /// Why the device does not run it. Empty, if a tensor is empty or only shapes are wanted.
+  /// Why the device does not run it. There is no reason if it has nothing to do: a tensor is empty, or only
+  /// shapes are wanted.
   const std::string& objection() const { return objection_; }
 
   /// Dense tensors, in the listing's order.

@@ -42,13 +42,14 @@ Ints spatial(const Shape& map) { return {map.begin() + 1, map.end() - 1}; }
 Ints taps_of(const Shape& filter) { return {filter.begin() + 2, filter.end()}; }
 
 /// A window with explicit padding, such that the plain formula gives the output's sizes.
-struct Explicit {
+struct ExplicitWindow {
   Ints strides, dilations, before, after;
   /// Whether some window has no cell inside the map.
   bool misses = false;
 
-  Explicit(const Window& window, const Ints& taps, const Shape& in, const Shape& out, bool ceil,
-           bool transposed) {
+  /// With `ceil`, the output may be larger than the window's own padding gives.
+  ExplicitWindow(const Window& window, const Ints& taps, const Shape& in, const Shape& out, bool ceil,
+                 bool transposed) {
     for (int axis = 0; axis < std::ssize(window); ++axis) {
       const int64_t size = in[axis + 1], count = out[axis + 1];
       Stepping step = window[axis];
@@ -80,7 +81,7 @@ struct Explicit {
 
 Description convolution(const char* name, const Conv& conv, const Shape& filter, const Shape& in,
                         const Shape& out) {
-  const Explicit window(conv.window, taps_of(filter), in, out, false, false);
+  const ExplicitWindow window(conv.window, taps_of(filter), in, out, false, false);
   return {name, 2, window.with({integer("groups", conv.groups)})};
 }
 
@@ -89,12 +90,12 @@ Description transposed_convolution(const ConvTranspose& op, Inputs in, const Sha
   for (size_t axis = 0; axis < op.extra.size() && !in.has(2); ++axis) {
     if (!cropped[axis].same) cropped[axis].after -= op.extra[axis];
   }
-  const Explicit window(cropped, taps_of(in[1].shape), in[0].shape, out, in.has(2), true);
+  const ExplicitWindow window(cropped, taps_of(in[1].shape), in[0].shape, out, in.has(2), true);
   return {"conv_transpose", 2, window.with({integer("groups", op.groups)})};
 }
 
 Description pooling(const Pool& op, const Shape& in, const Shape& out) {
-  const Explicit window(op.window, op.taps, in, out, op.ceil, false);
+  const ExplicitWindow window(op.window, op.taps, in, out, op.ceil, false);
   Description described{op.kind == Pool::max ? "max_pool" : "average_pool", 1,
                         window.with({{"taps", op.taps}})};
   if (op.kind != Pool::max)

@@ -1,4 +1,4 @@
-// Ops as devices see them; docs/device-ops.md is the contract.
+// Ops as devices see them; docs/reference/plug-ins.md is the contract.
 #pragma once
 
 #include "devices/digest.h"

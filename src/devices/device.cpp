@@ -12,6 +12,7 @@ namespace {
 
 constexpr size_t max_devices = 16;
 
+/// The names in a list with commas, but for a last "cpu".
 std::vector<std::string> listed(const std::string& list) {
   std::vector<std::string> names;
   for (size_t start = 0, end = 0; start <= list.size(); start = end + 1) {

@@ -141,7 +141,8 @@ void* open_named(const std::string& name) {
 
 std::string plugin_name(const std::string& name_or_path) {
   if (is_name(name_or_path)) return name_or_path;
-  const std::string stem = Path(name_or_path).stem().string();
+  std::string stem = Path(name_or_path).filename().string();
+  stem.resize(std::min(stem.find('.'), stem.size()));
   return stem.starts_with(prefix) ? stem.substr(prefix.size()) : stem;
 }
 

@@ -11,7 +11,7 @@ namespace sampan::devices {
 /// since drivers leave threads and exit handlers behind.
 const sampan_dev_plugin& load_plugin(const std::string& name_or_path);
 
-/// The device's name: "npu" for "npu" and for "lib/libsampan_npu.so".
+/// The device's name: "npu" for "npu", "lib/libsampan_npu.so" and "lib/libsampan_npu.so.2".
 std::string plugin_name(const std::string& name_or_path);
 
 }  // namespace sampan::devices

@@ -48,16 +48,19 @@ std::string op_name(const Graph& graph, const Node& node) {
 }
 
 Listing::Listing(const Graph& graph, const Types& types, const std::vector<bool>& derived, bool general,
-                 uint64_t first_weight_id) {
+                 uint64_t subgraph_id) {
   std::vector<int32_t> index(graph.value_count(), -1);
   const auto tensor_of = [&](int id) {
     if (id < 0 || index[id] >= 0) return id < 0 ? -1 : index[id];
     if (graph.is_constant(id))
-      return index[id] = add_tensor(types[id], SAMPAN_DEV_WEIGHT, true, first_weight_id + id);
+      return index[id] = add_tensor(types[id], SAMPAN_DEV_WEIGHT, true, (subgraph_id << 32) + id);
     if (derived[id]) return index[id] = add_tensor(types[id], SAMPAN_DEV_DERIVED, !general, 0);
     const bool is_input = graph.producer(id) < 0;
     index[id] = add_tensor(types[id], is_input ? SAMPAN_DEV_INPUT : SAMPAN_DEV_COMPUTED, false, 0);
-    if (is_input) inputs_.push_back(index[id]), input_values_.push_back(id);
+    if (is_input) {
+      inputs_.push_back(index[id]);
+      input_values_.push_back(id);
+    }
     return index[id];
   };
   for (const Node& node : graph.nodes()) {
@@ -71,7 +74,9 @@ Listing::Listing(const Graph& graph, const Types& types, const std::vector<bool>
     finish_node(entry);
   }
   for (const int id : graph.results()) {
-    if (!derived[id]) outputs_.push_back(index[id]), output_values_.push_back(id);
+    if (derived[id]) continue;
+    outputs_.push_back(index[id]);
+    output_values_.push_back(id);
   }
   const auto count = [](const auto& list) { return static_cast<int32_t>(list.size()); };
   table_ = {count(tensors_), count(nodes_), count(inputs_), count(outputs_),
@@ -92,6 +97,7 @@ int32_t Listing::add_tensor(const Type& type, sampan_dev_role role, bool has_dat
 }
 
 void Listing::finish_node(Entry& entry) {
+  // An empty list still needs a pointer, which tells its kind.
   static constexpr int64_t no_integers = 0;
   for (const Attribute& a : entry.description.attributes) {
     const auto count = static_cast<int32_t>(a.reals.size() + a.integers.size());

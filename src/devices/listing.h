@@ -24,9 +24,9 @@ std::string op_name(const Graph& graph, const Node& node);
 class Listing {
  public:
   /// Lists the nodes whose results are not derived. `types` has each value's type and, unless the listing is
-  /// `general`, each derived value's elements. A weight's id is its value's id above `first_weight_id`.
+  /// `general`, each derived value's elements. Weights get ids that no other subgraph's have.
   Listing(const Graph& graph, const Types& types, const std::vector<bool>& derived, bool general,
-          uint64_t first_weight_id);
+          uint64_t subgraph_id);
   Listing(const Listing&) = delete;
   Listing& operator=(const Listing&) = delete;
 

@@ -62,6 +62,7 @@ Values inputs_of(Graph& graph, const Node& node) {
   return inputs;
 }
 
+/// Asks about a graph that holds only the op, and the dequantize nodes before it if the device takes those.
 Device::Objection ask(Device& device, const Op& op, const Values& inputs) {
   Graph question;
   Values own;
@@ -78,7 +79,7 @@ Device::Objection ask(Device& device, const Op& op, const Values& inputs) {
   if (!described.objection.empty()) return described.objection;
   Types types;
   for (int id = 0; id < question.value_count(); ++id) types.push_back(question.type(id));
-  const Listing listing(question, types, std::vector<bool>(types.size()), true, 1);
+  const Listing listing(question, types, std::vector<bool>(types.size()), true, device.new_subgraph_id());
   if (listing.has_empty_tensor()) return "a tensor is empty";
   return device.supports(listing.table());
 }

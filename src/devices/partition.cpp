@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "devices/assign.h"
 #include "devices/fold.h"
 #include "devices/offer.h"
 #include "graph/control.h"
-#include "ops/assemble.h"
 #include "passes/rewrite.h"
 
 namespace sampan::devices {
@@ -21,6 +21,7 @@ class Cut {
   Cut(const Graph& graph, const Assignment& assignment, int stage)
       : graph_(graph), assignment_(assignment), stage_(stage), inner_(graph.value_count()) {
     const int count = static_cast<int>(graph.nodes().size());
+    // Which values are read outside the stage, and which nodes the body has.
     std::vector<bool> leaves(graph.value_count()), needed(count);
     for (const int id : graph.results()) leaves[id] = true;
     for (int n = count; n-- > 0;) {
@@ -55,12 +56,7 @@ class Cut {
   std::vector<int> derived;
 
  private:
-  /// Taking a tensor's shape is the one shared node that has a place: with whatever makes the tensor.
-  bool is_repeated(int n) const {
-    const Node& node = graph_.nodes()[n];
-    return assignment_.seats[n].is_shared && (!node.op.as<ShapeOf>() || assignment_.derived[node.inputs[0]]);
-  }
-
+  bool is_repeated(int n) const { return assignment_.seats[n].is_repeated; }
   bool is_member(int n) const { return assignment_.seats[n].stage == stage_ && !is_repeated(n); }
 
   Value inner(int id) {
@@ -98,6 +94,8 @@ class Partitioner {
     return graph;
   }
 
+  /// The block with one op in place of each stage of a device. A `barrier` is a reason to keep all on the
+  /// CPU.
   GraphPointer split(GraphPointer graph, const std::string& barrier) {
     if (barrier.empty()) graph = prepared(std::move(graph));
     const Assignment assignment(*graph, devices_, pins_, may_fall_back_, barrier);
@@ -110,11 +108,11 @@ class Partitioner {
     const auto visit = [&](size_t n, const Node& node) {
       const Assignment::Seat& seat = assignment.seats[n];
       const int device = assignment.device_of(seat.stage);
+      // The first node of a device's stage brings the whole subgraph.
       if (device >= 0 && std::exchange(stage, seat.stage) != seat.stage)
         add_subgraph(rewriter, assignment, stage);
       if (!seat.is_shared) record(*graph, node, seat, device);
-      const bool is_shape = node.op.as<ShapeOf>() && !assignment.derived[node.inputs[0]];
-      if (device >= 0 && (!seat.is_shared || is_shape)) return;
+      if (device >= 0 && !seat.is_repeated) return;
       const Op op = with_blocks_split(node, seat, barrier);
       rewriter.to().set_origin(node.origin);
       rewriter.replace(node, rewriter.to().apply(op, rewriter(node.inputs)));
@@ -122,9 +120,10 @@ class Partitioner {
     return rewriter.finish(visit, order);
   }
 
-  /// Sizes may change in each round of a loop, and a device would compile them all.
+  /// A loop's body stays on the CPU: its sizes may change in each round, and a device would compile them all.
   Op with_blocks_split(const Node& node, const Assignment::Seat& seat, const std::string& barrier) {
     if (const auto* loop = node.op.as<While>()) {
+      // Pinning a loop pins its body.
       const size_t known = leftovers_.size();
       While split_loop{split(loop->body, "it is inside a loop")};
       if (seat.is_pinned) leftovers_.resize(known);

@@ -1,3 +1,5 @@
+// Giving parts of a model to devices. The steps are: fold scales into filters (fold.h), put each op in a form
+// that some device takes (offer.h), choose each op's device (assign.h), and cut out subgraphs (subgraph.h).
 #pragma once
 
 #include "devices/pins.h"

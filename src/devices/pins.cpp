@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "devices/listing.h"
-#include "formats/translate.h"
 #include "graph/control.h"
 #include "ops/best_class.h"
 #include "ops/fused/attention.h"
@@ -20,7 +19,7 @@ bool names_origin(const std::string& name, std::string_view origin) {
   return type == name || type.substr(type.rfind('.') + 1) == name || origin.ends_with(text(" \"{}\")", name));
 }
 
-/// The passes make these ops from those that the user knows.
+/// Whether the passes merged an op of this type into `op`.
 bool names_part(const std::string& name, const Op& op) {
   if (op.as<fused::Attention>()) return name == "softmax" || name == "matmul" || name == "matmul_v2";
   if (op.as<fused::ResizeArgMax>()) return name == "resize" || name == "arg_max";
@@ -29,6 +28,7 @@ bool names_part(const std::string& name, const Op& op) {
 }
 
 bool names_node(const std::string& name, const Graph& graph, const Node& node) {
+  if (name.empty()) return false;  // That is the name of every tensor that has none.
   return name == node.op.name() || names_origin(name, node.origin) || names_part(name, node.op) ||
          std::ranges::any_of(node.outputs, [&](int id) { return graph.name(id) == name; }) ||
          name == op_name(graph, node);
@@ -41,23 +41,12 @@ bool occurs(const std::string& name, const Graph& graph) {
   });
 }
 
-bool is_type_of_op(const std::string& name) {
-  using formats::Dialect;
-  constexpr std::string_view own[] = {"attention",  "best_class",     "resize_arg_max", "resize",
-                                      "conv",       "conv_transpose", "max_pool",       "average_pool",
-                                      "hard_swish", "silu",           "gelu",           "affine"};
-  return std::ranges::count(own, name) > 0 || std::ranges::count(supported_ops(Dialect::legacy), name) > 0 ||
-         std::ranges::count(supported_ops(Dialect::pir), name) > 0;
-}
-
 }  // namespace
 
-Pins::Pins(std::vector<std::string> names, const Graph& as_read) : names_(std::move(names)) {
-  for (const std::string& name : names_) {
-    require(!name.empty() && (occurs(name, as_read) || is_type_of_op(name)),
-            "\"{}\" cannot be kept on the CPU: it is neither a type of op nor a tensor that an op here makes",
-            name);
-  }
+std::vector<std::string> Pins::unmatched(const Graph& graph) const {
+  std::vector<std::string> names = names_;
+  std::erase_if(names, [&](const std::string& name) { return occurs(name, graph); });
+  return names;
 }
 
 bool Pins::holds(const Graph& graph, const Node& node) const {

@@ -4,13 +4,15 @@
 
 namespace sampan::devices {
 
-/// The ops that the user keeps on the CPU.
+/// The ops that the user keeps on the CPU. A name is a type of op, Paddle's or ours, or a tensor that an op
+/// makes.
 class Pins {
  public:
-  /// Refuses a name that is neither a type of op nor found in `as_read`, since that is likely a slip.
-  Pins(std::vector<std::string> names, const Graph& as_read);
+  explicit Pins(std::vector<std::string> names) : names_(std::move(names)) {}
 
   bool holds(const Graph& graph, const Node& node) const;
+  /// The names that hold no node of the graph or of its inner blocks.
+  std::vector<std::string> unmatched(const Graph& graph) const;
 
  private:
   std::vector<std::string> names_;

@@ -76,6 +76,7 @@ std::string contents_of(const fs::path& path) {
   return bytes;
 }
 
+/// Removes the oldest entries past the folder's limit.
 void prune(const fs::path& folder) {
   std::vector<std::pair<fs::file_time_type, fs::path>> files;
   for (const fs::directory_entry& file : fs::directory_iterator(folder)) {

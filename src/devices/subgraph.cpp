@@ -43,7 +43,7 @@ Part::Part(std::shared_ptr<Device> device, std::shared_ptr<Graph> body, Inputs i
       body_(std::move(body)),
       derived_(derived_values(*body_, derived)),
       id_(device_->new_subgraph_id()),
-      general_(*body_, types_for(inputs, nullptr), derived_, true, id_ << 32),
+      general_(*body_, types_for(inputs, nullptr), derived_, true, id_),
       general_key_(device_->has_cache() ? general_.digest(true) : ""),
       may_fall_back_(may_fall_back) {}
 
@@ -98,35 +98,27 @@ std::shared_ptr<const Part::Sized> Part::sized_for(const Call& call) const {
         derived_[body_->parameters()[i]] ? to_ints(input) : Ints(input.shape().begin(), input.shape().end());
     key.insert(key.end(), numbers.begin(), numbers.end());
   }
-  const auto kept = [&]() -> std::shared_ptr<const Sized> {
-    const auto programs = programs_.lock();
-    const auto found = std::ranges::find(*programs, key, &Sized::key);
-    if (found == programs->end()) return nullptr;
-    std::rotate(programs->begin(), found, found + 1);
-    return programs->front();
-  };
-  if (auto sized = kept()) return sized;
+  const auto suits = [&](const Sized& sized) { return sized.key == key; };
+  if (auto kept = programs_.find(suits)) return kept;
   const auto compiling = compiling_.lock();
-  if (auto sized = kept()) return sized;
+  if (auto kept = programs_.find(suits)) return kept;
+  auto sized = compile(call, std::move(key));
+  programs_.add(sized);
+  return sized;
+}
 
+std::shared_ptr<const Part::Sized> Part::compile(const Call& call, Ints key) const {
   Types given;
   std::vector<const Type*> inputs;
   given.reserve(call.input_count());
   for (int i = 0; i < call.input_count(); ++i) inputs.push_back(&given.emplace_back(Type::of(call.input(i))));
   const Types types = types_for(Inputs(inputs), &call.context());
-  const auto sized = std::make_shared<Sized>(Sized{key});
+  auto sized = std::make_shared<Sized>(Sized{std::move(key)});
   for (const int id : body_->results()) sized->results.push_back(types[id]);
   sized->compiled = std::make_unique<Compiled>(
-      device_, std::make_unique<Listing>(*body_, types, derived_, false, id_ << 32), general_, id_,
-      general_key_);
+      device_, std::make_unique<Listing>(*body_, types, derived_, false, id_), general_, id_, general_key_);
   sized->inputs = places_in(body_->parameters(), general_.input_values());
   sized->outputs = places_in(body_->results(), general_.output_values());
-
-  // The oldest is released once the list is free again, since that waits for the device.
-  std::shared_ptr<const Sized> oldest;
-  const auto programs = programs_.lock();
-  programs->insert(programs->begin(), sized);
-  if (programs->size() > kept_programs) oldest = std::move(programs->back()), programs->pop_back();
   return sized;
 }
 
@@ -157,6 +149,7 @@ void Part::run_on_cpu(const Call& call) const {
     rewriter.replace(node, rewriter.copy(node, rewriter(node.inputs), [](Graph&) { return nullptr; }));
   });
   std::vector<Tensor> values(graph->value_count());
+  // A value is freed by its last reader.
   std::vector<int> reads(values.size());
   for (int i = 0; i < call.input_count(); ++i) values[graph->parameters()[i]] = call.input(i);
   for (const int id : graph->results()) ++reads[id];

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/guarded.h"
+#include "core/recent.h"
 #include "devices/compiled.h"
 
 namespace sampan::devices {
@@ -8,17 +8,16 @@ namespace sampan::devices {
 /// A part of a model that one device runs, with its programs for the latest input shapes.
 class Part {
  public:
-  static constexpr size_t kept_programs = 8;
-
-  /// `inputs` are what is known of the body's parameters at load. Those that are `derived` count by their
-  /// elements, as the others do by their shapes. The body's constants must be dense, and its own.
+  /// `inputs` are what is known of the body's parameters at load. A new program is needed whenever a
+  /// parameter has another shape or, if it is listed in `derived`, other elements. The body's constants must
+  /// be dense, and its own.
   Part(std::shared_ptr<Device> device, std::shared_ptr<Graph> body, Inputs inputs,
        const std::vector<int>& derived, bool may_fall_back);
 
   const Device& device() const { return *device_; }
   Types infer(Inputs in) const;
   void run(const Call& call) const;
-  void forget_programs() const { programs_.lock()->clear(); }
+  void forget_programs() const { programs_.clear(); }
 
  private:
   struct Sized;
@@ -26,6 +25,8 @@ class Part {
   /// The type of each of the body's values. With a context, the derived ones are computed in it.
   Types types_for(Inputs in, Context* context) const;
   std::shared_ptr<const Sized> sized_for(const Call& call) const;
+  std::shared_ptr<const Sized> compile(const Call& call, Ints key) const;
+  /// Op by op, for shapes that the device does not take.
   void run_on_cpu(const Call& call) const;
 
   std::shared_ptr<Device> device_;
@@ -35,8 +36,9 @@ class Part {
   Listing general_;
   std::string general_key_;
   bool may_fall_back_;
-  /// The latest first.
-  Guarded<std::vector<std::shared_ptr<const Sized>>> programs_;
+  /// Few, since each may hold much of the device's memory.
+  Recent<Sized, 8> programs_;
+  /// Held while compiling, so that threads that bring the same new shapes compile them once.
   Guarded<bool> compiling_;
 };
 

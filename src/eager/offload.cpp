@@ -64,7 +64,7 @@ Offload::Program Offload::compile(const Op& op, const Types& inputs) const {
       continue;
     const uint64_t id = device->new_subgraph_id();
     auto listing =
-        std::make_unique<devices::Listing>(graph, types, devices::derived_values(graph), false, id << 32);
+        std::make_unique<devices::Listing>(graph, types, devices::derived_values(graph), false, id);
     const devices::Listing& general = *listing;
     Program program = std::make_unique<devices::Compiled>(device, std::move(listing), general, id, "");
     if (program->is_ready()) return program;

@@ -13,6 +13,7 @@ int64_t ArenaLayout::take(int64_t bytes) {
   int64_t offset = 0;
   auto next = taken_.begin();
   for (; next != taken_.end() && next->begin - offset < bytes; ++next) offset = next->end;
+  // No address space holds more, and the sums here cannot overflow below it.
   constexpr int bits = sizeof(size_t) == 4 ? 31 : 48;
   require<MemoryError>(offset + bytes < int64_t{1} << bits,
                        "the tensors of one run need more than 2^{} bytes", bits);

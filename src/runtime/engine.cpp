@@ -26,6 +26,7 @@ std::vector<TensorInfo> describe(const std::vector<Port>& ports) {
   return all;
 }
 
+/// See `Port::loose_axes`.
 Tensor without_loose_axes(const Tensor& result, const Ints& axes) {
   Shape shape;
   for (int axis = 0; axis < result.rank(); ++axis) {
@@ -70,16 +71,28 @@ struct Engine::State {
 
   void drop_idle_workspaces() { idle.lock()->clear(); }
 
+  /// Cuts the devices' subgraphs out of a portable graph, and returns what the CPU runs.
+  passes::GraphPointer share_with_devices(passes::GraphPointer graph, const Options& options,
+                                          Context& context) {
+    const devices::Pins pins(options.cpu_ops);
+    unmatched_pins = pins.unmatched(*graph);
+    if (devices.empty()) return graph;
+    partition = devices::partition(std::move(graph), devices, pins, options.cpu_fallback, context);
+    return std::move(partition.graph);
+  }
+
   const kernels::Kernels& kernels;
   DType precision;
   std::shared_ptr<Memory> memory;
   std::vector<int> cores;
   ThreadPool pool;
   std::string source;
-  std::vector<Port> ports, output_ports;
+  std::vector<Port> input_ports, output_ports;
   devices::Devices devices;
   devices::Partition partition;
+  std::vector<std::string> unmatched_pins;
   std::unique_ptr<Program> program;
+  /// The workspaces that no run is using. There come to be as many as ever ran at once.
   Guarded<std::vector<std::unique_ptr<Workspace>>> idle;
 };
 
@@ -92,24 +105,16 @@ Engine::Engine(Network network, const Options& options)
   if (!state_->cores.empty()) state_->pool.run(threads(), [](int64_t, int) {});
   constexpr bool has_devices = trimmed::keeps("devices"), has_importer = trimmed::keeps("importer");
   if (!has_devices && options.device != "cpu") trimmed::refuse("\n  devices other than the CPU");
-  std::optional<devices::Pins> pins;
-  if (has_devices) {
-    state_->devices = devices::open_devices(options, threads());
-    pins.emplace(options.cpu_ops, *network.graph);
-  }
+  if (has_devices) state_->devices = devices::open_devices(options, threads());
   state_->source = network.source;
-  state_->ports = std::move(network.inputs);
+  state_->input_ports = std::move(network.inputs);
   state_->output_ports = std::move(network.outputs);
   try {
     Context context(state_->memory, state_->kernels);
     passes::GraphPointer graph = std::move(network.graph);
     if (has_importer && options.optimize && !network.portable)
       graph = passes::portable(std::move(graph), context);
-    if (has_devices && !state_->devices.empty()) {
-      state_->partition =
-          devices::partition(std::move(graph), state_->devices, *pins, options.cpu_fallback, context);
-      graph = std::move(state_->partition.graph);
-    }
+    if (has_devices) graph = state_->share_with_devices(std::move(graph), options, context);
     graph = options.optimize ? passes::for_cpu(std::move(graph), context, {state_->precision, network.sparse})
                              : passes::as_it_is(*graph, context);
     state_->program = std::make_unique<Program>(std::move(graph));
@@ -120,12 +125,31 @@ Engine::Engine(Network network, const Options& options)
 
 Engine::~Engine() = default;
 
-Model Engine::make_model(Network network, const Options& options) {
+Model Engine::make_stage(Network network, const Options& options) {
   return Model(std::make_shared<const Engine>(std::move(network), options));
 }
 
+Model Engine::make_model(Network network, const Options& options) {
+  Model model = make_stage(std::move(network), options);
+  require_pins_match({&model, 1});
+  return model;
+}
+
+void Engine::require_pins_match(std::span<const Model> models) {
+  for (const std::string& name : of(models.front()).state_->unmatched_pins) {
+    const auto has_op = [&](const Model& model) {
+      return std::ranges::count(of(model).state_->unmatched_pins, name) == 0;
+    };
+    require(
+        std::ranges::any_of(models, has_op),
+        "\"{}\" cannot be kept on the CPU: no op has that type or makes that tensor. An op that was folded "
+        "or merged into another does not count; the placement lists those that remain",
+        name);
+  }
+}
+
 const Graph& Engine::graph() const { return state_->program->graph(); }
-int Engine::lod_levels(size_t input) const { return state_->ports[input].lod_levels; }
+int Engine::lod_levels(size_t input) const { return state_->input_ports[input].lod_levels; }
 std::string Engine::isa() const { return state_->kernels.name; }
 DType Engine::precision() const { return state_->precision; }
 int Engine::threads() const { return state_->pool.threads(); }
@@ -159,7 +183,7 @@ std::vector<Tensor> Engine::run(const std::vector<Input>& inputs, const RunOptio
     std::unique_ptr<Workspace> workspace = state_->borrow_workspace();
     try {
       workspace->begin(alone ? nullptr : &state_->pool, options, observer);
-      std::vector<Tensor> arguments = bind_inputs(state_->ports, inputs, *workspace);
+      std::vector<Tensor> arguments = bind_inputs(state_->input_ports, inputs, *workspace);
       are_bound = true;
       std::vector<Tensor> results = state_->program->run(std::move(arguments), *workspace);
       for (size_t i = 0; i < state_->output_ports.size(); ++i) {
@@ -175,7 +199,7 @@ std::vector<Tensor> Engine::run(const std::vector<Input>& inputs, const RunOptio
       if (retried || memory_held() >= held) rethrow_at(state_->source, Phase::run);
     } catch (const InputError& error) {
       fail("{}: {}{}", state_->source, error.what(),
-           are_bound ? undeclared_sizes(state_->ports, inputs) : "");
+           are_bound ? undeclared_sizes(state_->input_ports, inputs) : "");
     } catch (...) {
       rethrow_at(state_->source, Phase::run);
     }

@@ -35,6 +35,11 @@ class Engine {
   static const Engine& of(const Model& model) { return *model.engine_; }
   /// A Model for a network that was built, or read and then changed.
   static Model make_model(Network network, const Options& options);
+  /// The same for one of several models that share their options, and so their `cpu_ops`. Once all are made,
+  /// the caller gives them to `require_pins_match`.
+  static Model make_stage(Network network, const Options& options);
+  /// Refuses a name in `cpu_ops` that matches no op of any of the models.
+  static void require_pins_match(std::span<const Model> models);
 
   const std::vector<TensorInfo>& inputs() const { return inputs_; }
   const std::vector<TensorInfo>& outputs() const { return outputs_; }

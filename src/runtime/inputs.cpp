@@ -25,10 +25,9 @@ Tensor made_dense(const Tensor& tensor, const Context& context) {
   if (tensor.is_dense() && !is_boolean) return tensor;
   Tensor copy = context.temporary(tensor.dtype(), tensor.shape());
   copy_in_parallel(context, tensor, copy);
-  auto* const bytes = static_cast<uint8_t*>(copy.raw());
-  if (is_boolean)
-    std::replace_if(
-        bytes, bytes + copy.count(), [](uint8_t byte) { return byte > 1; }, 1);
+  if (is_boolean) {
+    for (uint8_t& byte : std::span(static_cast<uint8_t*>(copy.raw()), copy.bytes())) byte = byte != 0;
+  }
   return copy;
 }
 

@@ -33,22 +33,21 @@ Peak measure_peak(const Options& options) {
   const kernels::Kernels& kernels = kernels::best(options.isa);
   const OnCores bound(chosen_cores(options.cores));
   ThreadPool pool(threads_for(options));
-  Peak peak;
-  peak.gflops = best_rate(pool, 40, [&](int64_t) { return kernels.spin_arithmetic(1 << 20); }) / 1e9;
+  // Many short rounds, so that one is likely to have the cores to itself.
+  const auto multiply = [&](int64_t) { return kernels.spin_arithmetic(1 << 20); };
+  const double flops = best_rate(pool, 40, multiply);
 
-  const int64_t pixels = (int64_t{256} << 20) / 4 / kernels.lanes / pool.threads(),
+  constexpr int64_t floats_past_any_cache = (int64_t{256} << 20) / sizeof(float);
+  const int64_t pixels = floats_past_any_cache / kernels.lanes / pool.threads(),
                 share = pixels * kernels.lanes;
   const Tensor buffer = std::make_shared<Memory>()->lasting_tensor(DType::f32, {pool.threads(), share});
   std::fill_n(buffer.data<float>(), buffer.count(), 1.F);
-  peak.gigabytes_per_second =
-      best_rate(pool, 5,
-                [&](int64_t task) {
-                  float sums[16];
-                  kernels.sum_pixels(buffer.data<float>() + task * share, pixels, kernels.lanes, 1, sums);
-                  return 4.0 * static_cast<double>(share);
-                }) /
-      1e9;
-  return peak;
+  const auto read = [&](int64_t task) {
+    std::vector<float> sums(kernels.lanes);
+    kernels.sum_pixels(buffer.data<float>() + task * share, pixels, kernels.lanes, 1, sums.data());
+    return static_cast<double>(share * sizeof(float));
+  };
+  return {.gflops = flops / 1e9, .gigabytes_per_second = best_rate(pool, 5, read) / 1e9};
 }
 
 }  // namespace sampan

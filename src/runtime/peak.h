@@ -1,3 +1,4 @@
+// The machine's limits, against which `sampan bench --profile` sets a model's speed.
 #pragma once
 
 #include <sampan/model.h>

@@ -13,13 +13,14 @@ namespace {
 using Place = Plan::Place;
 using Step = Plan::Step;
 
+/// A tensor with no data. Its address is 0, so the address of a view of it is that view's offset.
 Tensor placeholder(const Type& type) { return Tensor::borrow(type.dtype, type.shape, nullptr); }
 
+/// Goes through the nodes once, working out each one's sizes and step; then lays out the arena.
 class Planner {
  public:
   Planner(const Graph& graph, std::vector<Shape> input_shapes, int threads)
       : graph_(graph),
-
         types_(graph.value_count()),
         last_node_(graph.value_count(), -1),
         must_be_dense_(graph.value_count()) {
@@ -51,7 +52,8 @@ class Planner {
       }
     }
     close_layers();
-    assign_memory();
+    find_lifetimes();
+    lay_out_arena();
     return std::move(plan_);
   }
 
@@ -151,7 +153,8 @@ class Planner {
     for (const int n : step.nodes) f(graph_.nodes()[n]);
   }
 
-  void assign_memory() {
+  /// Finds the step after which each value is released, and moves the results out of the arena.
+  void find_lifetimes() {
     // A value's memory is needed for as long as any view of it is.
     std::vector<int> owner(graph_.value_count());
     std::vector<size_t> last_step(graph_.value_count());
@@ -178,7 +181,9 @@ class Planner {
         plan_.steps[last_step[id]].releases.push_back(id);
       }
     }
+  }
 
+  void lay_out_arena() {
     ArenaLayout arena;
     for (const Step& step : plan_.steps) {
       for_nodes(step, [&](const Node& node) {
@@ -196,11 +201,12 @@ class Planner {
   }
 
   const Graph& graph_;
-
   Plan plan_;
+  /// These three are by value id. The last node to read a result is past all nodes.
   Types types_;
   std::vector<int> last_node_;
   std::vector<bool> must_be_dense_;
+  /// The current node's.
   std::vector<const Type*> inputs_;
   /// The run of layers that is still open, and a step for each.
   std::vector<fused::Station> stations_;

@@ -1,3 +1,4 @@
+// Which arithmetic the CPU uses for the `precision` that was asked for.
 #pragma once
 
 #include <sampan/model.h>

@@ -53,6 +53,7 @@ class Program::Run {
   }
 
  private:
+  /// Memory for a value that leaves the block: the caller's to keep, if this is the outermost one.
   Tensor result_tensor(const Tensor& like) {
     return depth_ == 0 ? workspace_.memory().output_tensor(like.dtype(), like.shape(), accounts_)
                        : workspace_.temporary(like.dtype(), like.shape());
@@ -87,6 +88,7 @@ class Program::Run {
     }
   }
 
+  /// Control flow, and ops whose sizes depend on data, get their memory as they go.
   void execute_late(const Node& node) {
     std::vector<Tensor> tensors;
     tensors.reserve(node.inputs.size());
@@ -138,9 +140,10 @@ class Program::Run {
     if (step.kind == Step::alias) return;
     std::vector<Tensor> dense;
     dense.reserve(node.outputs.size());
-    inputs_.clear();
-    for (const int id : node.outputs) inputs_.push_back(&dense.emplace_back(value(id).dense()));
-    workspace_.observer()({graph_, node, inputs_, start, seconds, step.flops, step.nodes});
+    std::vector<const Tensor*> outputs;
+    outputs.reserve(node.outputs.size());
+    for (const int id : node.outputs) outputs.push_back(&dense.emplace_back(value(id).dense()));
+    workspace_.observer()({graph_, node, outputs, start, seconds, step.flops, step.nodes});
   }
 
   /// A result is handed over as it is if it fills memory that this run made for it, and copied otherwise.
@@ -170,8 +173,11 @@ class Program::Run {
   const Tensor absent_;
   /// The outputs count against the memory limit until the run ends.
   std::vector<std::shared_ptr<void>> accounts_;
+  /// By id: each value, which is a constant, a part of the plan, or in `own_`.
   std::vector<Tensor> own_;
-  std::vector<const Tensor*> values_, inputs_;
+  std::vector<const Tensor*> values_;
+  /// The current step's, kept here to save allocations.
+  std::vector<const Tensor*> inputs_;
   std::vector<Tensor*> outputs_;
 };
 
@@ -182,27 +188,15 @@ Program::Program(std::shared_ptr<Graph> graph) : graph_(std::move(graph)) {
 }
 
 std::shared_ptr<const Plan> Program::plan_for(const std::vector<Tensor>& arguments, int threads) const {
-  constexpr size_t kept_plans = 8;
-  const auto suits = [&](const std::shared_ptr<const Plan>& plan) {
-    return plan->threads == threads &&
-           std::equal(arguments.begin(), arguments.end(), plan->input_shapes.begin(),
-                      [](const Tensor& t, const Shape& s) { return t.shape() == s; });
+  const auto suits = [&](const Plan& plan) {
+    return plan.threads == threads && std::ranges::equal(arguments, plan.input_shapes, {}, &Tensor::shape);
   };
-  {
-    const auto plans = plans_.lock();
-    const auto found = std::find_if(plans->begin(), plans->end(), suits);
-    if (found != plans->end()) {
-      std::rotate(plans->begin(), found, found + 1);
-      return plans->front();
-    }
-  }
+  if (auto kept = plans_.find(suits)) return kept;
   std::vector<Shape> shapes;
   shapes.reserve(arguments.size());
   for (const Tensor& argument : arguments) shapes.push_back(argument.shape());
   auto plan = std::make_shared<const Plan>(make_plan(*graph_, std::move(shapes), threads));
-  const auto plans = plans_.lock();
-  if (plans->size() == kept_plans) plans->pop_back();
-  plans->insert(plans->begin(), plan);
+  plans_.add(plan);
   return plan;
 }
 
@@ -221,7 +215,7 @@ std::vector<Tensor> Program::run(std::vector<Tensor> arguments, Workspace& works
 
 void Program::forget_plans() const {
   for (const auto& [block, program] : inner_) program->forget_plans();
-  plans_.lock()->clear();
+  plans_.clear();
 }
 
 }  // namespace sampan

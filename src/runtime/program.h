@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "core/guarded.h"
+#include "core/recent.h"
 #include "runtime/plan.h"
 #include "runtime/workspace.h"
 
@@ -26,10 +26,9 @@ class Program {
   std::shared_ptr<const Plan> plan_for(const std::vector<Tensor>& arguments, int threads) const;
 
   std::shared_ptr<Graph> graph_;
-
   std::unordered_map<const Graph*, std::unique_ptr<Program>> inner_;
-  /// The latest first.
-  Guarded<std::vector<std::shared_ptr<const Plan>>> plans_;
+  /// Few, since a plan is cheap to make and memory must not grow with the number of shapes.
+  Recent<Plan, 8> plans_;
 };
 
 }  // namespace sampan

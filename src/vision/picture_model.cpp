@@ -53,7 +53,7 @@ void keep_best_class(Network& network) {
 }
 
 PictureModel::PictureModel(Network network, const Options& options)
-    : model_(Engine::make_model(std::move(network), options)) {}
+    : model_(Engine::make_stage(std::move(network), options)) {}
 
 std::vector<Tensor> PictureModel::run(const Tensor& planes, const Turn& turn) const {
   return Engine::of(model_).run({{model_.inputs()[0].name, planes}}, turn.options, nullptr, turn.alone);

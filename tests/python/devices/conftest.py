@@ -56,8 +56,8 @@ class Counters:
     def __init__(self, path):
         self._library, self._start = ctypes.CDLL(str(path)), {}
         gc.collect()
-        names = ("compiles", "cache_hits", "programs", "runs", "overlaps", "int8_weights", "devices")
-        self._start = {name: getattr(self, name) for name in names}
+        names = "compiles cache_hits programs runs overlaps int8_weights devices reused_ids"
+        self._start = {name: getattr(self, name) for name in names.split()}
 
     def __getattr__(self, name):
         return ctypes.c_long.in_dll(self._library, name).value - self._start.get(name, 0)

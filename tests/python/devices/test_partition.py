@@ -60,8 +60,19 @@ def test_ops_are_pinned_by_type_or_by_tensor(diamond, checked):
     origin = [op.origin for op in model.placement.ops if op.op == "conv"][1]
     model = checked(diamond, device="sample", cpu_ops=[origin.split('"')[1]])
     assert places(model, "conv") == [("sample", 1), ("cpu", 0)]
-    with pytest.raises(sampan.InputError, match='"sofmax" cannot be kept on the CPU'):
-        sampan.load(diamond, device="sample", cpu_ops=["sofmax"])
+
+
+@pytest.mark.parametrize("name", ["sofmax", "", "pool2d", "attention", "exp"])
+def test_a_pin_that_matches_no_op_is_refused(program, name):
+    """The exponential is in the file, but has been folded into a constant."""
+    folder = program.export(f"F.softmax({program.tensor([4, 5])} * paddle.exp({program.weight([5])}))")
+    with pytest.raises(sampan.InputError, match=f'"{name}" cannot be kept on the CPU'):
+        sampan.load(folder, device="sample", cpu_ops=["softmax", name])
+
+
+def test_a_weights_id_stands_for_one_weight(diamond, checked, probe):
+    checked(diamond, device="probe")
+    assert (probe.compiles, probe.reused_ids) == (4, 0)
 
 
 def test_the_fallback_can_be_forbidden(diamond, checked):
