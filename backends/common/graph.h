@@ -21,10 +21,14 @@ struct Failure : std::runtime_error {
   sampan_dev_status status;
 };
 
+/// Not this op, or not these shapes; or, while a device opens, not this machine.
 [[noreturn]] inline void decline(const std::string& reason) { throw Failure(SAMPAN_DEV_DECLINED, reason); }
 inline void decline_unless(bool condition, const char* reason) {
   if (!condition) decline(reason);
 }
+
+/// The `mode` of a "pad".
+enum Padding : uint8_t { pad_constant, pad_reflect, pad_replicate, pad_circular };
 
 inline int64_t count_of(const Ints& sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), int64_t{1}, std::multiplies());

@@ -82,6 +82,13 @@ struct Settings {
     return found == options.end() ? otherwise : found->second;
   }
 
+  /// Whether an option with two possible values is `yes`.
+  bool choice(const std::string& name, const std::string& no, const std::string& yes, bool otherwise) const {
+    const std::string value = option(name, otherwise ? yes : no);
+    if (value == yes || value == no) return value == yes;
+    throw Failure(SAMPAN_DEV_BAD_INPUT, name + " must be " + no + " or " + yes + ", not \"" + value + "\"");
+  }
+
   /// An option that is a whole number from 0 to 999999999.
   int number(const std::string& name, int otherwise) const {
     const std::string value = option(name, std::to_string(otherwise));

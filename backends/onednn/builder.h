@@ -57,8 +57,9 @@ class Builder {
   // builder.cpp
   const Tensor& tensor(int id) const { return graph_.tensors[id]; }
   dnnl::primitive_attr attributes() const;
-  /// A tensor's value in any layout but a view's, and in the row-major one under these sizes.
+  /// A tensor's value in any layout but a view's.
   Value settled(int id);
+  /// A tensor's value in the row-major layout, under these sizes or its own.
   Value plain(int id, const Ints& sizes);
   Value plain(int id) { return plain(id, tensor(id).sizes); }
   void reshape(const Node& node);

@@ -13,19 +13,16 @@ int usable_threads(int wanted) {
   return getpid() == owner ? wanted : 1;
 }
 
+bool has_avx512() {
+  constexpr int wanted = static_cast<int>(dnnl::cpu_isa::avx512_core);
+  return (static_cast<int>(dnnl::get_effective_cpu_isa()) & wanted) == wanted;
+}
+
 class Device final : public backend::Device {
  public:
   explicit Device(const backend::Settings& settings) {
     settings.allow_only({"layout"});
-    const std::string layout = settings.option("layout", "auto");
-    if (layout != "auto" && layout != "blocked")
-      throw backend::Failure(SAMPAN_DEV_BAD_INPUT,
-                             "the layout is \"auto\" or \"blocked\", not \"" + layout + "\"");
-    const auto has = [](dnnl::cpu_isa isa) {
-      return (static_cast<int>(dnnl::get_effective_cpu_isa()) & static_cast<int>(isa)) ==
-             static_cast<int>(isa);
-    };
-    if (layout == "blocked") shared_.block = has(dnnl::cpu_isa::avx512_core) ? 16 : 8;
+    if (settings.choice("layout", "auto", "blocked", false)) shared_.block = has_avx512() ? 16 : 8;
     shared_.threads = usable_threads(settings.threads);
     if (settings.precision == "bf16") shared_.arithmetic = dnnl::fpmath_mode::bf16;
     if (settings.precision == "fp16") shared_.arithmetic = dnnl::fpmath_mode::f16;

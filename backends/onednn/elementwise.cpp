@@ -81,7 +81,8 @@ Builder::Tail Builder::tail_after(const Node& node, bool takes_bias, bool is_map
           (next.inputs[0] != x && !commutes(next)))
         break;
       if (takes_bias && x == tail.input && next.op == "add" && is_per_channel(other, result)) {
-        tail.bias = id, tail.bias_node = n;
+        tail.bias = id;
+        tail.bias_node = n;
         continue;
       }
     } else if (!activation_of(next)) {

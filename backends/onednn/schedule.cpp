@@ -15,6 +15,10 @@ OnThreads::OnThreads(int /*threads*/) {}
 OnThreads::~OnThreads() = default;
 #endif
 
+Schedule::Schedule(Shared& shared) : shared_(shared), arenas_(shared.arenas.lock()) {
+  if (!arenas_) shared.arenas = arenas_ = std::make_shared<Arenas>();
+}
+
 Value Schedule::add_buffer(const Buffer& buffer, const Layout& layout) {
   buffers_.push_back(buffer);
   return {static_cast<int>(buffers_.size()) - 1, layout};
@@ -123,6 +127,7 @@ void Schedule::run(const void* const* inputs, void* const* outputs) {
   const auto work = [&](dnnl::memory& arena) {
     if (!arena || arena.get_desc().get_size() < arena_bytes_) {
       arena = {};
+      // One byte more, since oneDNN allocates nothing for a size of 0.
       arena = {Layout({static_cast<int64_t>(arena_bytes_) + 1}, dnnl::memory::data_type::u8, Ints{1}),
                shared_.engine};
     }
@@ -144,7 +149,7 @@ void Schedule::run(const void* const* inputs, void* const* outputs) {
     }
     stream.wait();
   };
-  shared_.arenas.use([] { return dnnl::memory(); }, work);
+  arenas_->use([] { return dnnl::memory(); }, work);
 }
 
 }  // namespace sampan::onednn

@@ -9,6 +9,7 @@ namespace sampan::onednn {
 
 using backend::Ints;
 using Layout = dnnl::memory::desc;
+using Arenas = backend::Spares<dnnl::memory>;
 
 /// What the programs of one device share.
 struct Shared {
@@ -24,7 +25,8 @@ struct Shared {
   /// The size of the channel blocks that maps must have, or 0 to leave their layout to oneDNN.
   int block = 0;
   std::multimap<uint64_t, Packed> weights;
-  backend::Spares<dnnl::memory> arenas;
+  /// The memory that runs work in. It too lives for as long as a program does.
+  std::weak_ptr<Arenas> arenas;
 };
 
 /// While it lives, the calling thread's primitives are made for, and run on, the device's number of threads.
@@ -51,7 +53,7 @@ class Schedule final : public backend::Program {
  public:
   using Arguments = std::vector<std::pair<int, Value>>;
 
-  explicit Schedule(Shared& shared) : shared_(shared) {}
+  explicit Schedule(Shared& shared);
 
   Value input(int index, const Layout& layout);
   Value constant(const void* data, const Layout& layout, uint64_t weight_id = 0);
@@ -91,6 +93,7 @@ class Schedule final : public backend::Program {
   Value packed(const Value& value, const Layout& layout);
 
   Shared& shared_;
+  std::shared_ptr<Arenas> arenas_;
   std::vector<Buffer> buffers_;
   std::vector<Step> steps_;
   std::vector<std::shared_ptr<const void>> owned_;

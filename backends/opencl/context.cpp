@@ -11,6 +11,10 @@ namespace {
 
 // Kernels count lanes in 32 bits, and add a little to their indices.
 constexpr int64_t most_texels = int64_t{1} << 28;
+// Short lines waste little of an image's last one.
+constexpr size_t widest_image = 4096;
+// A multiple of the work-items that most GPUs run in step.
+constexpr size_t widest_wave = 64;
 
 template <class T>
 T property(const Driver& cl, cl_device_id device, cl_device_info name) {
@@ -23,7 +27,18 @@ bool is_gpu(const Driver& cl, cl_device_id device) {
   return (property<cl_device_type>(cl, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
 }
 
-/// The devices of all platforms, GPUs first.
+/// What the kernels need and the device does not have, or null.
+const char* lack_of(const Driver& cl, cl_device_id device) {
+  const auto text = [&](cl_device_info name) { return text_of(cl.GetDeviceInfo, device, name); };
+  const std::string version = text(CL_DEVICE_VERSION);
+  if (version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1")) return "OpenCL 1.2";
+  const bool has_longs = text(CL_DEVICE_PROFILE) == "FULL_PROFILE" ||
+                         text(CL_DEVICE_EXTENSIONS).find("cles_khr_int64") != std::string::npos;
+  return has_longs ? nullptr : "64-bit integers";
+}
+
+/// The devices of all platforms: GPUs first, but last of all those that cannot serve. One GPU may be listed
+/// by an old driver and by a new one.
 std::vector<cl_device_id> all_devices(const Driver& cl) {
   // Loaders and drivers set themselves up in the first calls, and not all do so safely from two threads.
   static std::mutex discovery;
@@ -42,17 +57,13 @@ std::vector<cl_device_id> all_devices(const Driver& cl) {
           "list its devices");
   }
   std::stable_partition(devices.begin(), devices.end(), [&](cl_device_id d) { return is_gpu(cl, d); });
+  std::stable_partition(devices.begin(), devices.end(), [&](cl_device_id d) { return !lack_of(cl, d); });
   return devices;
 }
 
 cl_device_id choose_device(const Driver& cl, int index) {
   const std::vector<cl_device_id> devices = all_devices(cl);
-  if (devices.empty()) {
-    throw Failure(
-        SAMPAN_DEV_FAILED,
-        "the OpenCL library finds no device. Install the GPU's driver (on Debian, pocl-opencl-icd is one "
-        "for the CPU)");
-  }
+  if (devices.empty()) decline(std::string("the OpenCL library finds no device. ") + how_to_get_a_driver);
   if (index < std::ssize(devices)) return devices[index];
   std::string list;
   for (size_t i = 0; i < devices.size(); ++i)
@@ -62,15 +73,7 @@ cl_device_id choose_device(const Driver& cl, int index) {
                 "there is no device with index " + std::to_string(index) + ", only " + list);
 }
 
-/// Whether a two-way option is `yes`.
-bool choice(const Settings& settings, const std::string& name, const std::string& no, const std::string& yes,
-            bool otherwise) {
-  const std::string value = settings.option(name, otherwise ? yes : no);
-  if (value == yes || value == no) return value == yes;
-  throw Failure(SAMPAN_DEV_BAD_INPUT, name + " must be " + no + " or " + yes + ", not \"" + value + "\"");
-}
-
-/// As the kernels store it.
+/// As the kernels store it: a finite number stays finite.
 cl_half to_half(float value) {
   return cl_half_from_float(std::isfinite(value) ? std::clamp(value, -65504.f, 65504.f) : value, CL_HALF_RTE);
 }
@@ -84,28 +87,26 @@ Context::Context(const Settings& settings)
   const auto text = [&](cl_device_info name) { return text_of(cl_.GetDeviceInfo, device_, name); };
   const auto size = [&](cl_device_info name) { return property<size_t>(cl_, device_, name); };
   const std::string name = text(CL_DEVICE_NAME), version = text(CL_DEVICE_VERSION);
-  const auto need = [&](bool condition, const char* what) {
-    if (!condition) throw Failure(SAMPAN_DEV_FAILED, name + " (" + version + ") lacks " + what);
+  const auto decline_for_lack_of = [&](const char* what) {
+    decline(name + " (" + version + ") lacks " + what);
   };
-  need(!version.starts_with("OpenCL 1.0") && !version.starts_with("OpenCL 1.1"), "OpenCL 1.2");
-  need(text(CL_DEVICE_PROFILE) == "FULL_PROFILE" ||
-           text(CL_DEVICE_EXTENSIONS).find("cles_khr_int64") != name.npos,
-       "64-bit integers");
+  if (const char* what = lack_of(cl_, device_)) decline_for_lack_of(what);
 
   // On Adreno only images are read through the first-level cache.
   const bool has_images = property<cl_bool>(cl_, device_, CL_DEVICE_IMAGE_SUPPORT);
-  if (choice(settings, "storage", "buffer", "image", has_images && name.find("Adreno") != name.npos)) {
-    need(has_images, "images; set the option storage to buffer");
-    image_width_ = std::bit_floor(std::min<size_t>(size(CL_DEVICE_IMAGE2D_MAX_WIDTH), 4096));
+  if (settings.choice("storage", "buffer", "image", has_images && name.find("Adreno") != name.npos)) {
+    if (!has_images) decline_for_lack_of("images; set the option storage to buffer");
+    image_width_ = std::bit_floor(std::min(size(CL_DEVICE_IMAGE2D_MAX_WIDTH), widest_image));
     image_height_ = std::min<size_t>(size(CL_DEVICE_IMAGE2D_MAX_HEIGHT), most_texels);
   }
   // A driver for a CPU compiles a kernel again for each size of work-group.
-  tunes_ = choice(settings, "tune", "0", "1", is_gpu(cl_, device_));
+  tunes_ = settings.choice("tune", "0", "1", is_gpu(cl_, device_));
   largest_buffer_ =
       std::min<cl_ulong>(property<cl_ulong>(cl_, device_, CL_DEVICE_MAX_MEM_ALLOC_SIZE), SIZE_MAX / 2);
+  // There is one for each axis that the device has, which is three in practice.
   const auto limits = property<std::array<size_t, 16>>(cl_, device_, CL_DEVICE_MAX_WORK_ITEM_SIZES);
   group_limits_ = {limits[0], limits[1]};
-  usual_group_ = std::bit_floor(std::min({size_t{64}, limits[0], size(CL_DEVICE_MAX_WORK_GROUP_SIZE)}));
+  usual_group_ = std::bit_floor(std::min({widest_wave, limits[0], size(CL_DEVICE_MAX_WORK_GROUP_SIZE)}));
   identity_ = name + ", " + version + ", driver " + text(CL_DRIVER_VERSION) + ", " +
               (has_halves_ ? "float16 " : "float32 ") + (image_width_ ? "images" : "buffers");
 
@@ -131,7 +132,7 @@ void Context::check_texels(int64_t count) const {
     decline("a tensor of " + std::to_string(count) + " texels exceeds the limit of " + std::to_string(limit) +
             (image_width_ ? " for an image" : ""));
   }
-  check_bytes(count * (has_halves_ ? 8 : 16));
+  check_bytes(count * texel_bytes());
 }
 
 Memory Context::buffer(int64_t bytes, const void* data) const {
@@ -146,7 +147,7 @@ Memory Context::buffer(int64_t bytes, const void* data) const {
 
 Memory Context::texels(int64_t count, const void* data) const {
   check_texels(count);
-  if (!image_width_) return buffer(count * (has_halves_ ? 8 : 16), data);
+  if (!image_width_) return buffer(count * texel_bytes(), data);
   const cl_image_format format{CL_RGBA, static_cast<cl_channel_type>(has_halves_ ? CL_HALF_FLOAT : CL_FLOAT)};
   cl_image_desc shape{};
   shape.image_type = CL_MEM_OBJECT_IMAGE2D;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <span>
 
 #include "common/plugin.h"
 #include "opencl/driver.h"
@@ -50,6 +49,7 @@ class Context {
   void read(cl_mem buffer, void* data, size_t bytes) const;
 
  private:
+  int64_t texel_bytes() const { return has_halves_ ? 8 : 16; }
   Memory texels(int64_t count, const void* data) const;
 
   Driver cl_;

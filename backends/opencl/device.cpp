@@ -1,4 +1,10 @@
-// The plug-in's entry. docs/opencl.md describes the device.
+// The plug-in's entry. docs/devices.md describes the device to its users.
+//
+// A planner (planner.h) turns a graph into a plan (plan.h), which is a list of launches of the kernels in
+// kernels/, one to a file. Each op's part in that is in one of the tables of ops.h. Sizes are arguments, so a
+// new shape builds no kernel and uploads no weight. kernels/common.cl has the layout of tensors.
+//
+// Arithmetic is in 32 bits even with `cl_khr_fp16`, since neither PoCL nor Oclgrind has that to test with.
 #include "opencl/ops.h"
 
 namespace sampan::backend::opencl {

@@ -60,17 +60,13 @@ Driver::Driver(const std::string& library) {
   refuse_fork();
   void* const handle = library.empty() ? open_system_library() : open_library(library);
   if (!handle && library.empty()) {
-    throw Failure(
-        SAMPAN_DEV_FAILED,
-        "no OpenCL library is installed. Install the GPU's driver (on Debian, pocl-opencl-icd is one for "
-        "the CPU), or name it with the option \"library\"");
+    decline("no OpenCL library is installed. " + std::string(how_to_get_a_driver) +
+            ", or name it with the option \"library\"");
   }
-  if (!handle)
-    throw Failure(SAMPAN_DEV_FAILED, "cannot load the OpenCL library " + library + ": " + open_error());
+  if (!handle) decline("cannot load the OpenCL library " + library + ": " + open_error());
   const auto need = [&](const char* name) {
     if (void* const function = find(handle, name)) return function;
-    throw Failure(SAMPAN_DEV_FAILED,
-                  (library.empty() ? "the system's library" : library) + " lacks OpenCL 1.2's " + name);
+    decline((library.empty() ? "the system's library" : library) + " lacks OpenCL 1.2's " + name);
   };
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define SAMPAN_OPENCL_FIND(name) name = reinterpret_cast<decltype(name)>(need("cl" #name));

@@ -20,9 +20,12 @@ namespace sampan::backend::opencl {
   F(WaitForEvents) F(GetEventProfilingInfo) F(ReleaseEvent)
 // clang-format on
 
+inline constexpr const char* how_to_get_a_driver =
+    "Install the GPU's driver (on Debian, pocl-opencl-icd is one for the CPU)";
+
 struct Driver {
-  /// Loads `library`, or the system's if that is empty. It is never unloaded, since drivers leave threads
-  /// behind.
+  /// Loads `library`, or the system's if that is empty, and declines if there is none. It is never unloaded,
+  /// since drivers leave threads behind.
   explicit Driver(const std::string& library);
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)

@@ -20,6 +20,15 @@ struct Teams {
   Teams(const Planner& planner, const Value& x) : Teams(planner, rows_of(x.sizes()), slices_of(x.channels)) {}
 };
 
+/// As in kernels/team.cl.
+enum Kind : uint8_t { fold_sum, fold_max, fold_min, fold_product };
+
+Kind kind_of(const std::string& op) {
+  if (op == "reduce_max") return fold_max;
+  if (op == "reduce_min") return fold_min;
+  return op == "reduce_product" ? fold_product : fold_sum;
+}
+
 /// Folds the axes from `first` up to `end` of texels, and keeps them. The last axis must be folded on its
 /// own.
 Value fold(Planner& planner, const Value& x, const std::string& op, size_t first, size_t end) {
@@ -31,13 +40,12 @@ Value fold(Planner& planner, const Value& x, const std::string& op, size_t first
   const bool is_rows = end == from.size();
   const int64_t length = is_rows ? slices_of(x.channels) : count,
                 inner = texels_of({from.begin() + end, from.end()});
-  const int kind = op == "reduce_max" ? 1 : op == "reduce_min" ? 2 : op == "reduce_product" ? 3 : 0;
   Value out = planner.fresh(sizes);
   const Teams teams(planner, out.storage->size, length);
   planner.plan().launch(
       "fold", teams.work,
-      {out.storage, x.storage, out.storage->size, teams.size, kind, length, inner, is_rows ? x.channels : 0,
-       out.channels, op == "reduce_mean" ? static_cast<float>(count) : 1.f});
+      {out.storage, x.storage, out.storage->size, teams.size, int{kind_of(op)}, length, inner,
+       is_rows ? x.channels : 0, out.channels, op == "reduce_mean" ? static_cast<float>(count) : 1.f});
   return out;
 }
 

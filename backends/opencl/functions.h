@@ -23,7 +23,8 @@ inline constexpr Function float_functions[] = {
     {"silu", "x / (1.f + exp(-x))"},
     {"gelu", "0.5f * x * (1.f + erf(x * M_SQRT1_2_F))"},
     {"gelu_tanh", "x / (1.f + exp(-1.59576912f * (x + 0.044715f * x * x * x)))"},
-    {"tanh", "tanh(x)"},
+    // Drivers that divide exponentials give NaN for a large x. At 10, tanh has rounded to 1.
+    {"tanh", "tanh(between(x, -10, 10))"},
     {"exp", "exp(x)"},
     {"sqrt", "sqrt(x)"},
     {"rsqrt", "rsqrt(x)"},

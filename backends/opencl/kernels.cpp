@@ -1,6 +1,7 @@
 #include "opencl/kernels.h"
 
 #include <bit>
+#include <span>
 
 #include "opencl/functions.h"
 

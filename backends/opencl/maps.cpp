@@ -1,7 +1,6 @@
 // Pools and resizes. The host works out which cells each output column and line reads, so one kernel serves
 // every kind, and no device's rounding moves a nearest cell.
-#include <cmath>
-
+#include "common/resize.h"
 #include "opencl/ops.h"
 
 namespace sampan::backend::opencl {
@@ -52,47 +51,20 @@ void plan_pool(Planner& planner, const Node& node) {
   planner.set(node.outputs[0], out);
 }
 
-enum Mode : uint8_t { nearest, linear, cubic };
-enum Grid : uint8_t { corners, half_pixel, origin };
-
-/// As in kernels/resample.cl.
-struct Tap {
-  cl_int place;
-  float weight;
-};
-
-/// Keys' kernel.
-float cubic_weight(float distance) {
-  constexpr float a = -0.75f;
-  const float d = std::abs(distance);
-  if (d <= 1) return ((a + 2) * d - (a + 3)) * d * d + 1;
-  return d < 2 ? ((a * d - 5 * a) * d + 8 * a) * d - 4 * a : 0;
-}
-
-/// Appends the 1, 2 or 4 taps of one output cell.
-void add_taps(std::vector<Tap>& taps, const Node& node, float step, int64_t size, int64_t index) {
-  const auto add = [&](double place, float weight) {
-    taps.push_back({static_cast<cl_int>(std::clamp(place, 0.0, static_cast<double>(size - 1))), weight});
-  };
-  const int64_t mode = node.integer("mode"), grid = node.integer("grid");
-  float position = grid == half_pixel ? static_cast<float>(step * (static_cast<double>(index) + 0.5) - 0.5)
-                                      : step * static_cast<float>(index);
-  if (mode != cubic) position = std::max(position, 0.f);
-  const float base = std::floor(position), rest = position - base;
-  if (mode == nearest) return add(grid == origin ? position : position + 0.5, 1);
-  if (mode == linear) return add(base, 1 - rest), add(base + 1.0, rest);
-  for (const float k : {-1.f, 0.f, 1.f, 2.f}) add(double{base} + k, cubic_weight(rest - k));
-}
-
 /// What both resizing kernels take after their result. `sizes` are those of the resized map.
 Arguments resampling(Planner& planner, const Node& node, const Ints& sizes) {
   const Value x = planner.texels(node.inputs[0]);
   const Ints from = plane_of(x.sizes()), to = plane_of(sizes);
   const std::vector<double>& steps = node.reals("steps");
-  std::vector<Tap> taps;
+  std::vector<Tap> taps;  // As in kernels/resample.cl.
   for (const int axis : {0, 1}) {
-    const auto step = static_cast<float>(axis == 0 ? steps.back() : steps.size() > 1 ? steps[0] : 1);
-    for (int64_t i = 0; i < to[axis]; ++i) add_taps(taps, node, step, from[axis], i);
+    const Resampling along(node, from[axis], to[axis],
+                           axis == 0          ? steps.back()
+                           : steps.size() > 1 ? steps[0]
+                                              : 1);
+    for (int64_t i = 0; i < along.out; ++i) {
+      for (int k = 0; k < along.taps(); ++k) taps.push_back(along.tap(i, k));
+    }
   }
   return {x.storage, planner.table(taps), std::ssize(taps) / (to[0] + to[1]), x.channels, from, to};
 }

@@ -87,11 +87,10 @@ void plan_gather(Planner& planner, const Node& node) {
 
 /// The cell of an axis that padding shows at `place`, or -1 for the constant.
 int64_t padded_source(int64_t mode, int64_t place, int64_t size) {
-  enum : uint8_t { constant, reflect, replicate, circular };
   if (place >= 0 && place < size) return place;
-  if (mode == constant) return -1;
-  if (mode == replicate) return place < 0 ? 0 : size - 1;
-  if (mode == circular) return (place % size + size) % size;
+  if (mode == pad_constant) return -1;
+  if (mode == pad_replicate) return place < 0 ? 0 : size - 1;
+  if (mode == pad_circular) return (place % size + size) % size;
   const int64_t period = std::max<int64_t>(2 * size - 2, 1), phase = std::abs(place) % period;
   return phase < size ? phase : period - phase;
 }

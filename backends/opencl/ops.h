@@ -1,6 +1,8 @@
 // The ops that the device takes.
 #pragma once
 
+#include <span>
+
 #include "opencl/planner.h"
 
 namespace sampan::backend::opencl {

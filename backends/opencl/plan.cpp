@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <climits>
+#include <utility>
 
 #include "opencl/dtypes.h"
 
@@ -61,7 +62,11 @@ void Plan::launch(std::string_view kernel, const Work& work, Arguments arguments
     argument.storage->last = std::max(argument.storage->last, now);
   }
   arguments.insert(arguments.begin(), Ints(work.grid.begin(), work.grid.end()));
-  launches_.push_back({&workshop_.kernels.get(kernel), work, std::move(arguments)});
+  const Kernel& built = workshop_.kernels.get(kernel);
+  // A kernel that needs many registers gets smaller work-groups, but a team's cannot shrink.
+  if (work.layout == Work::teams && std::cmp_less(built.group_limit, workshop_.context.usual_group()))
+    decline("the driver's work-groups are too small for the kernel " + std::string(kernel));
+  launches_.push_back({&built, work, std::move(arguments)});
 }
 
 Storage* Plan::fault() {

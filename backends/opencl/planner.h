@@ -11,6 +11,7 @@
 
 namespace sampan::backend::opencl {
 
+/// A tensor on the device: a view of some storage.
 struct Value {
   Storage* storage = nullptr;
   /// The length of the rows that the texels were laid out for.
@@ -41,6 +42,7 @@ struct Operand {
 
 /// A launch that can still take steps. Its kernel gets the result, `arguments`, any blocks, and the steps.
 struct Pending {
+  /// Each kernel has two parameters for operands, and the steps have to fit in constant memory.
   static constexpr size_t most_operands = 2, most_steps = 64;
 
   std::string_view kernel;
@@ -57,7 +59,7 @@ struct Pending {
 };
 
 inline Work line_of(int64_t items) { return {Work::line, {static_cast<size_t>(items), 1}}; }
-/// The sizes or the strides of a view for the kernels' `offset_of`.
+/// The sizes or the strides of a view as the kernels' `offset_of` takes them: an int8, innermost first.
 Ints walk_of(const Ints& numbers);
 
 class Planner {

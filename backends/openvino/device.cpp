@@ -13,6 +13,7 @@
 namespace sampan::openvino {
 namespace {
 
+/// A compiled model, which the programs for several shapes may share.
 struct Executable {
   Executable(Translation translated, ov::CompiledModel compiled)
       : translation(std::move(translated)), model(std::move(compiled)) {}
@@ -105,6 +106,7 @@ class Device final : public backend::Device {
     std::set<std::string> first_shapes{};
     std::weak_ptr<Executable> general{};
   };
+  /// Eager mode makes a subgraph of each layer and shape, so their number has no other bound.
   static constexpr size_t max_families = 4096;
 
   /// Null if the pattern is too wide for one model.

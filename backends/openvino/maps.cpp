@@ -15,6 +15,7 @@
 #include <openvino/op/pad.hpp>
 #include <openvino/op/reshape.hpp>
 
+#include "common/resize.h"
 #include "openvino/translator.h"
 
 namespace sampan::openvino {
@@ -22,74 +23,56 @@ namespace {
 
 using namespace ov::op;
 
-enum Mode : uint8_t { nearest, linear, cubic };
-enum Grid : uint8_t { corners, half_pixel, origin };
+using backend::Resampling;
 
 template <class List>
 List as(const Ints& values) {
   return List(values.begin(), values.end());
 }
 
-/// One spatial axis of a resize.
-struct Resampling {
-  int64_t mode, grid, in, out;
-  float step;
+Resampling resampling(const Graph& graph, const Node& node, int axis) {
+  return {node, graph.input(node).sizes[axis + 1], graph.output(node).sizes[axis + 1],
+          node.reals("steps")[axis]};
+}
 
-  Resampling(const Graph& graph, const Node& node, int axis)
-      : mode(node.integer("mode")),
-        grid(node.integer("grid")),
-        in(graph.input(node).sizes[axis + 1]),
-        out(graph.output(node).sizes[axis + 1]),
-        step(static_cast<float>(node.reals("steps")[axis])) {}
-
-  int taps() const { return mode == nearest ? 1 : mode == linear ? 2 : 4; }
-
-  /// The cell that output `i` reads for one tap, and its weight.
-  std::pair<int64_t, float> read(int64_t i, int tap) const {
-    float p = grid == half_pixel ? static_cast<float>(step * (static_cast<double>(i) + 0.5) - 0.5)
-                                 : step * static_cast<float>(i);
-    if (mode != cubic) p = std::max(p, 0.f);
-    const double cell = std::floor(mode == nearest && grid != origin ? p + 0.5 : p) + tap - (mode == cubic);
-    const auto d = static_cast<float>(std::abs(p - cell));
-    const float keys = d <= 1 ? (1.25f * d - 2.25f) * d * d + 1 : ((-0.75f * d + 3.75f) * d - 6) * d + 3;
-    return {static_cast<int64_t>(std::clamp(cell, 0.0, static_cast<double>(in - 1))), mode == nearest ? 1
-                                                                                      : mode == linear
-                                                                                          ? 1 - d
-                                                                                          : keys};
+/// Whether OpenVINO's own op, which goes by the sizes, reads the same cells.
+bool is_usual(const Resampling& r) {
+  const float scale = static_cast<float>(r.out) / static_cast<float>(r.in);
+  if (r.mode == Resampling::linear) {
+    const float usual = r.grid == Resampling::corners
+                            ? static_cast<float>(r.in - 1) / static_cast<float>(r.out - 1)
+                            : 1 / scale;
+    constexpr float few_roundings = 3e-7f;
+    return r.out > 1 && std::abs(r.step - usual) <= few_roundings * usual;
   }
+  bool agrees = r.mode == Resampling::nearest && r.grid == Resampling::origin;
+  for (int64_t i = 0; agrees && i < r.out; ++i) {
+    const int64_t place = r.tap(i, 0).place;
+    agrees = place == static_cast<int64_t>(static_cast<float>(i) / scale) && place == i * r.in / r.out;
+  }
+  return agrees;
+}
 
-  /// Whether OpenVINO's own op, which goes by the sizes, reads the same cells.
-  bool is_usual() const {
-    const float scale = static_cast<float>(out) / static_cast<float>(in);
-    if (mode == linear) {
-      const float usual =
-          grid == corners ? static_cast<float>(in - 1) / static_cast<float>(out - 1) : 1 / scale;
-      return out > 1 && std::abs(step - usual) <= 3e-7f * usual;
+/// Any resize along `axis` of `x`, as a sum of gathers.
+Output gathered(const Resampling& r, const Output& x, int axis, int rank) {
+  ov::Shape shape(rank, 1);
+  shape[axis] = r.out;
+  Output sum;
+  for (int k = 0; k < r.taps(); ++k) {
+    Ints places(r.out);
+    std::vector<float> weights(r.out);
+    for (int64_t i = 0; i < r.out; ++i) {
+      const backend::Tap tap = r.tap(i, k);
+      places[i] = tap.place;
+      weights[i] = tap.weight;
     }
-    bool agrees = mode == nearest && grid == origin;
-    for (int64_t i = 0; agrees && i < out; ++i)
-      agrees = read(i, 0).first == static_cast<int64_t>(static_cast<float>(i) / scale) &&
-               read(i, 0).first == i * in / out;
-    return agrees;
+    Output term = make<v8::Gather>(x, integers(places), integer(axis));
+    if (r.mode != Resampling::nearest)
+      term = make<v1::Multiply>(term, make<v0::Constant>(ov::element::f32, shape, weights));
+    sum = k == 0 ? term : make<v1::Add>(sum, term);
   }
-
-  /// The same as sums of gathers, along `axis` of `x`.
-  Output gathered(const Output& x, int axis, int rank) const {
-    ov::Shape shape(rank, 1);
-    shape[axis] = out;
-    Output sum;
-    for (int tap = 0; tap < taps(); ++tap) {
-      Ints cells(out);
-      std::vector<float> weights(out);
-      for (int64_t i = 0; i < out; ++i) std::tie(cells[i], weights[i]) = read(i, tap);
-      Output term = make<v8::Gather>(x, integers(cells), integer(axis));
-      if (mode != nearest)
-        term = make<v1::Multiply>(term, make<v0::Constant>(ov::element::f32, shape, weights));
-      sum = tap == 0 ? term : make<v1::Add>(sum, term);
-    }
-    return sum;
-  }
-};
+  return sum;
+}
 
 }  // namespace
 
@@ -112,8 +95,12 @@ void Translator::convolution(const Node& node) {
     return set_map(node, groups > 1 ? make<v1::GroupConvolution>(x, filter, strides, before, after, dilations)
                                     : make<v1::Convolution>(x, filter, strides, before, after, dilations));
   }
+  // A negative `after` adds outputs, for which OpenVINO has a list of its own.
   ov::CoordinateDiff extra;
-  for (std::ptrdiff_t& cropped : after) cropped += extra.emplace_back(std::max<std::ptrdiff_t>(-cropped, 0));
+  for (std::ptrdiff_t& cropped : after) {
+    extra.push_back(std::max<std::ptrdiff_t>(-cropped, 0));
+    cropped += extra.back();
+  }
   set_map(node, groups > 1 ? make<v1::GroupConvolutionBackpropData>(x, filter, strides, before, after,
                                                                     dilations, PadType::EXPLICIT, extra)
                            : make<v1::ConvolutionBackpropData>(x, filter, strides, before, after, dilations,
@@ -158,22 +145,24 @@ void Translator::adaptive_pool(const Node& node) {
 void Translator::resize(const Node& node) {
   const int rank = graph_.input(node).rank();
   Output x = channels_second(node.inputs[0]);
-  const auto is_usual = [](const Graph& graph, const Node& own) {
-    return Resampling(graph, own, 0).is_usual() && Resampling(graph, own, 1).is_usual();
+  const auto both_are_usual = [](const Graph& graph, const Node& own) {
+    return is_usual(resampling(graph, own, 0)) && is_usual(resampling(graph, own, 1));
   };
-  if (rank == 4 && holds(node, is_usual)) {
+  if (rank == 4 && holds(node, both_are_usual)) {
     using Op = v11::Interpolate;
     constexpr Op::CoordinateTransformMode grids[] = {Op::CoordinateTransformMode::ALIGN_CORNERS,
                                                      Op::CoordinateTransformMode::HALF_PIXEL,
                                                      Op::CoordinateTransformMode::ASYMMETRIC};
-    const Op::InterpolateAttrs attributes(
-        node.integer("mode") == linear ? Op::InterpolateMode::LINEAR_ONNX : Op::InterpolateMode::NEAREST,
-        Op::ShapeCalcMode::SIZES, {0, 0, 0, 0}, {0, 0, 0, 0}, grids[node.integer("grid")],
-        Op::NearestMode::FLOOR);
+    const Op::InterpolateAttrs attributes(node.integer("mode") == Resampling::linear
+                                              ? Op::InterpolateMode::LINEAR_ONNX
+                                              : Op::InterpolateMode::NEAREST,
+                                          Op::ShapeCalcMode::SIZES, {0, 0, 0, 0}, {0, 0, 0, 0},
+                                          grids[node.integer("grid")], Op::NearestMode::FLOOR);
     return set_map(node, make<Op>(x, output_sizes(node, 1, 1), integers({2, 3}), attributes));
   }
   if (!is_sized()) throw NeedsSizes();
-  for (int axis = rank - 3; axis >= 0; --axis) x = Resampling(graph_, node, axis).gathered(x, axis + 2, rank);
+  for (int axis = rank - 3; axis >= 0; --axis)
+    x = gathered(resampling(graph_, node, axis), x, axis + 2, rank);
   set_map(node, x);
 }
 

@@ -91,7 +91,8 @@ void Translator::check(const Graph& graph, const Node& node) {
   decline_unless(std::max(rank, graph.output(node).rank()) <= 6, "the tensor has too many axes");
   if (node.op == "average_pool")
     decline_unless(std::ranges::max(node.integers("dilations")) == 1, "OpenVINO's has no dilation");
-  if (method == &T::pad) decline_unless(node.integer("mode") != 3, "OpenVINO has no circular padding");
+  if (method == &T::pad)
+    decline_unless(node.integer("mode") != backend::pad_circular, "OpenVINO has no circular padding");
   if (method == &T::lrn)
     decline_unless(rank == 4 && node.integer("before") == node.integer("after"),
                    "it takes only odd windows on planes");

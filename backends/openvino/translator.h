@@ -60,6 +60,7 @@ class Translator {
     Output stored;
     Ints order;
   };
+  /// Thrown where one model cannot serve all the graphs of the pattern.
   struct NeedsSizes {};
   using Method = void (Translator::*)(const Node&);
   /// Reads something off the current node's counterpart in any graph of the pattern.

@@ -7,6 +7,7 @@
 #define TENSOR(list, i) (graph->tensors[node->list[i]])
 #define FLOATS(list, i) ((float*)memory[node->list[i]])
 
+/* An op always has all of its attributes. */
 static const sampan_dev_attribute* attribute(const sampan_dev_node* node, const char* name) {
   int i = 0;
   while (strcmp(node->attributes[i]->name, name) != 0) ++i;
@@ -67,9 +68,9 @@ KERNEL(dequantize) {
   const sampan_dev_tensor* q = TENSOR(inputs, 0);
   const int64_t steps = count_of(TENSOR(inputs, 1));
   const int64_t run = steps == 1 ? 1 : stride_of(q, *attribute(node, "axis")->integers);
-  for (int64_t i = count_of(q); i-- > 0;)
-    FLOATS(outputs, 0)
-    [i] = (float)((const int8_t*)memory[node->inputs[0]])[i] * FLOATS(inputs, 1)[i / run % steps];
+  const int8_t* codes = memory[node->inputs[0]];
+  float* out = FLOATS(outputs, 0);
+  for (int64_t i = count_of(q); i-- > 0;) out[i] = (float)codes[i] * FLOATS(inputs, 1)[i / run % steps];
 }
 
 KERNEL(matmul) {

@@ -155,6 +155,20 @@ def test_onednn_fuses_and_reorders_only_at_the_edges(onednn, program, layout):
         assert all(re.search(r"aBcd(8|16)b", details) for _, details in steps)
 
 
+def test_onednn_releases_its_scratch(onednn, program):
+    x = program.tensor([1, 1, 4, 4], dynamic=[2, 3])
+    folder = program.export(f"{cases._conv(program, x, 1, 16, [1, 1])}.mean([2, 3])")
+    model = sampan.load(folder, device=onednn, threads=1, cpu_fallback=False)
+
+    def resident_bytes():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+    model.run(np.ones([1, 1, 1024, 1024], "f"))
+    before = resident_bytes()
+    model.release_scratch()
+    assert before - resident_bytes() > 16 * 1024 * 1024 * 4 / 2
+
+
 def eager_results(device):
     """Outputs and gradients of each kind of layer."""
     rng = np.random.default_rng(0)

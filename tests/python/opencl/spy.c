@@ -11,7 +11,7 @@
 #define REAL(name) ((__typeof__(&name))dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), #name))
 
 long sources, binaries, allocated_bytes, copies, launches, timings;
-long refuses_binaries, refuses_memory, breaks_sources, hides_platforms;
+long refuses_binaries, refuses_memory, breaks_sources, hides_platforms, adds_old_gpu, shrinks_groups;
 
 static void* refusal(cl_int* status, cl_int reason) {
   if (status) *status = reason;
@@ -21,6 +21,33 @@ static void* refusal(cl_int* status, cl_int reason) {
 cl_int clGetPlatformIDs(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
   const cl_int no_platform = -1001;
   return hides_platforms ? no_platform : REAL(clGetPlatformIDs)(room, platforms, count);
+}
+
+/* A GPU that has only OpenCL 1.1 stands before the real devices. */
+#define OLD_GPU ((cl_device_id)&adds_old_gpu)
+
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id* devices,
+                      cl_uint* count) {
+  if (adds_old_gpu && devices) *devices++ = OLD_GPU, --room;
+  const cl_int status = REAL(clGetDeviceIDs)(platform, type, room, devices, count);
+  if (adds_old_gpu && count) ++*count;
+  return status;
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, void* value, size_t* size) {
+  if (device != OLD_GPU) return REAL(clGetDeviceInfo)(device, name, room, value, size);
+  const cl_device_type gpu = CL_DEVICE_TYPE_GPU;
+  const char text[] = "OpenCL 1.1";
+  if (size) *size = sizeof text;
+  if (value) memcpy(value, name == CL_DEVICE_TYPE ? (const void*)&gpu : text, room);
+  return CL_SUCCESS;
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name,
+                                size_t room, void* value, size_t* size) {
+  const cl_int status = REAL(clGetKernelWorkGroupInfo)(kernel, device, name, room, value, size);
+  if (shrinks_groups && name == CL_KERNEL_WORK_GROUP_SIZE) *(size_t*)value = 8;
+  return status;
 }
 
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts,

@@ -16,7 +16,14 @@ class Spy:
     """The counters and switches of spy.c."""
 
     COUNTERS = ("sources", "binaries", "allocated_bytes", "copies", "launches", "timings")
-    SWITCHES = ("refuses_binaries", "refuses_memory", "breaks_sources", "hides_platforms")
+    SWITCHES = (
+        "refuses_binaries",
+        "refuses_memory",
+        "breaks_sources",
+        "hides_platforms",
+        "adds_old_gpu",
+        "shrinks_groups",
+    )
 
     def __init__(self, path):
         self.path = path
@@ -114,27 +121,44 @@ def test_a_model_recovers_once_the_device_has_memory_again(spy, network):
 
 
 @pytest.mark.parametrize(
-    ("switch", "message"),
-    [("hides_platforms", "finds no device"), ("breaks_sources", "(?s)could not build .*no compiler today")],
+    ("switch", "error", "message"),
+    [
+        ("hides_platforms", sampan.UnsupportedError, '"opencl" is not available: .* finds no device'),
+        ("breaks_sources", sampan.Error, "(?s)could not build .*no compiler today"),
+    ],
 )
-def test_a_failing_driver_is_named(spy, network, switch, message):
+def test_a_failing_driver_is_named(spy, network, switch, error, message):
     spy.set(switch, 1)
-    with pytest.raises(sampan.Error, match=message):
+    with pytest.raises(error, match=message):
         read_runs(network)[0].on(spy.load(network))
 
 
+def test_a_device_that_is_too_old_is_passed_over(spy, network):
+    spy.set("adds_old_gpu", 1)
+    check(spy.load(network), read_runs(network)[0])
+
+
+def test_a_driver_with_small_work_groups(spy, network, program):
+    """Most kernels take smaller ones. A subgraph with one that cannot is declined, and not started."""
+    spy.set("shrinks_groups", 1)
+    check(spy.load(network), read_runs(network)[0])
+    folder = program.export("F.softmax(x0)")
+    with pytest.raises(sampan.UnsupportedError, match="too small for the kernel softmax"):
+        read_runs(folder)[0].on(spy.load(folder))
+
+
 @pytest.mark.parametrize(
-    ("options", "message"),
+    ("options", "error", "message"),
     [
-        ({"library": "no-such-driver.so"}, "cannot load the OpenCL library no-such-driver.so"),
-        ({"library": "libm.so.6"}, "libm.so.6 lacks OpenCL 1.2's clGetPlatformIDs"),
-        ({"index": 99}, r"no device with index 99, only 0 \("),
-        ({"storage": "texture"}, 'storage must be buffer or image, not "texture"'),
-        ({"tuning": 1}, 'no option "tuning"'),
+        ({"library": "no-such.so"}, sampan.UnsupportedError, "cannot load the OpenCL library no-such.so"),
+        ({"library": "libm.so.6"}, sampan.UnsupportedError, "libm.so.6 lacks OpenCL 1.2's clGetPlatformIDs"),
+        ({"index": 99}, sampan.InputError, r"no device with index 99, only 0 \("),
+        ({"storage": "texture"}, sampan.InputError, 'storage must be buffer or image, not "texture"'),
+        ({"tuning": 1}, sampan.InputError, 'no option "tuning"'),
     ],
 )
-def test_bad_options(network, options, message):
-    with pytest.raises(sampan.Error, match=message):
+def test_bad_options(network, options, error, message):
+    with pytest.raises(error, match=message):
         sampan.load(network, device="opencl", device_options=options)
 
 
