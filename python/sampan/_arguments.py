@@ -18,7 +18,10 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+    Device = str | os.PathLike[str]
+    DeviceOptions = Mapping[str, str | int | float | os.PathLike[str]]
 
+# NumPy's letters for the dtypes that any model may take.
 _ELEMENT_CODES = "?bBhilqefd"
 
 
@@ -33,22 +36,31 @@ def positive(name: str, value: object, bits: int) -> int:
     return min(int(value), 2**bits - 1)
 
 
-def _word(name: str, value: str) -> str:
+def _flag(name: str, value: object) -> bool:
+    """Any object is true or false in Python, but "no" must not pass for True."""
+    if not isinstance(value, (int, np.bool_, np.integer)) or value not in (0, 1):
+        raise InputError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def _word(name: str, value: object) -> str:
     if not isinstance(value, str) or not value.isprintable():
         raise InputError(f"{name} must be a name, not {value!r}")
     return value
 
 
-def _words(name: str, value: Any) -> list[str]:
-    return [_word(name, word) for word in (value if isinstance(value, (list, tuple, set)) else [value])]
+def _one_or_many(value: object) -> list[object]:
+    return list(value) if isinstance(value, (list, tuple, set, frozenset)) else [value]
 
 
-def devices(device: str | Sequence[str]) -> str:
+def devices(device: Device | Sequence[Device]) -> str:
     """One device, or a list of them, as the C++ options have it."""
-    return ",".join(_words("device", device))
+    # pathlib drops the "./" that tells a library's path from a name.
+    listed = [os.path.abspath(d) if isinstance(d, os.PathLike) else d for d in _one_or_many(device)]
+    return ",".join(_word("device", name) for name in listed)
 
 
-def _device_options(given: Mapping[str, str | int | float] | None) -> dict[str, str]:
+def _device_options(given: DeviceOptions | None) -> dict[str, str]:
     if not isinstance(given, Mapping | None):
         raise InputError(f"device_options must be a dict, not {given!r}")
     return {
@@ -58,31 +70,32 @@ def _device_options(given: Mapping[str, str | int | float] | None) -> dict[str, 
 
 
 def options(
+    *,
     threads: int | None = None,
     memory_limit: int | None = None,
     precision: str = "fp32",
     isa: str | None = None,
-    device: str | Sequence[str] = "cpu",
+    device: Device | Sequence[Device] = "cpu",
     optimize: bool = True,
     cores: str = "all",
-    device_options: Mapping[str, str | int | float] | None = None,
+    device_options: DeviceOptions | None = None,
     cpu_ops: Sequence[str] = (),
     cpu_fallback: bool = True,
     cache_dir: Path | None = None,
     cache: DeviceCache | None = None,
 ) -> _native.Options:
-    """The keyword arguments of `sampan.load`."""
+    """The keyword arguments of `sampan.load`. Warns the caller's caller if it will not get its precision."""
     result = _native.Options()
     result.threads = positive("threads", threads, 31)
     result.memory_limit = positive("memory_limit", memory_limit, 63)
     result.precision = _word("precision", precision)
     result.isa = "" if isa is None else _word("isa", isa)
-    result.optimize = bool(optimize)
+    result.optimize = _flag("optimize", optimize)
     result.cores = _word("cores", cores)
-    result.cpu_fallback = bool(cpu_fallback)
+    result.cpu_fallback = _flag("cpu_fallback", cpu_fallback)
     if not isinstance(cache_dir, str | bytes | os.PathLike | None):
         raise InputError(f"cache_dir must be a path, not {cache_dir!r}")
-    pinned = _words("cpu_ops", cpu_ops)
+    pinned = [_word("cpu_ops", name) for name in _one_or_many(cpu_ops)]
     result.set_devices(devices(device), _device_options(device_options), pinned, cache_dir or "")
     if isinstance(cache, DeviceCache):
         result.set_cache(cache._native)
@@ -127,6 +140,8 @@ def array(name: str, value: object, declared: np.dtype[Any] | None) -> NDArray[A
 
 def _as_declared(name: str, numbers: NDArray[Any], declared: np.dtype[Any]) -> NDArray[Any]:
     """Python's numbers have no dtype of their own, so they take the model's."""
+    if declared == np.uint16:
+        raise InputError(f'input "{name}" is bfloat16: give the bits of its numbers, as an array of uint16')
     if numbers.dtype.kind not in "biuf":
         return numbers
     with np.errstate(all="ignore"):

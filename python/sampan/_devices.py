@@ -9,7 +9,15 @@ from ._errors import InputError
 
 
 class PlacedOp(NamedTuple):
-    """Where one op runs, and why not on a better device. `subgraph` counts from 1, and is 0 on the CPU."""
+    """Where one op runs.
+
+    Attributes:
+        op: Its type, such as "conv".
+        origin: Its place in the model's file.
+        device: A device's name, or "cpu".
+        subgraph: The devices' subgraphs count from 1. On the CPU it is 0.
+        reason: Why it is not on a device that stands earlier in the list.
+    """
 
     op: str
     origin: str

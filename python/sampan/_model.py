@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     Bytes = bytes | bytearray | memoryview
 
+# Longer bytes are not copied to ask the system whether they are a path.
 _LONGEST_PATH = 4096
 
 
@@ -62,7 +63,7 @@ class Model:
 
     @property
     def precision(self) -> str:
-        """Of the CPU's float products: what was asked for, or "fp32" if the CPU lacks that arithmetic."""
+        """The CPU's arithmetic for convolutions and linear layers: the one asked for, or "fp32"."""
         return self._native.precision()
 
     @property
@@ -105,7 +106,7 @@ class Model:
         return self._native.run(feed)
 
     def release_scratch(self) -> None:
-        """Frees the scratch memory and the plans that are kept between runs."""
+        """Frees the scratch memory, the plans and the devices' programs that are kept between runs."""
         self._native.release_scratch()
 
     def __repr__(self) -> str:
@@ -137,10 +138,10 @@ def load(
     memory_limit: int | None = None,
     precision: str = "fp32",
     isa: str | None = None,
-    device: str | Sequence[str] = "cpu",
+    device: _arguments.Device | Sequence[_arguments.Device] = "cpu",
     optimize: bool = True,
     cores: str = "all",
-    device_options: Mapping[str, str | int | float] | None = None,
+    device_options: _arguments.DeviceOptions | None = None,
     cpu_ops: Sequence[str] = (),
     cpu_fallback: bool = True,
     cache_dir: _arguments.Path | None = None,
@@ -149,10 +150,11 @@ def load(
     """Loads a Paddle model.
 
     Args:
-        source: A model's folder, its graph file, a graph file's bytes, or a name on the Hugging Face hub.
-        weights: With a graph file's bytes, the bytes of its combined weights.
+        source: A model's folder or file, such a file's bytes, or a name on the Hugging Face hub.
+        weights: With bytes that hold only the graph, the bytes of its combined weights.
         threads: None takes the cores that affinity and cgroup limits allow.
         memory_limit: The most bytes that weights, scratch space and a run's outputs may take together.
+            The graph, the plans for recent input shapes and a device's own memory are not counted.
         precision: "fp32", "bf16" or "fp16". A CPU that lacks the arithmetic uses "fp32", with a warning.
         isa: The newest instruction set to use, such as "avx2". None takes the best that the CPU has.
         device: A plug-in's name or path, or several in order of preference. The CPU runs what they leave.
@@ -160,23 +162,30 @@ def load(
         cores: The cores that the threads are bound to: "all", "big" or "little".
         device_options: Settings for the devices. With several devices, a name is written "device.name".
         cpu_ops: Ops that stay on the CPU, each by its type, such as "softmax", or by a tensor that it makes.
+            A name that matches no op is an error.
         cpu_fallback: False makes it an error that no device takes an op, unless `cpu_ops` names it.
         cache_dir: A folder in which devices keep what they compile.
         cache: The same in memory.
+
+    Raises:
+        ModelError: A file is missing or damaged, or does not belong with the others.
+        UnsupportedError: The model or an option needs something that Sampan or this machine lacks.
+        InputError: An option has a wrong value.
+        MemoryError: The weights do not fit in `memory_limit`, or in the system's memory.
     """
     options = _arguments.options(
-        threads,
-        memory_limit,
-        precision,
-        isa,
-        device,
-        optimize,
-        cores,
-        device_options,
-        cpu_ops,
-        cpu_fallback,
-        cache_dir,
-        cache,
+        threads=threads,
+        memory_limit=memory_limit,
+        precision=precision,
+        isa=isa,
+        device=device,
+        optimize=optimize,
+        cores=cores,
+        device_options=device_options,
+        cpu_ops=cpu_ops,
+        cpu_fallback=cpu_fallback,
+        cache_dir=cache_dir,
+        cache=cache,
     )
     if _is_path(source):
         if weights is not None:

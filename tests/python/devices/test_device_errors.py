@@ -50,6 +50,18 @@ def test_at_load(diamond, probe, options, message):
     assert probe.devices == 0
 
 
+def test_missing_hardware_is_unsupported(diamond, probe):
+    with pytest.raises(sampan.UnsupportedError, match='"probe" is not available: there is no card'):
+        sampan.load(diamond, device="probe", device_options={"fails": "absent"})
+
+
+def test_a_plug_in_of_a_later_minor_version_works(diamond, checked, build_probe, monkeypatch):
+    path = build_probe("later", "-DABI_MINOR=7", "-DFLAGS=0x100")
+    monkeypatch.chdir(path.parent)
+    model = checked(diamond, device=path.rename("libsampan_later.so.2"))
+    assert set(model.placement) == {"later", "cpu"}
+
+
 def test_libraries_that_are_not_plugins_of_this_version(diamond, build_probe, tmp_path):
     (tmp_path / "text.so").write_text("not a library")
     subprocess.run(

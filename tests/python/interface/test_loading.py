@@ -133,6 +133,8 @@ def test_unknown_ops_are_all_named(linear):
         ("precision", "fp7"),
         ("precision", None),
         ("device", "abacus"),
+        ("optimize", "no"),
+        ("cpu_fallback", None),
     ],
 )
 def test_a_wrong_option_is_named(builtin, option, value):

@@ -56,6 +56,15 @@ def test_every_dtype_goes_in_and_comes_out(program, dtype):
     np.testing.assert_array_equal(model.run(x.array)[0], x.array.reshape(3, 2), strict=True)
 
 
+def test_numbers_are_not_taken_for_the_bits_of_bfloat16(program):
+    folder = program.export(f"paddle.reshape({program.tensor([2], 'float16')}, [1, 2])")
+    graph = (folder / "model.json").read_bytes().replace(b"t_f16", b"t_bf16").replace(b"float16", b"bfloat16")
+    model, bits = sampan.load(graph), np.uint16([0x3F80, 0x4000])
+    np.testing.assert_array_equal(model.run(bits)[0], bits[None], strict=True)
+    with pytest.raises(sampan.InputError, match="bfloat16: give the bits"):
+        model.run([1.0, 2.0])
+
+
 @pytest.mark.parametrize("value", [1.5, np.float32(1.5), np.array(1.5, np.float32)])
 def test_scalars(program, value):
     (got,) = sampan.load(program.export(f"{program.tensor([])} * 2")).run(value)
