@@ -25,6 +25,7 @@ BLOCK = re.compile(r"^(<!-- not run: .+ -->\n)?```(\w*)\n((?s:.*?))^```$", re.MU
 # What a page takes for granted, beyond the files in `folder`.
 GIVEN = {
     "README.md": "array = np.load('x.npy')",
+    "devices.md": "image = np.load('x.npy')",
     "python.md": """
 graph_bytes, weights_bytes = (open(f"MODEL/inference.{end}", "rb").read() for end in ("json", "pdiparams"))
 image = np.load("x.npy")
@@ -44,7 +45,7 @@ def steps(page):
 
 PAGES = {
     page.name: found
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
     if (found := [*steps(page)])
 }
 
