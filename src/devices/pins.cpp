@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "devices/listing.h"
+#include "formats/translate.h"
 #include "graph/control.h"
 #include "ops/best_class.h"
 #include "ops/fused/attention.h"
@@ -42,6 +43,15 @@ bool occurs(const std::string& name, const Graph& graph) {
 }
 
 }  // namespace
+
+bool is_type_of_op(const std::string& name) {
+  using formats::Dialect;
+  constexpr std::string_view own[] = {"attention",  "best_class",     "resize_arg_max", "resize",
+                                      "conv",       "conv_transpose", "max_pool",       "average_pool",
+                                      "hard_swish", "silu",           "gelu",           "affine"};
+  return std::ranges::count(own, name) > 0 || std::ranges::count(supported_ops(Dialect::legacy), name) > 0 ||
+         std::ranges::count(supported_ops(Dialect::pir), name) > 0;
+}
 
 std::vector<std::string> Pins::unmatched(const Graph& graph) const {
   std::vector<std::string> names = names_;

@@ -4,6 +4,9 @@
 
 namespace sampan::devices {
 
+/// Whether some model could have an op of this type.
+bool is_type_of_op(const std::string& name);
+
 /// The ops that the user keeps on the CPU. A name is a type of op, Paddle's or ours, or a tensor that an op
 /// makes.
 class Pins {

@@ -19,6 +19,9 @@
 namespace sampan {
 namespace {
 
+// A trimmed library leaves these out.
+constexpr bool has_devices = trimmed::keeps("devices"), has_importer = trimmed::keeps("importer");
+
 std::vector<TensorInfo> describe(const std::vector<Port>& ports) {
   std::vector<TensorInfo> all;
   all.reserve(ports.size());
@@ -41,6 +44,13 @@ void list_ops(const Graph& graph, std::vector<PlacedOp>& ops) {
     ops.push_back({node.op.name(), node.origin, "cpu"});
     for (const auto& block : blocks_of(node.op)) list_ops(*block, ops);
   }
+}
+
+[[noreturn]] void refuse_pin(const std::string& name) {
+  fail(
+      "\"{}\" cannot be kept on the CPU: no op has that type or makes that tensor. An op that was folded or "
+      "merged into another does not count; the placement lists those that remain",
+      name);
 }
 
 }  // namespace
@@ -103,7 +113,6 @@ Engine::Engine(Network network, const Options& options)
   const OnCores bound(state_->cores);
   // Workers that start now stay on those cores, whoever gives them work later.
   if (!state_->cores.empty()) state_->pool.run(threads(), [](int64_t, int) {});
-  constexpr bool has_devices = trimmed::keeps("devices"), has_importer = trimmed::keeps("importer");
   if (!has_devices && options.device != "cpu") trimmed::refuse("\n  devices other than the CPU");
   if (has_devices) state_->devices = devices::open_devices(options, threads());
   state_->source = network.source;
@@ -125,27 +134,18 @@ Engine::Engine(Network network, const Options& options)
 
 Engine::~Engine() = default;
 
-Model Engine::make_stage(Network network, const Options& options) {
-  return Model(std::make_shared<const Engine>(std::move(network), options));
-}
-
 Model Engine::make_model(Network network, const Options& options) {
-  Model model = make_stage(std::move(network), options);
-  require_pins_match({&model, 1});
-  return model;
+  auto engine = std::make_shared<const Engine>(std::move(network), options);
+  for (const std::string& name : engine->state_->unmatched_pins) refuse_pin(name);
+  return Model(std::move(engine));
 }
 
-void Engine::require_pins_match(std::span<const Model> models) {
-  for (const std::string& name : of(models.front()).state_->unmatched_pins) {
-    const auto has_op = [&](const Model& model) {
-      return std::ranges::count(of(model).state_->unmatched_pins, name) == 0;
-    };
-    require(
-        std::ranges::any_of(models, has_op),
-        "\"{}\" cannot be kept on the CPU: no op has that type or makes that tensor. An op that was folded "
-        "or merged into another does not count; the placement lists those that remain",
-        name);
+Model Engine::make_stage(Network network, const Options& options) {
+  auto engine = std::make_shared<const Engine>(std::move(network), options);
+  for (const std::string& name : engine->state_->unmatched_pins) {
+    if (has_devices && !devices::is_type_of_op(name)) refuse_pin(name);
   }
+  return Model(std::move(engine));
 }
 
 const Graph& Engine::graph() const { return state_->program->graph(); }

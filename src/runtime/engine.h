@@ -35,11 +35,9 @@ class Engine {
   static const Engine& of(const Model& model) { return *model.engine_; }
   /// A Model for a network that was built, or read and then changed.
   static Model make_model(Network network, const Options& options);
-  /// The same for one of several models that share their options, and so their `cpu_ops`. Once all are made,
-  /// the caller gives them to `require_pins_match`.
+  /// The same for a stage of a pipeline. Stages share their options, so `cpu_ops` may name a type of op that
+  /// this one lacks.
   static Model make_stage(Network network, const Options& options);
-  /// Refuses a name in `cpu_ops` that matches no op of any of the models.
-  static void require_pins_match(std::span<const Model> models);
 
   const std::vector<TensorInfo>& inputs() const { return inputs_; }
   const std::vector<TensorInfo>& outputs() const { return outputs_; }

@@ -70,6 +70,13 @@ def test_a_pin_that_matches_no_op_is_refused(program, name):
         sampan.load(folder, device="sample", cpu_ops=["softmax", name])
 
 
+def test_the_stages_of_a_pipeline_share_their_pins():
+    """The detector has no softmax."""
+    sampan.OCR(det="builtin", rec="builtin", device="sample", cpu_ops=["softmax"])
+    with pytest.raises(sampan.InputError, match='"sofmax" cannot be kept on the CPU'):
+        sampan.OCR(det="builtin", rec="builtin", device="sample", cpu_ops=["sofmax"])
+
+
 def test_a_weights_id_stands_for_one_weight(diamond, checked, probe):
     checked(diamond, device="probe")
     assert (probe.compiles, probe.reused_ids) == (4, 0)
