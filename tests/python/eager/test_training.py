@@ -1,6 +1,7 @@
 """Layers, optimizers and batches: what needs no second framework."""
 
 import copy
+import pickle
 
 import numpy as np
 import pytest
@@ -106,6 +107,11 @@ def test_a_layer_finds_each_part_once():
     assert twin.first is twin.again and twin.first.weight is not model.first.weight
     assert twin.first.weight.trainable
     same(twin.first.weight, model.first.weight)
+
+
+def test_a_model_survives_pickling():
+    model, x = nn.Sequential(nn.Conv1D(1, 2, 1), nn.ReLU(), nn.MaxPool1D(2)), ops.randn([1, 1, 4])
+    same(pickle.loads(pickle.dumps(model))(x), model(x))
 
 
 def test_a_call_finds_the_latest_forward():
