@@ -119,6 +119,13 @@ void* open_file(const std::string& device, const Path& path) {
   return library;
 }
 
+std::string advice_for(const std::string& missing) {
+  if (missing == "onednn" || missing == "openvino")
+    return text("`scripts/device {}` in Sampan's source installs it", missing);
+  if (missing == "opencl") return "it is built with Sampan unless SAMPAN_OPENCL is off";
+  return "Sampan's own devices are cpu, opencl (for GPUs), onednn and openvino";
+}
+
 void* open_named(const std::string& name) {
   const std::string file = text("{}{}{}", prefix, name, suffix);
   std::string looked, why;
@@ -128,12 +135,10 @@ void* open_named(const std::string& name) {
     looked += folder.string() + ", ";
   }
   void* library = open_library(file, why);
-  const bool has_script = name == "onednn" || name == "openvino";
   // The system may have the plug-in, but not a library that it needs. Only the loader's words tell.
   require<UnsupportedError>(
-      library, "the device \"{}\" is not available: there is no {} in {}and the system loads none ({}){}",
-      name, file, looked, why,
-      has_script ? text("; `scripts/device {}` in Sampan's source installs it", name) : "");
+      library, "the device \"{}\" is not available: there is no {} in {}and the system loads none ({}); {}",
+      name, file, looked, why, advice_for(name));
   return library;
 }
 

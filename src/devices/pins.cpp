@@ -20,9 +20,11 @@ bool names_origin(const std::string& name, std::string_view origin) {
   return type == name || type.substr(type.rfind('.') + 1) == name || origin.ends_with(text(" \"{}\")", name));
 }
 
-/// Whether the passes merged an op of this type into `op`.
+/// Whether the passes may have made `op` from one of this type, whose origin it then need not have.
 bool names_part(const std::string& name, const Op& op) {
-  if (op.as<fused::Attention>()) return name == "softmax" || name == "matmul" || name == "matmul_v2";
+  if (op.name() == std::string_view("transpose")) return name == "transpose2";
+  if (op.as<fused::Attention>())
+    return name == "softmax" || name == "matmul" || name == "matmul_v2" || name == "scale";
   if (op.as<fused::ResizeArgMax>()) return name == "resize" || name == "arg_max";
   const auto* best = op.as<BestClass>();
   return best && (name == "arg_max" || (best->softmax && name == "softmax"));

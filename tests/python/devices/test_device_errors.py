@@ -18,6 +18,7 @@ from oracle import assert_all_close, read_runs
             {"device": "abacus"},
             '"abacus" is not available: there is no libsampan_abacus.so in .*sampan-devices',
         ),
+        ({"device": "gpu"}, r"own devices are cpu, opencl \(for GPUs\)"),
         ({"device": "sample,abacus"}, '"abacus" is not available'),
         ({"device": "./no/libsampan_such.so"}, '"such" is not available: .* does not load'),
         ({"device": "a b"}, "neither a device's name nor a path"),

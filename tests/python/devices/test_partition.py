@@ -62,6 +62,16 @@ def test_ops_are_pinned_by_type_or_by_tensor(diamond, checked):
     assert places(model, "conv") == [("sample", 1), ("cpu", 0)]
 
 
+@pytest.mark.parametrize("dialect", ["legacy"])
+@pytest.mark.parametrize(("name", "op"), [("transpose2", "transpose"), ("scale", "attention")])
+def test_a_pin_follows_an_op_that_was_moved_or_merged(program, checked, name, op):
+    x, y = program.tensor([1, 2, 3, 4]), program.tensor([3, 4])
+    source = f"F.softmax(paddle.matmul({x}, {x}, False, True) * 0.5) @ {x}, F.relu({y}.transpose([1, 0]))"
+    assert reason(checked(program.export(source), device="sample", cpu_ops=[name]), op).endswith(
+        "pinned to the CPU"
+    )
+
+
 @pytest.mark.parametrize("name", ["sofmax", "", "pool2d", "attention", "exp"])
 def test_a_pin_that_matches_no_op_is_refused(program, name):
     """The exponential is in the file, but has been folded into a constant."""
