@@ -82,7 +82,10 @@ void Translator::check(const Graph& graph, const Node& node) {
                    "OpenVINO may not be exact for these dtypes");
   } else if (method == &T::reshape || method == &T::transpose || method == &T::slice ||
              method == &T::concat || method == &T::gather) {
-    decline_unless(is_exact(from) || from == SAMPAN_DEV_I32, "OpenVINO may not be exact for this dtype");
+    // OpenVINO's gather gives zeros for an index out of range. Sampan checks those that come from outside
+    // or through a reshape, so no other op may make one here.
+    decline_unless(is_exact(from) || (from == SAMPAN_DEV_I32 && node.op == "reshape"),
+                   "it moves only float32, booleans and bytes");
   } else {
     decline_unless(from == (node.op.starts_with("bitwise_") ? SAMPAN_DEV_BOOL : SAMPAN_DEV_F32),
                    "it computes only in float32");

@@ -71,13 +71,14 @@ def test_lrn(device, program, checked):
     assert "lrn" in [op.op for op in model.placement.ops]
 
 
-def test_an_index_out_of_range_is_refused_in_openvino_too(openvino, program, checked):
-    rows = program.tensor([2, 3], "int64", low=0, high=4)
-    model = checked(
-        program.export(f"F.embedding({rows}, {program.weight([5, 4])})"), device=openvino, cpu_fallback=False
-    )
+@pytest.mark.parametrize(("dtype", "view"), [("int64", ""), ("int32", ".reshape([6])"), ("int32", "[:, 1:]")])
+def test_an_index_out_of_range_is_refused_in_openvino_too(openvino, program, checked, dtype, view):
+    rows = program.tensor([2, 3], dtype, low=0, high=4)
+    source = f"F.embedding({rows}{view}, {program.weight([5, 4])}) @ {program.weight([4, 2])}"
+    model = checked(program.export(source), device=openvino)
+    assert [op.device for op in model.placement.ops if op.op == "gather"] == [openvino]
     with pytest.raises(sampan.InputError, match="index 5 is out of range"):
-        model.run(np.full([2, 3], 5))
+        model.run(np.full([2, 3], 5, dtype))
 
 
 def test_threads_share_a_model_at_many_widths(device):
