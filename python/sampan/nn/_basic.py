@@ -245,7 +245,7 @@ class Sequential(_Container):
                 case (str(name), layer):
                     self._add(name, layer)
                 case _:
-                    self.append(item)  # type: ignore[arg-type]
+                    self.append(item)
 
     def forward(self, input: Any) -> Any:
         for layer in self.__dict__.values():
