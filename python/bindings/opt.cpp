@@ -1,6 +1,7 @@
 // `sampan.opt`.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 #include "bindings.h"
 #include "formats/native/op_table.h"

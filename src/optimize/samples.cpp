@@ -118,9 +118,10 @@ size_t for_each_sample(const Samples& samples, const std::vector<Port>& ports, s
   const size_t sources = std::min(most, samples.names.size());
   size_t used = 0;
   for (size_t s = 0; s < sources; ++s) {
-    if (progress) progress(stage, s, sources);
     const size_t source = spread(s, sources, samples.names.size());
     std::vector<Sample> batches = samples.read(source);
+    // After the reading, so that a remark on how pictures are prepared comes before the bar.
+    if (progress) progress(stage, s, sources);
     try {
       std::vector<size_t> starts = {0};
       for (Sample& batch : batches) {

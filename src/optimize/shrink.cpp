@@ -128,8 +128,9 @@ Report shrink(Network& network, DType dtype, const Recipe& recipe, Context& cont
   }
   report.error = checked.error;
   if (report.error > large_error) {
-    report.warnings.push_back(text("storing the weights as {} changes the outputs by {:.1f}%{}",
+    report.warnings.push_back(text("storing the weights as {} changes the outputs by {:.1f}%{}{}",
                                    recipe.weights, 100 * report.error,
+                                   report.is_made_up ? " on made-up inputs" : "",
                                    dtype == DType::i8 ? "; int16 or fp16 would change them less" : ""));
   }
   return report;

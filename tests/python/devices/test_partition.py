@@ -183,6 +183,12 @@ def test_threads_share_a_model_and_the_device_gets_one_call_at_a_time(diamond, p
     assert (probe.compiles, probe.runs, probe.overlaps) == (4, 80, 0)
 
 
+def test_compare_takes_a_pin_by_tensor(diamond, probe):
+    tensor = next(op.origin for op in sampan.load(diamond).placement.ops if "conv" in op.origin).split('"')[1]
+    command = [sys.executable, "-m", "sampan", "compare", diamond, "--device", "probe", "--cpu-op", tensor]
+    assert "agree" in subprocess.check_output(command, text=True)
+
+
 def test_inspect_shows_what_went_where_and_why(diamond, probe, tmp_path):
     command = [sys.executable, "-m", "sampan", "inspect", "--device", "probe", "--cpu-op", "relu", diamond]
     command += ["--device-option", "declines=transpose", "--cache-dir", tmp_path / "cache"]
