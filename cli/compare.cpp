@@ -9,7 +9,7 @@
 #include "cli/output.h"
 #include "formats/read.h"
 #include "graph/control.h"
-#include "ops/views.h"
+#include "ops/tensor/views.h"
 #include "runtime/engine.h"
 #include "runtime/precision.h"
 

@@ -4,7 +4,7 @@
 
 #include "devices/listing.h"
 #include "devices/offer.h"
-#include "ops/assemble.h"
+#include "ops/tensor/assemble.h"
 
 namespace sampan::devices {
 namespace {

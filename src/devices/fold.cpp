@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "core/memory.h"
-#include "ops/conv.h"
-#include "ops/elementwise.h"
-#include "ops/matmul.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/matmul.h"
+#include "ops/nn/conv.h"
 #include "passes/rewrite.h"
 
 namespace sampan::devices {

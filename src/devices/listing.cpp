@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ops/assemble.h"
-#include "ops/quantize.h"
+#include "ops/math/quantize.h"
+#include "ops/tensor/assemble.h"
 
 namespace sampan::devices {
 

@@ -3,15 +3,15 @@
 #include <algorithm>
 
 #include "devices/listing.h"
-#include "ops/best_class.h"
-#include "ops/elementwise.h"
 #include "ops/fused/attention.h"
 #include "ops/fused/resize_arg_max.h"
-#include "ops/matmul.h"
-#include "ops/normalize.h"
-#include "ops/quantize.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/matmul.h"
+#include "ops/math/quantize.h"
+#include "ops/math/reduce.h"
+#include "ops/nn/best_class.h"
+#include "ops/nn/softmax.h"
+#include "ops/tensor/views.h"
 #include "passes/rewrite.h"
 
 namespace sampan::devices {

@@ -5,9 +5,9 @@
 #include "devices/listing.h"
 #include "formats/translate.h"
 #include "graph/control.h"
-#include "ops/best_class.h"
 #include "ops/fused/attention.h"
 #include "ops/fused/resize_arg_max.h"
+#include "ops/nn/best_class.h"
 
 namespace sampan::devices {
 namespace {

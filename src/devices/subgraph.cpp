@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "graph/propagate.h"
-#include "ops/assemble.h"
 #include "passes/rewrite.h"
 
 namespace sampan::devices {

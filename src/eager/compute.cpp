@@ -6,12 +6,12 @@
 
 #include "eager/offload.h"
 #include "eager/recycler.h"
-#include "ops/assemble.h"
 #include "ops/copy.h"
 #include "ops/fused/functions.h"
 #include "ops/gradients/activation.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/reduce.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/views.h"
 #include "runtime/plan.h"
 
 namespace sampan::eager {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "ops/assemble.h"
-#include "ops/generate.h"
-#include "ops/index.h"
 #include "ops/infer.h"
-#include "ops/rearrange.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/reduce.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/generate.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/rearrange.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::eager {
 namespace {

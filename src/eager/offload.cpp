@@ -4,7 +4,7 @@
 
 #include "devices/digest.h"
 #include "devices/offer.h"
-#include "ops/linear.h"
+#include "ops/nn/linear.h"
 
 namespace sampan::eager {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "eager/session.h"
 #include "graph/control.h"
+#include "ops/tensor/views.h"
 #include "ops/training/unroll.h"
-#include "ops/views.h"
 
 namespace sampan::eager {
 namespace {

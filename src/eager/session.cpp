@@ -4,9 +4,9 @@
 
 #include "eager/compute.h"
 #include "eager/tape.h"
-#include "ops/assemble.h"
-#include "ops/generate.h"
-#include "ops/views.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/generate.h"
+#include "ops/tensor/views.h"
 #include "runtime/plan.h"
 
 namespace sampan::eager {

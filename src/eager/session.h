@@ -1,7 +1,7 @@
 #pragma once
 
 #include "eager/variable.h"
-#include "ops/elementwise.h"
+#include "ops/math/elementwise.h"
 
 namespace sampan::eager {
 

@@ -44,6 +44,12 @@ Ints sorted_axes(const Ints& axes, int rank) {
   return sorted;
 }
 
+void require_type(const Type& type, DType dtype, const Shape& shape, std::string_view what) {
+  require(type.dtype == dtype &&
+              std::equal(shape.begin(), shape.end(), type.shape.begin(), type.shape.end(), may_equal),
+          "{} must be {}{}, not {}", what, dtype, shape, type);
+}
+
 void require_float(const Type& type, std::string_view what) {
   require(is_float(type.dtype), "{} must hold floats, but is {}", what, type);
 }

@@ -19,6 +19,11 @@ void require_axis(int64_t axis, int rank);
 void require_ascending(const Ints& axes, int rank);
 /// `axes` counted from the front and sorted, with repeats dropped.
 Ints sorted_axes(const Ints& axes, int rank);
+/// For `require_type`.
+constexpr int64_t any_size = Shape::dynamic;
+/// Throws, naming the input as `what`, unless it has the dtype and may have the shape.
+void require_type(const Type& type, DType dtype, const Shape& shape, std::string_view what);
+
 /// Throws unless the type is a float, or an integer; the error names the input as `what`.
 void require_float(const Type& type, std::string_view what);
 void require_integer(const Type& type, std::string_view what);

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "ops/elementwise.h"
+#include "ops/math/elementwise.h"
 #include "passes/rewrite.h"
 #include "runtime/engine.h"
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/elementwise.h"
-#include "ops/matmul.h"
-#include "ops/quantize.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/matmul.h"
+#include "ops/math/quantize.h"
+#include "ops/tensor/views.h"
 #include "optimize/immediate.h"
 
 namespace sampan::optimize {

@@ -1,7 +1,7 @@
 // The products with constant weights, which are what gets quantized.
 #pragma once
 
-#include "ops/conv.h"
+#include "ops/nn/conv.h"
 #include "passes/rewrite.h"
 
 namespace sampan::optimize {

@@ -7,8 +7,8 @@
 
 #include "core/memory.h"
 #include "kernels/dispatch.h"
-#include "ops/assemble.h"
-#include "ops/elementwise.h"
+#include "ops/math/elementwise.h"
+#include "ops/tensor/index.h"
 
 namespace sampan::optimize {
 namespace {

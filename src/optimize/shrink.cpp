@@ -4,14 +4,14 @@
 #include <cmath>
 
 #include "graph/control.h"
-#include "ops/assemble.h"
-#include "ops/conv.h"
-#include "ops/elementwise.h"
-#include "ops/matmul.h"
-#include "ops/quantize.h"
-#include "ops/reduce.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/matmul.h"
+#include "ops/math/quantize.h"
+#include "ops/math/reduce.h"
+#include "ops/nn/conv.h"
 #include "ops/sequence/recurrent.h"
-#include "ops/views.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/views.h"
 #include "optimize/check.h"
 #include "optimize/layers.h"
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <map>
 
-#include "ops/assemble.h"
-#include "ops/elementwise.h"
-#include "ops/pool.h"
-#include "ops/quantize.h"
-#include "ops/reduce.h"
-#include "ops/resize.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/quantize.h"
+#include "ops/math/reduce.h"
+#include "ops/nn/pool.h"
+#include "ops/nn/resize.h"
+#include "ops/tensor/assemble.h"
 #include "passes/steps.h"
 
 namespace sampan::optimize {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "ops/elementwise.h"
+#include "ops/math/elementwise.h"
 #include "runtime/inputs.h"
 
 namespace sampan::optimize {

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/assemble.h"
-#include "ops/elementwise.h"
 #include "ops/fused/attention.h"
 #include "ops/gradients/backward.h"
-#include "ops/matmul.h"
-#include "ops/normalize.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/matmul.h"
+#include "ops/math/reduce.h"
+#include "ops/nn/softmax.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::optimize {
 namespace {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/assemble.h"
-#include "ops/elementwise.h"
 #include "ops/fused/band.h"
 #include "ops/fused/cores.h"
-#include "ops/quantize.h"
-#include "ops/reduce.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/quantize.h"
+#include "ops/math/reduce.h"
+#include "ops/tensor/assemble.h"
 
 namespace sampan::passes {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/views.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::passes {
 

@@ -1,13 +1,14 @@
 // Identities between neighbours that only meet once the transposes between them are gone.
 #include <algorithm>
 
-#include "ops/assemble.h"
-#include "ops/conv.h"
-#include "ops/elementwise.h"
 #include "ops/fused/resize_arg_max.h"
-#include "ops/matmul.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/matmul.h"
+#include "ops/math/reduce.h"
+#include "ops/nn/conv.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/pad.h"
+#include "ops/tensor/views.h"
 #include "passes/rewrite.h"
 
 namespace sampan::passes {

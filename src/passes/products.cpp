@@ -5,7 +5,7 @@
 
 #include "core/trimmed.h"
 #include "ops/fused/winograd.h"
-#include "ops/matmul.h"
+#include "ops/math/matmul.h"
 #include "passes/match.h"
 
 namespace sampan::passes {

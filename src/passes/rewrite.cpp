@@ -4,8 +4,8 @@
 
 #include "core/memory.h"
 #include "graph/control.h"
-#include "ops/quantize.h"
-#include "ops/views.h"
+#include "ops/math/quantize.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::passes {
 

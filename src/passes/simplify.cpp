@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/assemble.h"
-#include "ops/best_class.h"
-#include "ops/conv.h"
-#include "ops/elementwise.h"
 #include "ops/fused/attention.h"
-#include "ops/matmul.h"
-#include "ops/normalize.h"
-#include "ops/pool.h"
-#include "ops/quantize.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/matmul.h"
+#include "ops/math/quantize.h"
+#include "ops/nn/best_class.h"
+#include "ops/nn/conv.h"
+#include "ops/nn/pool.h"
+#include "ops/nn/softmax.h"
+#include "ops/tensor/pad.h"
+#include "ops/tensor/views.h"
 #include "passes/rewrite.h"
 
 namespace sampan::passes {

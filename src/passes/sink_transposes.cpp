@@ -1,11 +1,13 @@
 // Most ops commute with a transpose once their axes are renamed: f(transpose(x)) = transpose(f'(x)).
 #include <algorithm>
 
-#include "ops/assemble.h"
-#include "ops/elementwise.h"
-#include "ops/quantize.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/quantize.h"
+#include "ops/math/reduce.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/pad.h"
+#include "ops/tensor/views.h"
 #include "passes/rewrite.h"
 
 namespace sampan::passes {

@@ -4,7 +4,7 @@
 
 #include "graph/control.h"
 #include "graph/propagate.h"
-#include "ops/views.h"
+#include "ops/tensor/views.h"
 #include "runtime/arena.h"
 
 namespace sampan {

@@ -6,7 +6,7 @@
 #include "core/thread_pool.h"
 #include "core/utf8.h"
 #include "formats/read.h"
-#include "ops/best_class.h"
+#include "ops/nn/best_class.h"
 #include "runtime/engine.h"
 
 namespace sampan::vision {

@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "networks.h"
-#include "ops/matmul.h"
-#include "ops/views.h"
+#include "ops/math/matmul.h"
+#include "ops/tensor/views.h"
 
 namespace sampan {
 namespace {

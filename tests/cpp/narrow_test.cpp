@@ -2,15 +2,16 @@
 #include <gtest/gtest.h>
 
 #include "networks.h"
-#include "ops/assemble.h"
-#include "ops/matmul.h"
-#include "ops/normalize.h"
-#include "ops/pool.h"
-#include "ops/quantize.h"
-#include "ops/reduce.h"
-#include "ops/resize.h"
+#include "ops/math/matmul.h"
+#include "ops/math/quantize.h"
+#include "ops/math/reduce.h"
+#include "ops/nn/pool.h"
+#include "ops/nn/resize.h"
+#include "ops/nn/softmax.h"
 #include "ops/sequence/recurrent.h"
-#include "ops/views.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/views.h"
 
 namespace sampan {
 namespace {

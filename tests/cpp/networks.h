@@ -6,8 +6,8 @@
 #include <random>
 
 #include "isas.h"
-#include "ops/conv.h"
-#include "ops/elementwise.h"
+#include "ops/math/elementwise.h"
+#include "ops/nn/conv.h"
 #include "runtime/engine.h"
 
 namespace sampan {

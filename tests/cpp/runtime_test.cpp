@@ -11,11 +11,11 @@
 #include "core/memory.h"
 #include "graph/control.h"
 #include "networks.h"
-#include "ops/assemble.h"
-#include "ops/pool.h"
-#include "ops/reduce.h"
-#include "ops/resize.h"
-#include "ops/views.h"
+#include "ops/math/reduce.h"
+#include "ops/nn/pool.h"
+#include "ops/nn/resize.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/views.h"
 
 namespace sampan {
 namespace {

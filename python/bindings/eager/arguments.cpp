@@ -1,8 +1,8 @@
 // From Python's objects to the arguments of eager functions.
 #include "eager/compute.h"
 #include "eager/eager.h"
-#include "ops/assemble.h"
-#include "ops/views.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::python {
 namespace {

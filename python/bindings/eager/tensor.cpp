@@ -5,10 +5,10 @@
 #include "eager/compute.h"
 #include "eager/eager.h"
 #include "eager/tape.h"
-#include "ops/assemble.h"
-#include "ops/matmul.h"
-#include "ops/rearrange.h"
-#include "ops/reduce.h"
+#include "ops/math/matmul.h"
+#include "ops/math/reduce.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/rearrange.h"
 
 namespace sampan::python {
 namespace {

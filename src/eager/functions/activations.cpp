@@ -1,10 +1,10 @@
 // Activations that are formulas in other ops.
-#include "ops/activations.h"
+#include "ops/nn/activations.h"
 
 #include "eager/functions/maps.h"
 #include "eager/functions/tables.h"
-#include "ops/formulas.h"
-#include "ops/views.h"
+#include "ops/math/formulas.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::eager {
 namespace {

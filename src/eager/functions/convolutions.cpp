@@ -1,7 +1,7 @@
 // Convolutions and their transposes.
 #include "eager/functions/maps.h"
 #include "eager/functions/tables.h"
-#include "ops/conv.h"
+#include "ops/nn/conv.h"
 
 namespace sampan::eager {
 namespace {

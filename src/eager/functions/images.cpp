@@ -3,13 +3,15 @@
 
 #include "eager/functions/maps.h"
 #include "eager/functions/tables.h"
-#include "ops/assemble.h"
-#include "ops/channels.h"
-#include "ops/grid_sample.h"
-#include "ops/group_norm.h"
-#include "ops/pool.h"
-#include "ops/resize.h"
-#include "ops/views.h"
+#include "ops/nn/grid_sample.h"
+#include "ops/nn/group_norm.h"
+#include "ops/nn/pool.h"
+#include "ops/nn/resize.h"
+#include "ops/nn/response_norm.h"
+#include "ops/nn/shuffle.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/pad.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::eager {
 namespace {

@@ -1,10 +1,11 @@
 // Linear layers, activations with parameters, and normalizations.
 #include "eager/functions/maps.h"
 #include "eager/functions/tables.h"
-#include "ops/batch_norm.h"
-#include "ops/linear.h"
-#include "ops/normalize.h"
-#include "ops/views.h"
+#include "ops/nn/batch_norm.h"
+#include "ops/nn/layer_norm.h"
+#include "ops/nn/linear.h"
+#include "ops/nn/softmax.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::eager {
 namespace {

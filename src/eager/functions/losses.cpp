@@ -2,12 +2,13 @@
 #include "ops/training/losses.h"
 
 #include "eager/functions/tables.h"
-#include "ops/assemble.h"
-#include "ops/formulas.h"
-#include "ops/generate.h"
-#include "ops/reduce.h"
-#include "ops/require_type.h"
-#include "ops/views.h"
+#include "ops/infer.h"
+#include "ops/math/formulas.h"
+#include "ops/math/reduce.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/generate.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::eager {
 namespace {

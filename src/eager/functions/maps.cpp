@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "ops/views.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::eager {
 

@@ -3,10 +3,10 @@
 #include <cmath>
 
 #include "eager/functions/tables.h"
-#include "ops/formulas.h"
-#include "ops/matmul.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/formulas.h"
+#include "ops/math/matmul.h"
+#include "ops/math/reduce.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::eager {
 namespace {

@@ -7,7 +7,7 @@
 #include "eager/compute.h"
 #include "eager/functions/tables.h"
 #include "kernels/kernels.h"
-#include "ops/require_type.h"
+#include "ops/infer.h"
 #include "ops/training/losses.h"
 #include "ops/widen.h"
 

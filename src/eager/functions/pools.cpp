@@ -1,10 +1,10 @@
 // Max and average pools, with a window or adaptive.
 #include "eager/functions/maps.h"
 #include "eager/functions/tables.h"
-#include "ops/elementwise.h"
-#include "ops/pool.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/reduce.h"
+#include "ops/nn/pool.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::eager {
 namespace {

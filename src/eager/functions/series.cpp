@@ -1,9 +1,9 @@
 // Ranges, running totals and random integers.
 #include "eager/functions/tables.h"
-#include "ops/formulas.h"
-#include "ops/generate.h"
-#include "ops/order.h"
-#include "ops/views.h"
+#include "ops/math/formulas.h"
+#include "ops/math/order.h"
+#include "ops/tensor/generate.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::eager {
 namespace {

@@ -1,9 +1,10 @@
 // Embeddings, dropout, and the steps of recurrent layers.
 #include "eager/functions/tables.h"
-#include "ops/assemble.h"
-#include "ops/formulas.h"
+#include "ops/math/formulas.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/views.h"
 #include "ops/training/recurrence.h"
-#include "ops/views.h"
 
 namespace sampan::eager {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/array.h"
-#include "ops/elementwise.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/tensor/array.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

@@ -10,7 +10,7 @@ struct Binding {
     unset,
     tensor,  // one value
     list,    // a PIR vector, or a tensor array whose length is known: a value for each tensor
-    array,   // any other tensor array: the two values of ops/array.h
+    array,   // any other tensor array: the two values of ops/tensor/array.h
   };
   Kind kind = unset;
   Values values{};

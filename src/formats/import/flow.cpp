@@ -4,9 +4,9 @@
 #include <array>
 
 #include "graph/control.h"
-#include "ops/elementwise.h"
-#include "ops/failure.h"
-#include "ops/views.h"
+#include "graph/failure.h"
+#include "ops/math/elementwise.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

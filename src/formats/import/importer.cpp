@@ -4,8 +4,8 @@
 
 #include "core/trimmed.h"
 #include "formats/import/site.h"
-#include "ops/elementwise.h"
-#include "ops/failure.h"
+#include "graph/failure.h"
+#include "ops/math/elementwise.h"
 
 namespace sampan::formats {
 namespace {

@@ -1,7 +1,7 @@
 #include "formats/import/scales.h"
 
 #include "formats/import/site.h"
-#include "ops/quantize.h"
+#include "ops/math/quantize.h"
 
 namespace sampan::formats {
 namespace {

@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "formats/import/scales.h"
-#include "ops/assemble.h"
-#include "ops/elementwise.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

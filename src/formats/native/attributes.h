@@ -3,7 +3,7 @@
 
 #include <variant>
 
-#include "ops/window.h"
+#include "ops/nn/window.h"
 
 namespace sampan::formats::native {
 

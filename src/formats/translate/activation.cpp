@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "formats/translate/layout.h"
-#include "ops/activations.h"
-#include "ops/elementwise.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/nn/activations.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

@@ -1,13 +1,14 @@
 // Products beyond the plain one, and linear systems.
 #include "formats/translate.h"
-#include "ops/assemble.h"
-#include "ops/einsum.h"
-#include "ops/formulas.h"
-#include "ops/linalg.h"
-#include "ops/matmul.h"
-#include "ops/rearrange.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/einsum.h"
+#include "ops/math/formulas.h"
+#include "ops/math/linalg.h"
+#include "ops/math/matmul.h"
+#include "ops/math/reduce.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/rearrange.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

@@ -3,14 +3,15 @@
 #include <cmath>
 
 #include "formats/translate/offsets.h"
-#include "ops/assemble.h"
 #include "ops/detection/box_math.h"
 #include "ops/detection/yolo_box.h"
-#include "ops/elementwise.h"
-#include "ops/generate.h"
-#include "ops/require_type.h"
+#include "ops/infer.h"
+#include "ops/math/elementwise.h"
 #include "ops/sequence/rows.h"
-#include "ops/views.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/generate.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

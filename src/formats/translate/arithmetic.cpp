@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "formats/translate/activation.h"
-#include "ops/elementwise.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

@@ -4,10 +4,10 @@
 #include <algorithm>
 
 #include "formats/import/site.h"
-#include "ops/array.h"
-#include "ops/assemble.h"
-#include "ops/elementwise.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/tensor/array.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

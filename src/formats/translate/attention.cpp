@@ -1,13 +1,14 @@
 // Paddle's attention ops, written out. The passes fuse them again in their own way.
 #include "formats/translate.h"
-#include "ops/assemble.h"
-#include "ops/formulas.h"
-#include "ops/generate.h"
-#include "ops/linalg.h"
-#include "ops/matmul.h"
-#include "ops/normalize.h"
-#include "ops/rearrange.h"
-#include "ops/views.h"
+#include "ops/math/formulas.h"
+#include "ops/math/linalg.h"
+#include "ops/math/matmul.h"
+#include "ops/nn/layer_norm.h"
+#include "ops/nn/softmax.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/generate.h"
+#include "ops/tensor/rearrange.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

@@ -1,13 +1,14 @@
 // Ops that work across the channels of a map.
-#include "ops/channels.h"
 #include "formats/translate/layout.h"
-#include "ops/assemble.h"
-#include "ops/formulas.h"
-#include "ops/group_norm.h"
 #include "ops/infer.h"
-#include "ops/rearrange.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/formulas.h"
+#include "ops/math/reduce.h"
+#include "ops/nn/group_norm.h"
+#include "ops/nn/response_norm.h"
+#include "ops/nn/shuffle.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/rearrange.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

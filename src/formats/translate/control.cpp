@@ -1,9 +1,9 @@
 // Inputs and outputs, copies, PIR's vectors, branches and loops.
 #include "formats/import/flow.h"
 #include "formats/import/site.h"
-#include "ops/assemble.h"
-#include "ops/elementwise.h"
-#include "ops/reduce.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/reduce.h"
+#include "ops/tensor/assemble.h"
 
 namespace sampan::formats {
 namespace {

@@ -3,10 +3,10 @@
 
 #include "formats/translate/activation.h"
 #include "formats/translate/layout.h"
-#include "ops/conv.h"
-#include "ops/elementwise.h"
-#include "ops/pool.h"
-#include "ops/reduce.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/reduce.h"
+#include "ops/nn/conv.h"
+#include "ops/nn/pool.h"
 
 namespace sampan::formats {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "core/numbers.h"
 #include "formats/translate.h"
-#include "ops/assemble.h"
-#include "ops/elementwise.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

@@ -1,11 +1,12 @@
 // From scores or raw predictions to sequences of labels.
 #include "formats/translate/offsets.h"
-#include "ops/assemble.h"
-#include "ops/elementwise.h"
-#include "ops/reduce.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/reduce.h"
 #include "ops/sequence/decode.h"
 #include "ops/sequence/rows.h"
-#include "ops/views.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

@@ -1,15 +1,15 @@
 // Choosing among boxes, and sampling maps by them.
 #include "formats/translate/layout.h"
 #include "formats/translate/offsets.h"
-#include "ops/assemble.h"
 #include "ops/detection/deformable.h"
 #include "ops/detection/nms.h"
 #include "ops/detection/proposals.h"
 #include "ops/detection/regions.h"
-#include "ops/elementwise.h"
-#include "ops/rearrange.h"
+#include "ops/math/elementwise.h"
 #include "ops/sequence/rows.h"
-#include "ops/views.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/rearrange.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

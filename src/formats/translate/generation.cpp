@@ -1,13 +1,13 @@
 // Ranges, identity matrices and random numbers.
 #include "formats/translate.h"
-#include "ops/assemble.h"
-#include "ops/formulas.h"
-#include "ops/generate.h"
-#include "ops/normalize.h"
-#include "ops/order.h"
-#include "ops/rearrange.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/formulas.h"
+#include "ops/math/order.h"
+#include "ops/math/reduce.h"
+#include "ops/nn/softmax.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/generate.h"
+#include "ops/tensor/rearrange.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

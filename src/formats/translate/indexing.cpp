@@ -3,15 +3,15 @@
 #include <array>
 
 #include "formats/translate/layout.h"
-#include "ops/assemble.h"
-#include "ops/formulas.h"
-#include "ops/generate.h"
-#include "ops/index.h"
 #include "ops/infer.h"
-#include "ops/rearrange.h"
-#include "ops/reduce.h"
-#include "ops/updates.h"
-#include "ops/views.h"
+#include "ops/math/formulas.h"
+#include "ops/math/reduce.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/generate.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/rearrange.h"
+#include "ops/tensor/updates.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

@@ -1,6 +1,6 @@
 #include "formats/translate/layout.h"
 
-#include "ops/views.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/translate.h"
-#include "ops/window.h"
+#include "ops/nn/window.h"
 
 namespace sampan::formats {
 

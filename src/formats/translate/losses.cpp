@@ -1,10 +1,10 @@
 // Losses, which models export when they score their own input.
 #include "formats/translate.h"
-#include "ops/assemble.h"
-#include "ops/formulas.h"
-#include "ops/index.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/formulas.h"
+#include "ops/math/reduce.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

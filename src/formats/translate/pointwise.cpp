@@ -3,11 +3,11 @@
 
 #include "core/numbers.h"
 #include "formats/translate.h"
-#include "ops/activations.h"
-#include "ops/formulas.h"
 #include "ops/infer.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/formulas.h"
+#include "ops/math/reduce.h"
+#include "ops/nn/activations.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

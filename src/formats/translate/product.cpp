@@ -1,9 +1,9 @@
 // Matrix products.
 #include "formats/translate/activation.h"
-#include "ops/assemble.h"
-#include "ops/elementwise.h"
-#include "ops/matmul.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/matmul.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

@@ -3,11 +3,12 @@
 #include "formats/import/scales.h"
 #include "formats/import/site.h"
 #include "formats/translate/layout.h"
-#include "ops/assemble.h"
-#include "ops/elementwise.h"
-#include "ops/quantize.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/quantize.h"
+#include "ops/math/reduce.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

@@ -1,14 +1,14 @@
 // Ops that repeat, reorder, crop or mask elements.
 #include "formats/translate.h"
-#include "ops/assemble.h"
-#include "ops/formulas.h"
-#include "ops/generate.h"
-#include "ops/index.h"
 #include "ops/infer.h"
-#include "ops/order.h"
-#include "ops/rearrange.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/formulas.h"
+#include "ops/math/order.h"
+#include "ops/math/reduce.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/generate.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/rearrange.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

@@ -2,10 +2,10 @@
 #include "ops/sequence/recurrent.h"
 
 #include "formats/translate/offsets.h"
-#include "ops/assemble.h"
-#include "ops/matmul.h"
-#include "ops/require_type.h"
-#include "ops/views.h"
+#include "ops/infer.h"
+#include "ops/math/matmul.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

@@ -1,9 +1,9 @@
 #include <numeric>
 
 #include "formats/translate.h"
-#include "ops/elementwise.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/reduce.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

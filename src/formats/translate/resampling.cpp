@@ -2,11 +2,13 @@
 #include <cmath>
 
 #include "formats/translate/layout.h"
-#include "ops/assemble.h"
-#include "ops/channels.h"
-#include "ops/elementwise.h"
-#include "ops/resize.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/nn/resize.h"
+#include "ops/nn/shuffle.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/pad.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

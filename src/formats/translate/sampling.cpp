@@ -2,15 +2,16 @@
 #include <algorithm>
 
 #include "formats/translate/layout.h"
-#include "ops/assemble.h"
-#include "ops/formulas.h"
-#include "ops/generate.h"
-#include "ops/grid_sample.h"
-#include "ops/index.h"
-#include "ops/pool.h"
-#include "ops/rearrange.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/formulas.h"
+#include "ops/math/reduce.h"
+#include "ops/nn/grid_sample.h"
+#include "ops/nn/pool.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/generate.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/pad.h"
+#include "ops/tensor/rearrange.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

@@ -1,15 +1,17 @@
 // The old ops on packed sequences.
 #include "formats/translate/offsets.h"
-#include "ops/assemble.h"
-#include "ops/elementwise.h"
-#include "ops/generate.h"
-#include "ops/matmul.h"
-#include "ops/rearrange.h"
-#include "ops/reduce.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/matmul.h"
+#include "ops/math/reduce.h"
 #include "ops/sequence/matching.h"
 #include "ops/sequence/rows.h"
 #include "ops/sequence/summary.h"
-#include "ops/views.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/generate.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/pad.h"
+#include "ops/tensor/rearrange.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "formats/import/site.h"
-#include "ops/assemble.h"
 #include "ops/infer.h"
-#include "ops/views.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

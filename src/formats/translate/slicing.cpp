@@ -2,10 +2,11 @@
 #include <algorithm>
 
 #include "formats/translate/arrays.h"
-#include "ops/assemble.h"
-#include "ops/elementwise.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/reduce.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

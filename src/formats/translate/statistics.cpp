@@ -1,10 +1,10 @@
 // Norms, variances and other summaries that are formulas in the basic reductions.
 #include "formats/translate.h"
-#include "ops/assemble.h"
-#include "ops/formulas.h"
 #include "ops/infer.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/formulas.h"
+#include "ops/math/reduce.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {

@@ -3,11 +3,11 @@
 #include <cmath>
 
 #include "formats/write/exporter.h"
-#include "ops/elementwise.h"
-#include "ops/index.h"
-#include "ops/matmul.h"
-#include "ops/order.h"
-#include "ops/reduce.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/matmul.h"
+#include "ops/math/order.h"
+#include "ops/math/reduce.h"
+#include "ops/tensor/index.h"
 
 namespace sampan::formats::writing {
 namespace {

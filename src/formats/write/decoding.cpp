@@ -1,14 +1,14 @@
 // The last steps of detectors and taggers.
 #include "formats/write/exporter.h"
-#include "ops/assemble.h"
 #include "ops/detection/nms.h"
 #include "ops/detection/yolo_box.h"
-#include "ops/elementwise.h"
-#include "ops/generate.h"
-#include "ops/rearrange.h"
-#include "ops/reduce.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/reduce.h"
 #include "ops/sequence/decode.h"
-#include "ops/views.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/generate.h"
+#include "ops/tensor/rearrange.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats::writing {
 namespace {

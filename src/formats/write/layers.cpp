@@ -3,19 +3,20 @@
 #include <algorithm>
 
 #include "formats/write/exporter.h"
-#include "ops/assemble.h"
-#include "ops/conv.h"
-#include "ops/elementwise.h"
 #include "ops/fused/attention.h"
 #include "ops/fused/resize_arg_max.h"
-#include "ops/grid_sample.h"
-#include "ops/group_norm.h"
-#include "ops/matmul.h"
-#include "ops/normalize.h"
-#include "ops/pool.h"
-#include "ops/reduce.h"
-#include "ops/resize.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/matmul.h"
+#include "ops/math/reduce.h"
+#include "ops/nn/conv.h"
+#include "ops/nn/grid_sample.h"
+#include "ops/nn/group_norm.h"
+#include "ops/nn/layer_norm.h"
+#include "ops/nn/pool.h"
+#include "ops/nn/resize.h"
+#include "ops/nn/softmax.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats::writing {
 namespace {

@@ -2,11 +2,12 @@
 #include <algorithm>
 
 #include "formats/write/exporter.h"
-#include "ops/assemble.h"
-#include "ops/elementwise.h"
-#include "ops/generate.h"
-#include "ops/index.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/generate.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/pad.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats::writing {
 namespace {

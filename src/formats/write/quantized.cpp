@@ -5,9 +5,9 @@
 #include <bit>
 
 #include "formats/write/exporter.h"
-#include "ops/elementwise.h"
-#include "ops/quantize.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/quantize.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats::writing {
 namespace {

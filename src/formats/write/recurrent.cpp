@@ -3,9 +3,10 @@
 #include "ops/sequence/recurrent.h"
 
 #include "formats/write/exporter.h"
-#include "ops/assemble.h"
-#include "ops/generate.h"
-#include "ops/views.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/generate.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/views.h"
 
 namespace sampan::formats::writing {
 namespace {

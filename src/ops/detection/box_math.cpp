@@ -1,9 +1,9 @@
 #include "ops/detection/box_math.h"
 
-#include "ops/assemble.h"
-#include "ops/elementwise.h"
-#include "ops/generate.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/generate.h"
+#include "ops/tensor/views.h"
 
 namespace sampan {
 namespace {

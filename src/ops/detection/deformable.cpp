@@ -1,11 +1,12 @@
 #include "ops/detection/deformable.h"
 
+#include <algorithm>
 #include <cmath>
 
-#include "ops/conv.h"
 #include "ops/detection/blend.h"
-#include "ops/require_type.h"
-#include "ops/views.h"
+#include "ops/infer.h"
+#include "ops/nn/conv.h"
+#include "ops/tensor/views.h"
 
 namespace sampan {
 namespace {

@@ -1,8 +1,8 @@
 // Convolution whose taps are moved by predicted amounts (Dai et al., Deformable ConvNets).
 #pragma once
 
+#include "ops/nn/window.h"
 #include "ops/op.h"
-#include "ops/window.h"
 
 namespace sampan {
 

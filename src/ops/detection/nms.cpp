@@ -1,10 +1,11 @@
 #include "ops/detection/nms.h"
 
+#include <algorithm>
 #include <cmath>
 #include <tuple>
 
 #include "ops/detection/ranking.h"
-#include "ops/require_type.h"
+#include "ops/infer.h"
 #include "ops/sequence/offsets.h"
 
 namespace sampan {

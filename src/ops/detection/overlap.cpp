@@ -1,5 +1,6 @@
 #include "ops/detection/overlap.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 

@@ -1,11 +1,12 @@
 #include "ops/detection/proposals.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <numeric>
 
 #include "ops/detection/ranking.h"
-#include "ops/require_type.h"
+#include "ops/infer.h"
 #include "ops/sequence/offsets.h"
 
 namespace sampan {

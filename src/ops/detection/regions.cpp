@@ -1,9 +1,10 @@
 #include "ops/detection/regions.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "ops/detection/blend.h"
-#include "ops/require_type.h"
+#include "ops/infer.h"
 #include "ops/sequence/offsets.h"
 
 namespace sampan {

@@ -1,9 +1,10 @@
 #include "ops/detection/yolo_box.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "kernels/kernels.h"
-#include "ops/require_type.h"
+#include "ops/infer.h"
 
 namespace sampan {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "kernels/kernels.h"
 #include "kernels/matmul.h"
-#include "ops/matmul.h"
+#include "ops/math/matmul.h"
 
 namespace sampan::fused {
 

@@ -4,7 +4,7 @@
 #include "ops/fused/cores.h"
 #include "ops/fused/stages.h"
 #include "ops/fused/winograd.h"
-#include "ops/matmul.h"
+#include "ops/math/matmul.h"
 
 namespace sampan::fused {
 namespace {

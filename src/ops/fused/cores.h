@@ -2,10 +2,10 @@
 #pragma once
 
 #include "kernels/weights.h"
-#include "ops/conv.h"
 #include "ops/fused/layer.h"
-#include "ops/pool.h"
-#include "ops/resize.h"
+#include "ops/nn/conv.h"
+#include "ops/nn/pool.h"
+#include "ops/nn/resize.h"
 
 namespace sampan::fused {
 

@@ -1,8 +1,8 @@
 // The elementwise ops that have vector kernels for float32.
 #pragma once
 
-#include "ops/elementwise.h"
 #include "ops/fused/layer.h"
+#include "ops/math/elementwise.h"
 
 namespace sampan::fused {
 

@@ -1,8 +1,8 @@
 // Cores with no weights and no window.
 #include <algorithm>
 
-#include "ops/assemble.h"
 #include "ops/fused/cores.h"
+#include "ops/tensor/assemble.h"
 
 namespace sampan::fused {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/resize.h"
+#include "ops/nn/resize.h"
 
 namespace sampan::fused {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "ops/fused/layer.h"
-#include "ops/window.h"
+#include "ops/nn/window.h"
 
 namespace sampan::fused {
 

@@ -2,8 +2,8 @@
 
 #include "core/guarded.h"
 #include "kernels/weights.h"
-#include "ops/conv.h"
 #include "ops/fused/layer.h"
+#include "ops/nn/conv.h"
 
 namespace sampan::fused {
 

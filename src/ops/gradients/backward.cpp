@@ -1,8 +1,8 @@
 #include "ops/gradients/backward.h"
 
-#include "ops/elementwise.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/reduce.h"
+#include "ops/tensor/views.h"
 
 namespace sampan {
 namespace {

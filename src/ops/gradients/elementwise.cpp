@@ -1,10 +1,10 @@
-#include "ops/elementwise.h"
+#include "ops/math/elementwise.h"
 
 #include <numbers>
 
-#include "ops/formulas.h"
 #include "ops/gradients/activation.h"
 #include "ops/gradients/backward.h"
+#include "ops/math/formulas.h"
 
 namespace sampan {
 namespace {

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "kernels/kernels.h"
-#include "ops/conv.h"
+#include "ops/nn/conv.h"
 
 namespace sampan {
 namespace {

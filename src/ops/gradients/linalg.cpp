@@ -1,11 +1,11 @@
-#include "ops/linalg.h"
+#include "ops/math/linalg.h"
 
-#include "ops/elementwise.h"
 #include "ops/gradients/backward.h"
-#include "ops/matmul.h"
-#include "ops/rearrange.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/matmul.h"
+#include "ops/math/reduce.h"
+#include "ops/tensor/rearrange.h"
+#include "ops/tensor/views.h"
 
 namespace sampan {
 namespace {

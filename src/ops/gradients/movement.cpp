@@ -1,9 +1,10 @@
 // The gradient of an op that moves elements moves them back, and adds up those that were repeated.
-#include "ops/assemble.h"
-#include "ops/generate.h"
 #include "ops/gradients/backward.h"
-#include "ops/index.h"
-#include "ops/views.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/generate.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/pad.h"
+#include "ops/tensor/views.h"
 
 namespace sampan {
 

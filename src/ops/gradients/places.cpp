@@ -1,13 +1,12 @@
 // Gradients of ops that read or write at places that are data, or that they find themselves.
-#include "ops/assemble.h"
-#include "ops/formulas.h"
-#include "ops/generate.h"
 #include "ops/gradients/backward.h"
-#include "ops/index.h"
-#include "ops/order.h"
-#include "ops/pool.h"
-#include "ops/rearrange.h"
-#include "ops/views.h"
+#include "ops/math/formulas.h"
+#include "ops/math/order.h"
+#include "ops/nn/pool.h"
+#include "ops/tensor/generate.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/rearrange.h"
+#include "ops/tensor/views.h"
 
 namespace sampan {
 namespace {

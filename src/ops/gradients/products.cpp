@@ -1,14 +1,13 @@
 #include <algorithm>
 
-#include "ops/assemble.h"
-#include "ops/conv.h"
 #include "ops/gradients/backward.h"
-#include "ops/index.h"
-#include "ops/linear.h"
-#include "ops/matmul.h"
-#include "ops/rearrange.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/matmul.h"
+#include "ops/math/reduce.h"
+#include "ops/nn/conv.h"
+#include "ops/nn/linear.h"
+#include "ops/tensor/index.h"
+#include "ops/tensor/rearrange.h"
+#include "ops/tensor/views.h"
 
 namespace sampan {
 namespace {

@@ -1,8 +1,9 @@
-#include "ops/elementwise.h"
 #include "ops/gradients/backward.h"
-#include "ops/normalize.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/reduce.h"
+#include "ops/nn/layer_norm.h"
+#include "ops/nn/softmax.h"
+#include "ops/tensor/views.h"
 
 namespace sampan {
 

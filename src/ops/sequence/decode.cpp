@@ -1,10 +1,11 @@
 #include "ops/sequence/decode.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <tuple>
 
-#include "ops/require_type.h"
+#include "ops/infer.h"
 
 namespace sampan {
 namespace {

@@ -1,8 +1,8 @@
 #include "ops/sequence/matching.h"
 
 #include "kernels/matmul.h"
-#include "ops/conv.h"
-#include "ops/require_type.h"
+#include "ops/infer.h"
+#include "ops/nn/conv.h"
 
 namespace sampan {
 namespace {

@@ -1,8 +1,10 @@
 #include "ops/sequence/offsets.h"
 
-#include "ops/elementwise.h"
-#include "ops/require_type.h"
-#include "ops/views.h"
+#include <algorithm>
+
+#include "ops/infer.h"
+#include "ops/math/elementwise.h"
+#include "ops/tensor/views.h"
 
 namespace sampan {
 

@@ -1,10 +1,11 @@
 #include "ops/sequence/recurrent.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "kernels/dot_weights.h"
 #include "kernels/matmul.h"
-#include "ops/require_type.h"
+#include "ops/infer.h"
 
 namespace sampan {
 namespace {

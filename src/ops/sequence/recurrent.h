@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/elementwise.h"
+#include "ops/math/elementwise.h"
 #include "ops/sequence/offsets.h"
 
 namespace sampan {

@@ -1,11 +1,13 @@
 #include "ops/sequence/rows.h"
 
-#include "ops/assemble.h"
-#include "ops/elementwise.h"
-#include "ops/generate.h"
-#include "ops/require_type.h"
+#include <algorithm>
+
+#include "ops/infer.h"
+#include "ops/math/elementwise.h"
 #include "ops/runs.h"
-#include "ops/views.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/generate.h"
+#include "ops/tensor/views.h"
 
 namespace sampan {
 namespace {

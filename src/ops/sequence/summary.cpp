@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/elementwise.h"
+#include "ops/math/elementwise.h"
 #include "ops/sequence/rows.h"
 
 namespace sampan {

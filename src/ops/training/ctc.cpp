@@ -1,10 +1,10 @@
 // The forward-backward algorithm of Graves et al. (2006), on logarithms in float64.
-#include "ops/elementwise.h"
 #include "ops/gradients/backward.h"
-#include "ops/require_type.h"
+#include "ops/infer.h"
+#include "ops/math/elementwise.h"
+#include "ops/tensor/views.h"
 #include "ops/training/losses.h"
 #include "ops/training/rows.h"
-#include "ops/views.h"
 #include "ops/widen.h"
 
 namespace sampan {

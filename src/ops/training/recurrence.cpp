@@ -3,11 +3,11 @@
 #include <cstring>
 
 #include "kernels/kernels.h"
-#include "ops/assemble.h"
-#include "ops/elementwise.h"
 #include "ops/gradients/backward.h"
-#include "ops/require_type.h"
-#include "ops/views.h"
+#include "ops/infer.h"
+#include "ops/math/elementwise.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/views.h"
 
 namespace sampan {
 namespace {

@@ -1,10 +1,10 @@
 #include "ops/training/unroll.h"
 
-#include "ops/assemble.h"
-#include "ops/formulas.h"
-#include "ops/matmul.h"
+#include "ops/math/formulas.h"
+#include "ops/math/matmul.h"
+#include "ops/tensor/assemble.h"
+#include "ops/tensor/views.h"
 #include "ops/training/recurrence.h"
-#include "ops/views.h"
 
 namespace sampan {
 namespace {
