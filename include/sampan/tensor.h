@@ -12,6 +12,7 @@
 
 namespace sampan {
 
+/// The type of a tensor's elements. C++ has no type for the 16-bit floats: reach those through `raw()`.
 enum class DType : uint8_t { boolean, i8, u8, i16, i32, i64, f16, bf16, f32, f64 };
 
 /// Bytes in one element.
@@ -32,21 +33,29 @@ constexpr size_t size_of(DType dtype) {
 /// The name that NumPy and Paddle use, such as "float32".
 SAMPAN_API std::string to_string(DType dtype);
 
+/// The dtype of `T`s. A type that has none, such as `uint32_t`, `long double` or plain `char`, whose sign
+/// depends on the CPU, does not compile.
 template <class T>
 constexpr DType dtype_of() {
   using U = std::remove_cv_t<T>;
-  if constexpr (std::is_same_v<U, bool>) return DType::boolean;
-  if constexpr (std::is_same_v<U, int8_t>) return DType::i8;
-  if constexpr (std::is_same_v<U, uint8_t>) return DType::u8;
-  if constexpr (std::is_same_v<U, int16_t>) return DType::i16;
-  if constexpr (std::is_same_v<U, int32_t>) return DType::i32;
-  if constexpr (std::is_same_v<U, int64_t>) return DType::i64;
-  if constexpr (std::is_same_v<U, float>) return DType::f32;
-  static_assert(std::is_arithmetic_v<U> && (std::is_signed_v<U> || sizeof(U) == 1), "not an element type");
-  return DType::f64;
+  if constexpr (std::is_same_v<U, bool>) {
+    return DType::boolean;
+  } else if constexpr (std::is_same_v<U, int8_t>) {
+    return DType::i8;
+  } else if constexpr (std::is_same_v<U, uint8_t>) {
+    return DType::u8;
+  } else if constexpr (std::is_same_v<U, int16_t>) {
+    return DType::i16;
+  } else if constexpr (std::is_same_v<U, int> || std::is_same_v<U, long> || std::is_same_v<U, long long>) {
+    return sizeof(U) == 4 ? DType::i32 : DType::i64;
+  } else {
+    static_assert(std::is_same_v<U, float> || std::is_same_v<U, double>, "no dtype holds this type");
+    return sizeof(U) == 4 ? DType::f32 : DType::f64;
+  }
 }
 
-/// The sizes, or the strides, of up to nine axes.
+/// The sizes, or the strides, of up to nine axes. More axes throw InputError. As with a std::array, an axis
+/// that is passed to a member is not checked.
 class SAMPAN_API Shape {
  public:
   static constexpr int max_rank = 9;
@@ -68,7 +77,8 @@ class SAMPAN_API Shape {
   int64_t* end() { return sizes_ + rank_; }
   void push_back(int64_t size);
 
-  /// The number of elements, or `dynamic` if a size is. Throws InputError past 2^40.
+  /// The number of elements, or `dynamic` if a size is. Throws InputError past 2^40, or past 2^28 where
+  /// addresses have 32 bits.
   int64_t count() const { return count(0, rank_); }
   /// The same for the axes from `first` up to, but not including, `last`.
   int64_t count(int first, int last) const;
@@ -83,7 +93,7 @@ class SAMPAN_API Shape {
 /// Such as "[1,3,?,?]".
 SAMPAN_API std::string to_string(const Shape& shape);
 
-/// A strided view of elements. Copies of a tensor share its elements.
+/// A strided view of elements. Copies of a tensor share its elements, and `const` does not protect them.
 class SAMPAN_API Tensor {
  public:
   /// No tensor: `defined()` is false.
@@ -91,7 +101,8 @@ class SAMPAN_API Tensor {
   /// A new tensor of zeros.
   Tensor(DType dtype, const Shape& shape);
 
-  /// Row-major elements in the caller's memory, which `owner`, if given, keeps alive.
+  /// Row-major elements in the caller's memory, which `owner`, if given, keeps alive. Sampan never writes to
+  /// a tensor that it is given as an input.
   static Tensor borrow(DType dtype, const Shape& shape, const void* data,
                        std::shared_ptr<const void> owner = nullptr);
   /// A copy of `shape.count()` row-major elements.
@@ -111,7 +122,8 @@ class SAMPAN_API Tensor {
 
   /// The first element.
   void* raw() const { return data_; }
-  /// The first element. Throws InputError unless the elements are `T`s.
+  /// The first element. Throws InputError unless the elements are `T`s. The others follow it in row-major
+  /// order only if the tensor is dense.
   template <class T>
   T* data() const {
     if (dtype_ != dtype_of<T>()) refuse_as(dtype_of<T>());
@@ -143,8 +155,9 @@ class SAMPAN_API Tensor {
 class SAMPAN_API Allocator {
  public:
   virtual ~Allocator() = default;
-  /// Returns null if there is no memory to give.
+  /// Returns null if there is no memory to give. `alignment` is a power of two, the same in every call.
   virtual void* allocate(size_t bytes, size_t alignment) = 0;
+  /// `bytes` is what `allocate` was asked for.
   virtual void deallocate(void* memory, size_t bytes) noexcept = 0;
 };
 

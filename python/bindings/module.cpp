@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "bindings.h"
-#include "core/thread_pool.h"
+#include "core/cores.h"
 #include "formats/translate.h"
 
 namespace sampan::python {

@@ -13,9 +13,12 @@ std::vector<To> converted(const Tensor& tensor) {
   require(tensor.defined(), "the tensor's elements are not known");
   const Tensor dense = tensor.dense();
   std::vector<To> out(dense.count());
-  visit_dtype(dense.dtype(), [&](auto zero) {
+  // A file or a caller may hold any byte in a boolean.
+  const bool is_boolean = dense.dtype() == DType::boolean;
+  visit_dtype(is_boolean ? DType::u8 : dense.dtype(), [&](auto zero) {
     const auto* from = static_cast<const decltype(zero)*>(dense.raw());
-    for (size_t i = 0; i < out.size(); ++i) out[i] = convert<To>(from[i]);
+    for (size_t i = 0; i < out.size(); ++i)
+      out[i] = is_boolean ? static_cast<To>(from[i] != 0) : convert<To>(from[i]);
   });
   return out;
 }

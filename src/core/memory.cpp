@@ -37,7 +37,8 @@ std::shared_ptr<std::byte> from_pages(size_t bytes) {
   return from_heap(bytes);
 }
 
-/// A system that overcommits would grant more than it has, and kill the process when that is touched.
+/// A system that overcommits would grant more than it has, and kill the process when that is touched. Asking
+/// costs a system call, which requests below 256 MiB are spared.
 bool exceeds_machine([[maybe_unused]] size_t bytes) {
 #ifdef __linux__
   return bytes >> 28 != 0 && bytes / sysconf(_SC_PAGESIZE) > static_cast<size_t>(sysconf(_SC_PHYS_PAGES));
@@ -72,6 +73,8 @@ std::shared_ptr<std::byte> Memory::take(size_t bytes, size_t total, bool lasting
     if (auto* data = static_cast<std::byte*>(allocator_->allocate(size, alignment))) {
       block = {data,
                [allocator = allocator_, size](std::byte* memory) { allocator->deallocate(memory, size); }};
+      require(reinterpret_cast<uintptr_t>(data) % alignment == 0,
+              "the allocator gave memory that is not aligned to {} bytes", alignment);
     }
   } else if (!exceeds_machine(total)) {
     block = lasting ? from_pages(bytes) : from_heap(bytes);

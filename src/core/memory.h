@@ -36,8 +36,11 @@ class Memory : public std::enable_shared_from_this<Memory> {
  private:
   struct Loan;
 
+  /// A block that is not counted. `total` is what is held with it. A `lasting` one may get huge pages.
   std::shared_ptr<std::byte> take(size_t bytes, size_t total, bool lasting) const;
+  /// A block that is counted for as long as the loan lives.
   std::shared_ptr<Loan> lend(size_t bytes, bool lasting);
+  /// The same, as a pointer that keeps its loan alive.
   std::shared_ptr<std::byte> take_counted(size_t bytes, bool lasting);
 
   std::shared_ptr<Allocator> allocator_;

@@ -89,6 +89,8 @@ Tensor Tensor::reshaped(const Shape& shape) const {
 }
 
 Tensor Tensor::strided(const Shape& shape, const Shape& strides, int64_t offset) const {
+  require(strides.rank() == shape.rank(), "the shape {} needs {} strides, not {}", shape, shape.rank(),
+          strides.rank());
   Tensor view = *this;
   view.shape_ = shape;
   view.strides_ = strides;

@@ -7,9 +7,6 @@
 
 namespace sampan {
 
-/// The cores that this process may use, by its affinity and its cgroup's quota.
-int available_cores();
-
 /// Workers that spin briefly between jobs and then sleep. They start on first use, and again after a fork.
 class ThreadPool {
  public:

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/affinity.h"
+#include "core/cores.h"
 #include "core/memory.h"
 #include "core/thread_pool.h"
 #include "core/trimmed.h"

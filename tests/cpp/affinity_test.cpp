@@ -7,7 +7,7 @@
 #include <fstream>
 #include <thread>
 
-#include "core/thread_pool.h"
+#include "core/cores.h"
 #include "networks.h"
 
 namespace sampan {

@@ -37,6 +37,33 @@ TEST(Tensor, RefusesShapesPastTheLimits) {
   }
 }
 
+static_assert(dtype_of<const long long>() == DType::i64 && dtype_of<int>() == DType::i32);
+static_assert(size_of(dtype_of<long>()) == sizeof(long) && is_integer(dtype_of<long>()));
+static_assert(dtype_of<float>() == DType::f32 && dtype_of<double>() == DType::f64);
+
+TEST(Tensor, RefusesAViewWithTooFewStrides) {
+  EXPECT_THROW(Tensor(DType::f32, {2, 3}).strided({3, 2}, {1}), InputError);
+}
+
+TEST(Tensor, AnyByteButZeroIsTrue) {
+  const uint8_t bytes[] = {0, 1, 2, 255};
+  EXPECT_EQ(to_ints(Tensor::borrow(DType::boolean, {4}, bytes)), (Ints{0, 1, 1, 1}));
+}
+
+TEST(Memory, RefusesAndReturnsAMisalignedBlock) {
+  struct Askew : Allocator {
+    void* allocate(size_t, size_t) override { return lent = room + 8; }
+    void deallocate(void*, size_t) noexcept override { lent = nullptr; }
+    alignas(Memory::alignment) char room[Memory::alignment] = {};
+    void* lent = nullptr;
+  };
+  const auto allocator = std::make_shared<Askew>();
+  const auto memory = std::make_shared<Memory>(allocator);
+  EXPECT_THROW(memory->tensor(DType::u8, {8}), InputError);
+  EXPECT_EQ(allocator->lent, nullptr);
+  EXPECT_EQ(memory->held(), 0);
+}
+
 TEST(Memory, EnforcesItsLimitAndRecovers) {
   const auto memory = std::make_shared<Memory>(nullptr, 1000);
   Tensor first = memory->tensor(DType::u8, {600});
