@@ -31,7 +31,8 @@ Types If::infer(Inputs in) const {
   const std::vector<int>&yes = then_block->results(), &no = else_block->results();
   require(yes.size() == no.size(), "the branches give {} and {} results", yes.size(), no.size());
   const size_t wanted = 1 + then_block->parameters().size() + else_block->parameters().size();
-  require(static_cast<size_t>(in.size()) == wanted, "the branches take {} inputs, not {}", wanted, in.size());
+  require(static_cast<size_t>(in.size()) == wanted, "the condition and the branches take {} inputs, not {}",
+          wanted, in.size());
   Types out;
   for (size_t i = 0; i < yes.size(); ++i) {
     out.push_back(either(then_block->type(yes[i]), else_block->type(no[i]), "a result"));

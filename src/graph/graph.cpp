@@ -20,6 +20,7 @@ Values Graph::folded(const Op& op, std::span<const Type* const> inputs, const Ty
   }
   if (tensors.size() < outputs.size()) {
     if (op.is_random() || !(op.can_run() || op.can_view())) return {};
+    // A result may outgrow its inputs by only this many elements, or a small file could fill the memory.
     int64_t allowed = 1 << 20;
     tensors.clear();
     for (const Type* input : inputs) {

@@ -8,6 +8,7 @@
 namespace sampan {
 namespace {
 
+/// Enough elements for any list of sizes, and too few to slow a plan.
 constexpr int64_t few = 256;
 
 bool is_worth_evaluating(const Op& op, std::span<const Type* const> inputs, const Types& outputs) {
@@ -37,6 +38,7 @@ Types propagate(const Op& op, std::span<const Type* const> inputs) {
   std::vector<Tensor> tensors;
   tensors.reserve(inputs.size());
   for (const Type* input : inputs) tensors.push_back(input->value);
+  // Temporaries are small too, unless an attribute is absurd. The limit of 16 MiB ends such an op early.
   Context context(std::make_shared<Memory>(nullptr, size_t{1} << 24), kernels::baseline());
   try {
     const std::vector<Tensor> results = evaluate(op, tensors, context);

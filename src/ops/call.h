@@ -1,3 +1,4 @@
+// What an op's `run` is given: its tensors, threads, memory and vector kernels.
 #pragma once
 
 #include <span>

@@ -11,16 +11,17 @@
 //   Values expand(const Values& in) const  The same thing in other ops: the reference, and the fallback.
 //
 // and optionally
-//   static constexpr bool is_random = true Two runs may differ, so the op is never folded.
+//   static constexpr bool is_random = true The op is never computed ahead of a run.
 //   static constexpr bool takes_strides = true   `run` accepts inputs that are not dense.
 //   double flops(Inputs in, const Types& out) const
 //   std::string describe() const           The attributes, for people.
 //   Values gradient(const Backward& b) const   See ops/gradients/backward.h. Without it, an op's expansion is
 //   Kept keeps(const Backward& b) const        differentiated. Without `keeps`, only sizes are remembered.
 //
-// An op that can stand in a portable graph also needs a line in formats/native/op_table.cpp.
-//
 // Something that is only ever its expansion needs no struct: it is a function from Values to Values.
+//
+// The top of this folder holds what ops are made with, and the folders below hold the ops.
+// docs/adding-an-op.md says which is where, and walks through one.
 #pragma once
 
 #include "core/trimmed.h"
@@ -31,7 +32,7 @@ namespace sampan {
 class Builder;
 struct Backward;
 
-/// The float tensors whose elements a gradient reads, as a bit for each input and each output.
+/// The float tensors whose elements a gradient reads. Bit i stands for input i, or for output i.
 struct Kept {
   unsigned inputs = 0, outputs = 0;
 };

@@ -1,6 +1,9 @@
 #include "ops/runs.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "ops/widen.h"
 
 namespace sampan {
 namespace {
@@ -76,7 +79,7 @@ void for_each_run(const Context& context, std::initializer_list<const Tensor*> o
 }
 
 void fill(const Tensor& tensor, double value) {
-  copy_elements(broadcast_view(scalar_tensor(tensor.dtype(), value), tensor.shape()), tensor);
+  copy_elements(broadcast_view(any_scalar(tensor.dtype(), value), tensor.shape()), tensor);
 }
 
 }  // namespace sampan

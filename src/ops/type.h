@@ -1,3 +1,4 @@
+// What an op's `infer` works on. ops/infer.h has more helpers.
 #pragma once
 
 #include <optional>

@@ -6,6 +6,8 @@
 namespace sampan {
 namespace {
 
+// 112 is the difference between the exponent biases of float32 and float16, and 13 that between their
+// fractions' bits.
 float from_half(uint16_t bits) {
   const uint32_t sign = (bits & 0x8000u) << 16, rest = bits & 0x7fffu;
   if (rest >= 0x7c00u) return std::bit_cast<float>(sign | 0x7f800000u | rest << 13);
@@ -89,6 +91,13 @@ void convert_elements(const Context& context, const Tensor& from, const Tensor& 
   const Converter convert_part = converter(from.dtype(), to.dtype());
   context.parallel_ranges(
       to.count(), 2, [&](int64_t begin, int64_t end) { convert_part(from.raw(), to.raw(), begin, end); });
+}
+
+Tensor any_scalar(DType dtype, double value) {
+  if (!is_short_float(dtype)) return scalar_tensor(dtype, value);
+  const auto single = static_cast<float>(value);
+  const uint16_t bits = dtype == DType::f16 ? to_half(single) : to_brain(single);
+  return Tensor::borrow(dtype, {}, &bits).clone();
 }
 
 Tensor converted(const Context& context, const Tensor& tensor, DType dtype) {

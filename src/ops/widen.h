@@ -31,6 +31,9 @@ void visit_wide(DType dtype, F&& f) {
 
 /// Converts between two dense tensors with as many elements. Does nothing if they are the same tensor.
 void convert_elements(const Context& context, const Tensor& from, const Tensor& to);
+/// `scalar_tensor`, for the 16-bit floats too.
+Tensor any_scalar(DType dtype, double value);
+
 /// `tensor` if it has the dtype, else a converted temporary.
 Tensor converted(const Context& context, const Tensor& tensor, DType dtype);
 

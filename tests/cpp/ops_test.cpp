@@ -14,10 +14,14 @@
 #include "ops/math/einsum.h"
 #include "ops/math/formulas.h"
 #include "ops/math/linalg.h"
+#include "ops/math/matmul.h"
 #include "ops/math/order.h"
 #include "ops/math/reduce.h"
 #include "ops/nn/grid_sample.h"
 #include "ops/nn/group_norm.h"
+#include "ops/nn/linear.h"
+#include "ops/nn/shuffle.h"
+#include "ops/tensor/array.h"
 #include "ops/tensor/assemble.h"
 #include "ops/tensor/generate.h"
 #include "ops/tensor/index.h"
@@ -76,6 +80,43 @@ TEST_F(Ops, PartlyKnownShapesFlowThroughShapeArithmetic) {
   const Value wanted = stack({channels, batch, channels + 1}, 0);
   EXPECT_EQ(expand(input({1}), wanted).shape(), Shape({8, any, 9}));
   EXPECT_EQ(tile(x, graph.ints({1, 2, 1})).shape(), Shape({any, 16, any}));
+}
+
+TEST_F(Ops, APartlyKnownListMayBeReshapedToAnUnknownLength) {
+  const Value sizes = reshape(shape_of(input({any, 8})), input({1}, DType::i64));
+  EXPECT_EQ(gather(sizes, graph.ints({1}), 0).shape(), Shape({1}));
+}
+
+TEST_F(Ops, ShufflesKeepTheSizesOfAnEmptyBatch) {
+  const Value x = input({0, 2, 4, 8});
+  EXPECT_EQ(pixel_shuffle(x, 2).shape(), Shape({0, 4, 8, 2}));
+  EXPECT_EQ(pixel_unshuffle(x, 2).shape(), Shape({0, 1, 2, 32}));
+  EXPECT_EQ(channel_shuffle(x, 2).shape(), x.shape());
+  EXPECT_EQ(pixel_shuffle(input({any, any, 4, 8}), 2).shape(), Shape({any, any, 8, 2}));
+  EXPECT_THROW(pixel_shuffle(x, 3), InputError);
+  EXPECT_THROW(pixel_shuffle(x, highest), InputError);
+}
+
+TEST_F(Ops, ATensorArraysShapesMustAddUp) {
+  const auto refused = [&](const Tensor& shapes) {
+    return refuses(ArrayRead{}, {floats_tensor({1, 2, 3, 4}), shapes, ints_tensor({1})}, "tensor array");
+  };
+  EXPECT_TRUE(refused(ints_tensor({-1, 5}).reshaped({2, 1})));
+  EXPECT_TRUE(refused(ints_tensor({1, 2}).reshaped({2, 1})));
+  EXPECT_TRUE(refused(Tensor(DType::i64, {1 << 28, 0})));
+}
+
+TEST_F(Ops, ThreadsShareAProductAlongEitherSide) {
+  for (const auto& [m, n] : {std::pair{100, 7}, std::pair{7, 100}, std::pair{20, 20}}) {
+    constexpr int k = 1000;
+    Floats a(m * k), b(k * n), expected;
+    for (int i = 0; i < m * k; ++i) a[i] = static_cast<float>(i % k == i / k);
+    for (int i = 0; i < k * n; ++i) b[i] = static_cast<float>(i);
+    expected.assign(b.begin(), b.begin() + m * n);
+    const std::vector<Tensor> in{Tensor::copy_of({m, k}, a.data()), Tensor::copy_of({k, n}, b.data())};
+    EXPECT_EQ(to_floats(run(MatMul{}, in)), expected);
+    EXPECT_EQ(to_floats(run(Linear{}, in)), expected);
+  }
 }
 
 TEST_F(Ops, SlicesTakeAnyBounds) {
@@ -153,6 +194,10 @@ TEST_F(Ops, EmptyReductions) {
   EXPECT_EQ(to_floats(run(Reduce{Reduce::product, {1}}, {floats})), Floats({1, 1}));
   EXPECT_EQ(to_ints(run(Reduce{Reduce::max, {1}}, {flags})), Ints({0}));
   EXPECT_EQ(to_ints(run(Reduce{Reduce::min, {1}}, {flags})), Ints({1}));
+  for (const DType dtype : {DType::f16, DType::bf16}) {
+    const Tensor ones = run(Reduce{Reduce::product, {1}}, {Tensor(dtype, {2, 0})});
+    EXPECT_EQ(to_floats(run(Cast{DType::f32}, {ones})), Floats({1, 1}));
+  }
   EXPECT_TRUE(refuses(Reduce{Reduce::max, {1}}, {floats}, "empty axis"));
   EXPECT_TRUE(refuses(ArgExtreme{1}, {floats}, "no element"));
 }
@@ -202,6 +247,7 @@ TEST_F(Ops, EinsumRefusesMalformedEquations) {
        {"", "i", "ijk", "ij,jk", "ij->k", "ij->ii", "i.->i", "......", "ij->i->j", "01"}) {
     EXPECT_THROW(einsum(equation, {x}), InputError) << equation;
   }
+  EXPECT_THROW(einsum("ii", {input({2, 3})}), InputError);
   EXPECT_EQ(einsum("ij,jk", {input({any, 3}), input({3, 5})}).shape(), Shape({any, 5}));
 }
 

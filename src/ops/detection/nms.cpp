@@ -81,27 +81,27 @@ void decay_class(const MatrixNms& op, const Call& call, int64_t image, int64_t l
   const Shape& shape = call.input(1).shape();
   const float* boxes = call.input(0).data<float>();
   const ScoreTable scores{call.input(1).data<float>() + (image * shape[1] + label) * shape[2], shape[2]};
+  // The boxes so far, each with its own worst overlap.
   std::vector<std::pair<const float*, float>> better;
-  visit_best_first(scores, op.shortlist.score_threshold, op.shortlist.per_class,
-                   [&](int64_t, int64_t column, float score) {
-                     if (better.size() % 1024 == 1023) call.context().check_interrupt();
-                     const int64_t place = image * shape[2] + column;
-                     float worst = 0, factor = 1, exponent = 0;
-                     for (const auto& [other, its_worst] : better) {
-                       const float overlap = box_overlap(boxes + place * 4, other, op.border);
-                       worst = std::max(worst, overlap);
-                       if (op.gaussian) {
-                         exponent =
-                             std::min(exponent, (its_worst * its_worst - overlap * overlap) * *op.gaussian);
-                       } else {
-                         factor = std::min(factor, (1 - overlap) / (1 - its_worst));
-                       }
-                     }
-                     better.emplace_back(boxes + place * 4, worst);
-                     score *= op.gaussian ? std::exp(exponent) : factor;
-                     if (score > op.final_threshold) detections.push_back({label, place, score});
-                     return !is_full(std::ssize(better), op.shortlist.per_class);
-                   });
+  const auto decay = [&](int64_t, int64_t column, float score) {
+    if (better.size() % 1024 == 1023) call.context().check_interrupt();
+    const int64_t place = image * shape[2] + column;
+    float worst = 0, factor = 1, exponent = 0;
+    for (const auto& [other, its_worst] : better) {
+      const float overlap = box_overlap(boxes + place * 4, other, op.border);
+      worst = std::max(worst, overlap);
+      if (op.gaussian) {
+        exponent = std::min(exponent, (its_worst * its_worst - overlap * overlap) * *op.gaussian);
+      } else {
+        factor = std::min(factor, (1 - overlap) / (1 - its_worst));
+      }
+    }
+    better.emplace_back(boxes + place * 4, worst);
+    score *= op.gaussian ? std::exp(exponent) : factor;
+    if (score > op.final_threshold) detections.push_back({label, place, score});
+    return !is_full(std::ssize(better), op.shortlist.per_class);
+  };
+  visit_best_first(scores, op.shortlist.score_threshold, op.shortlist.per_class, decay);
 }
 
 }  // namespace

@@ -63,7 +63,8 @@ class AxisWeights {
     const float bin_size = (op.aligned ? extent : std::max(extent, 1.f)) / static_cast<float>(bins);
     samples = op.samples > 0 ? static_cast<float>(op.samples) : std::max(std::ceil(bin_size), 0.f);
     for (int64_t bin = 0; bin < bins; ++bin) {
-      // Only samples near the map count, so a huge box costs no more than one that covers it.
+      // Only samples near the map count, so a huge box costs no more than one that covers it. They start two
+      // pixels before the map, and lie at least half a pixel apart.
       int64_t first = 0, count = op.samples;
       if (op.samples <= 0) {
         first = std::clamp<int64_t>(

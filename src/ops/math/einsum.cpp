@@ -37,13 +37,14 @@ Labels ellipsis_labels(int64_t count) {
   return labels;
 }
 
-// `written` with its ellipsis, if any, spelled out as `count` axes.
-Labels spelled_out(Labels written, int64_t count) {
+// A term's labels with its ellipsis, if any, spelled out as `count` axes.
+Labels spelled_out(const Labels& term, int64_t count) {
+  Labels written = term;
   const size_t dots = written.find("...");
   if (dots != Labels::npos) written.erase(dots, 3);
   for (const char c : written) {
     require((c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'),
-            "the equation has a character that is not a label");
+            "an equation's labels are letters, with one \"...\" at most, but a term is \"{}\"", term);
   }
   return dots == Labels::npos ? written : written.insert(dots, ellipsis_labels(count));
 }
@@ -62,6 +63,9 @@ Term with_diagonals(Term term) {
       ++first;
       continue;
     }
+    const Shape& shape = term.value.shape();
+    require(may_equal(shape[static_cast<int>(first)], shape[static_cast<int>(second)]),
+            "the label '{}' stands for axes of different sizes in {}", label, term.value.type());
     term.value = diagonal(term.value, 0, static_cast<int>(first), static_cast<int>(second));
     term.labels.erase(second, 1).erase(first, 1) += label;
   }

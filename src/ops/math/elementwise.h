@@ -6,7 +6,7 @@
 
 namespace sampan {
 
-/// y = f(x), with up to two parameters.
+/// y = f(x), with up to two parameters. unary.cpp has the formulas.
 struct Unary {
   enum Kind : uint8_t {
     affine,        // x * a + b, for floats
@@ -64,7 +64,7 @@ struct Unary {
   Kept keeps(const Backward& b) const;
 };
 
-/// z = f(x, y). Comparisons give booleans.
+/// z = f(x, y). Comparisons give booleans. binary.cpp has the formulas.
 struct Binary {
   enum Kind : uint8_t {
     add,

@@ -5,6 +5,7 @@
 
 #include "ops/infer.h"
 #include "ops/math/elementwise.h"
+#include "ops/math/matmul.h"
 #include "ops/tensor/generate.h"
 #include "ops/tensor/views.h"
 #include "ops/widen.h"
@@ -16,8 +17,6 @@ void require_square(const Type& a) {
   require_float(a, "the matrix");
   require(a.rank() >= 2 && may_equal(a.shape.back(), a.shape[a.rank() - 2]), "{} is not a square matrix", a);
 }
-
-Shape leading(const Shape& shape) { return Shape(std::span(shape.begin(), shape.end() - 2)); }
 
 // A float64 copy to work in, with its leading axes broadcast to `stack`.
 Tensor working_copy(const Context& context, const Tensor& x, Shape stack) {
@@ -62,7 +61,7 @@ Types Solve::infer(Inputs in) const {
   require_square(a);
   require(b.dtype == a.dtype && b.rank() >= 2 && may_equal(b.shape[b.rank() - 2], a.shape.back()),
           "a right side of {} does not suit {}", b, a);
-  Shape shape = broadcast(leading(a.shape), leading(b.shape));
+  Shape shape = broadcast(batch_of(a.shape), batch_of(b.shape));
   shape.push_back(std::max(a.shape.back(), b.shape[b.rank() - 2]));
   shape.push_back(b.shape.back());
   return {{a.dtype, shape}};
@@ -70,7 +69,7 @@ Types Solve::infer(Inputs in) const {
 
 void Solve::run(const Call& call) const {
   Context& context = call.context();
-  const Shape stack = leading(call.output().shape());
+  const Shape stack = batch_of(call.output().shape());
   const Tensor left = working_copy(context, call.input(0), stack),
                right = working_copy(context, call.input(1), stack);
   const int64_t n = left.shape().back(), m = right.shape().back();
@@ -92,7 +91,7 @@ Types Pivots::infer(Inputs in) const {
 }
 
 void Pivots::run(const Call& call) const {
-  const Shape stack = leading(call.input(0).shape());
+  const Shape stack = batch_of(call.input(0).shape());
   const Tensor matrices = working_copy(call.context(), call.input(0), stack);
   const int64_t n = matrices.shape().back();
   for (int64_t item = 0; item < stack.count(); ++item) {
@@ -109,7 +108,7 @@ Types Cholesky::infer(Inputs in) const {
 }
 
 void Cholesky::run(const Call& call) const {
-  const Shape stack = leading(call.input(0).shape());
+  const Shape stack = batch_of(call.input(0).shape());
   const Tensor matrices = working_copy(call.context(), call.input(0), stack);
   const int64_t n = matrices.shape().back();
   for (int64_t item = 0; item < stack.count(); ++item) {

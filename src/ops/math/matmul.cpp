@@ -8,8 +8,6 @@
 namespace sampan {
 namespace {
 
-Shape batch_of(const Shape& shape) { return Shape(std::span(shape.begin(), shape.rank() - 2)); }
-
 /// The sizes or the strides of the last two axes, swapped if `transposed`.
 std::pair<int64_t, int64_t> last_two(const Shape& shape, bool transposed) {
   const int64_t rows = shape[shape.rank() - 2], columns = shape.back();
@@ -34,6 +32,22 @@ void multiply_plainly(const T* a, std::pair<int64_t, int64_t> a_steps, const T* 
 }
 
 }  // namespace
+
+Shape batch_of(const Shape& matrices) { return Shape(std::span(matrices.begin(), matrices.rank() - 2)); }
+
+int64_t product_threads(const Context& context, int64_t outputs, int64_t terms) {
+  // One core does this many multiply-adds in the time that it takes to hand work to another.
+  constexpr double worthwhile = 3e5;
+  return static_cast<double>(outputs) * static_cast<double>(terms) > worthwhile ? context.threads() : 1;
+}
+
+ProductBlock product_block(int64_t rows, int64_t columns, int64_t part, int64_t parts) {
+  // Cuts fall on multiples of 16 floats, which are a cache line and the widest vector.
+  const int64_t side = std::max(rows, columns);
+  const auto cut = [&](int64_t i) { return std::min(side, round_up(side * i / parts, 16)); };
+  const int64_t first = cut(part), count = cut(part + 1) - first;
+  return rows >= columns ? ProductBlock{first, 0, count, columns} : ProductBlock{0, first, rows, count};
+}
 
 int64_t batch_offset(const Tensor& tensor, const Shape& batch, int64_t index) {
   int64_t offset = 0;
@@ -67,21 +81,18 @@ void MatMul::run(const Call& call) const {
                 k = last_two(a.shape(), transpose_a).second;
   const Shape batch = batch_of(out.shape());
   // Threads share the batch if it is long, and otherwise each matrix's longer side.
-  const bool is_large = static_cast<double>(out.count()) * static_cast<double>(k) > 3e5;
-  const int64_t threads = is_large ? context.threads() : 1;
+  const int64_t threads = product_threads(context, out.count(), k);
   const int64_t parts = batch.count() >= 4 * threads ? 1 : threads, tasks = batch.count() * parts;
   float* const scratch = context.scratch(kernels::multiply_scratch * context.threads());
   context.parallel(threads, [&](int64_t share, int thread) {
     for (int64_t task = tasks * share / threads; task < tasks * (share + 1) / threads; ++task) {
-      const int64_t index = task / parts, side = std::max(m, n);
-      const auto bound = [&](int64_t part) { return std::min(side, round_up(side * part / parts, 16)); };
-      const int64_t first = bound(task % parts), count = bound(task % parts + 1) - first;
-      if (count == 0) continue;
-      const int64_t row = m >= n ? first : 0, column = first - row;
+      const int64_t index = task / parts;
+      const auto [row, column, rows, columns] = product_block(m, n, task % parts, parts);
+      if (rows == 0 || columns == 0) continue;
       const int64_t a_at = batch_offset(a, batch, index) + row * a_steps.first;
       const int64_t b_at = batch_offset(b, batch, index) + column * b_steps.second;
       const int64_t c_at = (index * m + row) * n + column;
-      kernels::MatrixProduct product{.m = m >= n ? count : m, .k = k, .n = m >= n ? n : count, .c_row = n};
+      kernels::MatrixProduct product{.m = rows, .k = k, .n = columns, .c_row = n};
       const auto plainly = [&]<class T>(T* c) {
         multiply_plainly(a.data<T>() + a_at, a_steps, b.data<T>() + b_at, b_steps, product, c + c_at);
       };

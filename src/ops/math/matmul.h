@@ -20,6 +20,20 @@ struct MatMul {
 /// Where the matrix at row-major `index` of `batch` starts in a tensor whose leading axes broadcast to that.
 int64_t batch_offset(const Tensor& tensor, const Shape& batch, int64_t index);
 
+/// How many threads pay for products that make `outputs` elements in all, each from `terms` terms.
+int64_t product_threads(const Context& context, int64_t outputs, int64_t terms);
+
+/// The block of a product's result that one thread computes. It may be empty.
+struct ProductBlock {
+  int64_t row, column, rows, columns;
+};
+
+/// Block `part` of `parts`, which lie along the longer side of a result of `rows` by `columns`.
+ProductBlock product_block(int64_t rows, int64_t columns, int64_t part, int64_t parts);
+
+/// The axes before the last two.
+Shape batch_of(const Shape& matrices);
+
 /// numpy.matmul, vectors included. A vector ignores its flag.
 Value matmul(Value a, Value b, bool transpose_a = false, bool transpose_b = false);
 

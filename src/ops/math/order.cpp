@@ -69,7 +69,7 @@ void select_best(const int64_t* keys, int64_t size, int64_t stride, int64_t flip
 
 Shape top_shape(Shape shape, int axis, int64_t k) {
   require(k == unknown_int || (k >= 0 && (shape[axis] < 0 || k <= shape[axis])),
-          "k is {}, but axis {} of {} does not have as many elements", k, axis, shape);
+          "k is {}, but must lie between 0 and the size of axis {} of {}", k, axis, shape);
   shape[axis] = std::max(k, Shape::dynamic);
   return shape;
 }
@@ -94,10 +94,6 @@ void cumulate_with(const Context& context, const Cumulate& op, const Tensor& x, 
       for (int64_t i = inner; i < slab; ++i) to[i] = f(to[i - inner], from[i - lag]);
     }
   });
-}
-
-Tensor vector_output(const Call& call, int index, int64_t size) {
-  return call.allocate(index, DType::i64, {size});
 }
 
 }  // namespace
@@ -190,9 +186,9 @@ void GroupRows::run(const Call& call) const {
     groups += leads;
   }
   if (order == first_seen) std::iota(sequence, sequence + rows, 0);
-  int64_t* firsts = vector_output(call, 0, groups).data<int64_t>();
-  int64_t* group_of = vector_output(call, 1, rows).data<int64_t>();
-  int64_t* sizes = vector_output(call, 2, groups).data<int64_t>();
+  int64_t* firsts = call.allocate(0, DType::i64, {groups}).data<int64_t>();
+  int64_t* group_of = call.allocate(1, DType::i64, {rows}).data<int64_t>();
+  int64_t* sizes = call.allocate(2, DType::i64, {groups}).data<int64_t>();
   for (int64_t i = 0, next = 0; i < rows; ++i) {
     const int64_t row = sequence[i];
     if (leaders[row] == row) {

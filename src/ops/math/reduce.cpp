@@ -24,6 +24,21 @@ void fold_rows(Total* __restrict totals, const T* x, int64_t rows, int64_t strid
 }
 
 template <class Total, class T, class F>
+Total fold_row(const T* x, int64_t size, Total start, F f) {
+  const int64_t rows = size / lanes;
+  Total total = start;
+  if (rows > 0) {
+    Total totals[lanes];
+    std::fill_n(totals, lanes, start);
+    fold_rows(totals, x, rows, lanes, lanes, f);
+    fold_rows(&total, totals, lanes, 1, 1, f);
+  }
+  fold_rows(&total, x + rows * lanes, size % lanes, 1, 1, f);
+  return total;
+}
+
+// Folds the middle axis of [outer, size, inner] with `f`, and divides by `divisor`.
+template <class Total, class T, class F>
 void fold(const Context& context, const T* x, T* out, const Around& around, int64_t divisor, Total start,
           F f) {
   const int64_t size = around.size, inner = around.inner, blocks = ceil_div(inner, block);
@@ -31,29 +46,21 @@ void fold(const Context& context, const T* x, T* out, const Around& around, int6
     if constexpr (std::is_integral_v<T>) return static_cast<T>(static_cast<int64_t>(total) / divisor);
     return static_cast<T>(divisor == 1 ? total : total / static_cast<Total>(divisor));
   };
-  context.parallel_ranges(around.outer * blocks, size * std::min(inner, block),
-                          [&](int64_t begin, int64_t end) {
-                            Total totals[block];
-                            for (int64_t task = begin; task < end; ++task) {
-                              if (inner == 1) {
-                                const int64_t rows = size / lanes;
-                                Total total = start;
-                                if (rows > 0) {
-                                  std::fill_n(totals, lanes, start);
-                                  fold_rows(totals, x + task * size, rows, lanes, lanes, f);
-                                  fold_rows(&total, totals, lanes, 1, 1, f);
-                                }
-                                fold_rows(&total, x + task * size + rows * lanes, size % lanes, 1, 1, f);
-                                out[task] = finish(total);
-                                continue;
-                              }
-                              const int64_t outer = task / blocks, first = task % blocks * block,
-                                            columns = std::min(block, inner - first);
-                              std::fill_n(totals, columns, start);
-                              fold_rows(totals, x + outer * size * inner + first, size, inner, columns, f);
-                              std::transform(totals, totals + columns, out + outer * inner + first, finish);
-                            }
-                          });
+  const int64_t cost = size * std::min(inner, block);
+  context.parallel_ranges(around.outer * blocks, cost, [&](int64_t begin, int64_t end) {
+    Total totals[block];
+    for (int64_t task = begin; task < end; ++task) {
+      if (inner == 1) {
+        out[task] = finish(fold_row(x + task * size, size, start, f));
+        continue;
+      }
+      const int64_t outer = task / blocks, first = task % blocks * block;
+      const int64_t columns = std::min(block, inner - first);
+      std::fill_n(totals, columns, start);
+      fold_rows(totals, x + outer * size * inner + first, size, inner, columns, f);
+      std::transform(totals, totals + columns, out + outer * inner + first, finish);
+    }
+  });
 }
 
 template <class T>
@@ -77,9 +84,9 @@ void fold(const Context& context, Reduce::Kind kind, const T* x, T* out, const A
 }
 
 // What folding no elements gives.
-double empty_result(Reduce::Kind kind, DType dtype) {
+double empty_result(Reduce::Kind kind, const Type& x) {
   if (kind == Reduce::max || kind == Reduce::min) {
-    require(dtype == DType::boolean, "an empty axis has no largest or smallest element");
+    require(x.dtype == DType::boolean, "an empty axis of {} has no largest or smallest element", x);
   }
   if (kind == Reduce::mean) return std::numeric_limits<double>::quiet_NaN();
   return kind == Reduce::product || kind == Reduce::min ? 1 : 0;
@@ -112,7 +119,7 @@ void Reduce::run(const Call& call) const {
   const Context& context = call.context();
   const Tensor& out = call.output();
   if (axes.empty()) return copy_elements(call.input(0), out);
-  if (call.input(0).count() == 0) return fill(out, empty_result(kind, out.dtype()));
+  if (call.input(0).count() == 0) return fill(out, empty_result(kind, Type::of(call.input(0))));
   Tensor x = widened(context, call.input(0));
   const int64_t folded = x.count() / out.count();
   for (size_t left = axes.size(); left > 0;) {

@@ -58,7 +58,8 @@ void rescale(const Context& context, const kernels::Rescaling& whole) {
 
 Types BatchNorm::infer(Inputs in) const {
   const Type& x = in[0];
-  require(x.rank() >= 2 && x.dtype == DType::f32, "{} is not a batch of float32 channels", x);
+  require(x.rank() >= 2 && x.dtype == DType::f32,
+          "the input must be float32 with two axes or more, but is {}", x);
   require(x.shape.count() != 0, "the batch {} is empty, so it has no mean", x);
   for (int i = 1; i <= 2; ++i) {
     require(in[i].dtype == x.dtype && in[i].rank() == 1 && may_equal(in[i].shape[0], x.shape.back()),
@@ -118,7 +119,7 @@ void BatchNormGradient::run(const Call& call) const {
                            g_scale.data(), pixels, channels, call.output().data<float>()});
 }
 
-Kept BatchNorm::keeps(const Backward&) const { return {3, 6}; }
+Kept BatchNorm::keeps(const Backward&) const { return {.inputs = 0b11, .outputs = 0b110}; }
 
 Values BatchNorm::gradient(const Backward& b) const {
   return apply_all(BatchNormGradient{epsilon}, {b.gradient(), b.in[0], b.in[1], b.out[1], b.out[2]});

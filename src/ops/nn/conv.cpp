@@ -19,12 +19,12 @@ void check(const Window& window, int64_t groups, const Type& x, const Type& filt
   require_dtype(x, DType::f32, "the input");
   require_dtype(filter, DType::f32, "the filter");
   require(filter.shape.count() != 0, "the filter {} is empty", filter);
-  require(groups >= 1 && groups <= 1 << 20 && (filter.shape[0] < 0 || filter.shape[0] % groups == 0),
+  require(groups >= 1 && groups <= max_window && (filter.shape[0] < 0 || filter.shape[0] % groups == 0),
           "the filter {} cannot be split into {} groups", filter, groups);
   for (const Stepping& axis : window) axis.check();
 }
 
-/// Adds a spatial axis of size 1 in front of the only one.
+/// Adds a spatial axis of size 1 in front of the only one, which is `axis`: 1 in a map, 2 in a filter.
 Tensor as_plane(const Tensor& tensor, int axis) {
   const Shape& s = tensor.shape();
   return tensor.reshaped(axis == 1 ? Shape{s[0], 1, s[1], s[2]} : Shape{s[0], s[1], 1, s[2]});
@@ -112,13 +112,16 @@ Types ConvTranspose::infer(Inputs in) const {
   check(window, groups, x, filter);
   check_channels(x, filter.shape[0]);
   const Ints sizes = in.has(2) ? in[2].ints() : Ints();
-  require(sizes.empty() || sizes.size() == window.size(), "the output size {} does not suit {}", sizes, x);
-  require(extra.empty() || extra.size() == window.size(), "the output padding {} does not suit {}", extra, x);
+  require(sizes.empty() || sizes.size() == window.size(),
+          "the output size {} must have a number for each spatial axis of {}", sizes, x);
+  require(extra.empty() || extra.size() == window.size(),
+          "the output padding {} must have a number for each spatial axis of {}", extra, x);
   Shape shape = x.shape;
   for (int axis = 0; axis < std::ssize(window); ++axis) {
     const int64_t size = x.shape[axis + 1], taps = filter.shape[axis + 2],
                   added = extra.empty() ? 0 : extra[axis];
-    require(added >= 0 && added <= 1 << 20, "the output padding {} is out of range", extra);
+    require(added >= 0 && added <= max_window, "the output padding must lie between 0 and 2^20, not {}",
+            extra);
     shape[axis + 1] = Shape::dynamic;
     if (size < 0 || taps < 0 || (!sizes.empty() && sizes[axis] == unknown_int)) continue;
     const Stepping step = window[axis].resolved(size, taps);

@@ -215,7 +215,9 @@ void GridSample::run(const Call& call) const {
   convert_elements(context, y, call.output());
 }
 
-Kept GridSample::keeps(const Backward& b) const { return {b.wants(1) && mode == linear ? 3U : 2U}; }
+Kept GridSample::keeps(const Backward& b) const {
+  return {.inputs = b.wants(1) && mode == linear ? 0b11U : 0b10U};
+}
 
 Values GridSample::gradient(const Backward& b) const {
   const Value x = b.in[0], grid = b.in[1];

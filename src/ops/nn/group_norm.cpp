@@ -192,7 +192,7 @@ void GroupNorm::run(const Call& call) const {
   convert_elements(call.context(), y, call.output());
 }
 
-Kept GroupNorm::keeps(const Backward&) const { return {3}; }
+Kept GroupNorm::keeps(const Backward&) const { return {.inputs = 0b11}; }
 
 Values GroupNorm::gradient(const Backward& b) const {
   const bool is_empty = b.in[0].shape().count() == 0;

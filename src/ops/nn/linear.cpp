@@ -1,7 +1,5 @@
 #include "ops/nn/linear.h"
 
-#include <algorithm>
-
 #include "kernels/kernels.h"
 #include "kernels/matmul.h"
 #include "ops/math/elementwise.h"
@@ -9,33 +7,29 @@
 
 namespace sampan {
 
+// Only `linear` makes this op, and it has checked the dtypes, the ranks and the bias.
 Types Linear::infer(Inputs in) const {
   const Type &x = in[0], &weight = in[1];
   require(may_equal(x.shape.back(), weight.shape[0]), "{} has {} columns, but {} has {} rows", x,
           x.shape.back(), weight, weight.shape[0]);
-  Types out(1);
-  out[0].shape = x.shape;
-  out[0].shape.back() = weight.shape[1];
-  return out;
+  Shape shape = x.shape;
+  shape.back() = weight.shape[1];
+  return {{DType::f32, shape}};
 }
 
 void Linear::run(const Call& call) const {
   Context& context = call.context();
   const int64_t k = call.input(1).shape()[0], n = call.input(1).shape()[1], m = call.output().count() / n;
   float* const out = call.output().data<float>();
-  const int64_t parts = static_cast<double>(m * n) * static_cast<double>(k) > 3e5 ? context.threads() : 1;
+  const int64_t parts = product_threads(context, m * n, k);
   float* const scratch = context.scratch(kernels::multiply_scratch * parts);
   context.parallel(parts, [&](int64_t part, int) {
-    const auto bound = [&](int64_t i) {
-      return std::min(std::max(m, n), round_up(std::max(m, n) * i / parts, 16));
-    };
-    const int64_t count = bound(part + 1) - bound(part), row = m > n ? bound(part) : 0,
-                  column = bound(part) - row;
-    if (count == 0) return;
+    const auto [row, column, rows, columns] = product_block(m, n, part, parts);
+    if (rows == 0 || columns == 0) return;
     kernels::multiply(context.kernels(),
-                      {.m = m > n ? count : m,
+                      {.m = rows,
                        .k = k,
-                       .n = m > n ? n : count,
+                       .n = columns,
                        .a = {call.input(0).data<float>() + row * k, k, 1},
                        .b = {call.input(1).data<float>() + column, n, 1},
                        .c = out + row * n + column,

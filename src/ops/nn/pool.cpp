@@ -212,6 +212,8 @@ struct Spread {
   }
 };
 
+constexpr Kept map_and_result{.inputs = 1, .outputs = 1};
+
 Values pool_gradient(const Backward& b, bool largest, const Op& spread) {
   return {apply_op(spread, largest ? Values{b.gradient(), b.in[0], b.out[0]} : Values{b.gradient()})};
 }
@@ -234,7 +236,7 @@ Types Pool::infer(Inputs in) const {
   require(window.size() == taps.size(), "a window of {} has {} strides", taps, window.size());
   Shape shape = in[0].shape;
   for (int axis = 0; axis < std::ssize(taps); ++axis) {
-    require(taps[axis] >= 1 && taps[axis] <= 1 << 20, "a window of {} is out of range", taps);
+    require_taps(taps[axis]);
     window[axis].check();
     shape[axis + 1] = window[axis].outputs(shape[axis + 1], taps[axis], ceil);
   }
@@ -249,7 +251,7 @@ void Pool::run(const Call& call) const {
   pool(call, kind == max, coverage_of(*this, x.shape(), y.shape()));
 }
 
-Kept Pool::keeps(const Backward&) const { return kind == max ? Kept{1, 1} : Kept{}; }
+Kept Pool::keeps(const Backward&) const { return kind == max ? map_and_result : Kept{}; }
 
 Values Pool::gradient(const Backward& b) const {
   return pool_gradient(b, kind == max, PoolGradient{*this, b.in[0].shape()});
@@ -263,7 +265,8 @@ Types AdaptivePool::infer(Inputs in) const {
   require_map(in[0], sizes.size());
   Shape shape = in[0].shape;
   for (int axis = 0; axis < std::ssize(sizes); ++axis) {
-    require(sizes[axis] >= 0 && sizes[axis] <= 1 << 20, "an output size of {} is out of range", sizes);
+    require(sizes[axis] >= 0 && sizes[axis] <= max_window, "output sizes must lie between 0 and 2^20, not {}",
+            sizes);
     shape[axis + 1] = sizes[axis];
   }
   return {{in[0].dtype, shape}};
@@ -273,7 +276,7 @@ void AdaptivePool::run(const Call& call) const {
   pool(call, largest, adaptive_coverage(call.input(0).shape(), call.output().shape()));
 }
 
-Kept AdaptivePool::keeps(const Backward&) const { return largest ? Kept{1, 1} : Kept{}; }
+Kept AdaptivePool::keeps(const Backward&) const { return largest ? map_and_result : Kept{}; }
 
 Values AdaptivePool::gradient(const Backward& b) const {
   return pool_gradient(b, largest,
@@ -290,10 +293,11 @@ void MaxPoolPlaces::run(const Call& call) const {
 }
 
 Types FractionalMaxPool::infer(Inputs in) const {
-  require(taps.size() == sizes.size() && phase > 0 && phase < 1,
-          "a window of {} or a phase of {} is out of range", taps, phase);
-  for (const int64_t count : taps)
-    require(count >= 0 && count <= 1 << 20, "a window of {} is out of range", taps);
+  require(taps.size() == sizes.size(), "the window {} and the output size {} differ in length", taps, sizes);
+  require(phase > 0 && phase < 1, "the phase (random_u) must lie between 0 and 1, not {}", phase);
+  for (const int64_t count : taps) {
+    if (count != 0) require_taps(count);
+  }
   return with_places(AdaptivePool{true, sizes}.infer(in));
 }
 

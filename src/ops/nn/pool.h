@@ -6,6 +6,7 @@
 
 namespace sampan {
 
+/// Slides a window of `taps` cells along each spatial axis.
 struct Pool {
   enum Kind : uint8_t {
     max,             // of the cells inside the map

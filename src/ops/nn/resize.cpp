@@ -15,14 +15,6 @@ namespace {
 // before the output is charged to the memory limit.
 constexpr int64_t max_side = 1 << 24;
 
-// The step between outputs. It is a float, and so are its products, because that rounding decides which cell
-// is nearest.
-float step_of(const Resize& op, int64_t in, int64_t out, double scale) {
-  if (out <= 1 && (op.grid == Resize::corners || !op.steps_for_one)) return 0;
-  if (op.grid == Resize::corners) return static_cast<float>(in - 1) / static_cast<float>(out - 1);
-  return scale > 0 ? static_cast<float>(1 / scale) : static_cast<float>(in) / static_cast<float>(out);
-}
-
 float position_of(Resize::Grid grid, float step, int64_t index) {
   if (grid == Resize::half_pixel) return static_cast<float>(step * (static_cast<double>(index) + 0.5) - 0.5);
   return step * static_cast<float>(index);
@@ -47,7 +39,7 @@ float cubic_weight(float distance, float a) {
 }
 
 std::vector<Filter> cubic_filters(const Resize& op, int64_t in, int64_t out, double scale) {
-  const float step = step_of(op, in, out, scale);
+  const float step = op.step(in, out, scale);
   std::vector<Filter> filters(out);
   for (int64_t i = 0; i < out; ++i) {
     const float position = position_of(op.grid, step, i), base = std::floor(position);
@@ -61,7 +53,7 @@ std::vector<Filter> cubic_filters(const Resize& op, int64_t in, int64_t out, dou
 // Cells beyond the map are left out, and the weights of the rest add up to 1.
 std::vector<Filter> smooth_filters(Resize op, int64_t in, int64_t out, double scale) {
   op.steps_for_one = true;
-  const float step = step_of(op, in, out, scale);
+  const float step = op.step(in, out, scale);
   require(step * static_cast<float>(out) <= 4 * static_cast<float>(in),
           "a scale of {} does not suit a size of {}", scale, out);
   const float width = std::max(step, 1.f), reach = op.mode == Resize::cubic ? 2 * width : width;
@@ -206,7 +198,7 @@ Shape resized_shape(Shape shape, const Type& sizes, const Type& scales) {
                 : convert<int64_t>(static_cast<float>(in) * static_cast<float>(factors[axis]));
     }
     require(out == unknown_int || (out >= 0 && out <= max_side && in <= max_side && (in != 0 || out == 0)),
-            "an axis of size {} cannot be resized to {}", in, out);
+            "an axis of size {} cannot be resized to {}; sizes lie between 1 and 2^24", in, out);
     shape[axis + 1] = std::max(out, Shape::dynamic);
   }
   return shape;
@@ -244,18 +236,24 @@ void Resize::run(const Call& call) const { resize_map(*this, false, call); }
 void SmoothResize::run(const Call& call) const { resize_map(resize, true, call); }
 
 // The scales alone.
-Kept Resize::keeps(const Backward&) const { return {4}; }
+Kept Resize::keeps(const Backward&) const { return {.inputs = 0b100}; }
 Kept SmoothResize::keeps(const Backward& b) const { return resize.keeps(b); }
 Values Resize::gradient(const Backward& b) const { return resize_gradient(*this, false, b); }
 Values SmoothResize::gradient(const Backward& b) const { return resize_gradient(resize, true, b); }
 
-float Resize::step(int64_t in, int64_t out, double scale) const { return step_of(*this, in, out, scale); }
+// The step is a float, and so are its products, because that rounding decides which cell
+// is nearest.
+float Resize::step(int64_t in, int64_t out, double scale) const {
+  if (out <= 1 && (grid == corners || !steps_for_one)) return 0;
+  if (grid == corners) return static_cast<float>(in - 1) / static_cast<float>(out - 1);
+  return scale > 0 ? static_cast<float>(1 / scale) : static_cast<float>(in) / static_cast<float>(out);
+}
 
 std::vector<Sample> Resize::samples(int64_t in, int64_t out, double scale) const {
-  const float step = step_of(*this, in, out, scale);
+  const float r = step(in, out, scale);
   std::vector<Sample> result(out);
   for (int64_t i = 0; i < out; ++i) {
-    const float position = std::max(position_of(grid, step, i), 0.f);
+    const float position = std::max(position_of(grid, r, i), 0.f);
     if (mode == nearest) {
       const int32_t place = inside(grid == origin ? position : position + 0.5, in);
       result[i] = {place, place, 0};

@@ -13,7 +13,7 @@ namespace sampan {
 namespace {
 
 void check_size(int64_t size) {
-  require(size >= 1 && size <= 1024, "a window of {} channels is out of range", size);
+  require(size >= 1 && size <= 1024, "a window must have 1 to 1024 channels, not {}", size);
 }
 
 /// The sum of `terms` from `back` places before `c` to `ahead` places after it.
@@ -67,7 +67,7 @@ Values ResponseNorm::expand(const Values& in) const {
   return {in[0] * binary(Binary::power, unary(Unary::affine, sum, alpha, k), scalar_like(sum, -beta))};
 }
 
-Kept ResponseNorm::keeps(const Backward&) const { return {1}; }
+Kept ResponseNorm::keeps(const Backward&) const { return {.inputs = 1}; }
 
 Values ResponseNorm::gradient(const Backward& b) const {
   return apply_all(ResponseNormGradient{*this}, {b.gradient(), b.in[0]});

@@ -4,6 +4,10 @@
 
 namespace sampan {
 
+void require_taps(int64_t taps) {
+  require(taps >= 1 && taps <= max_window, "a window must have 1 to 2^20 cells along an axis, not {}", taps);
+}
+
 Stepping Stepping::resolved(int64_t size, int64_t taps) const {
   if (!same) return *this;
   const int64_t reach = (ceil_div(size, stride) - 1) * stride + (taps - 1) * dilation + 1;
@@ -13,7 +17,7 @@ Stepping Stepping::resolved(int64_t size, int64_t taps) const {
 
 int64_t Stepping::outputs(int64_t size, int64_t taps, bool ceil) const {
   if (size < 0 || taps < 0) return Shape::dynamic;
-  require(taps >= 1 && taps <= 1 << 20, "a window cannot have {} cells along an axis", taps);
+  require_taps(taps);
   const Stepping padded = resolved(size, taps);
   const int64_t span = (taps - 1) * dilation + 1;
   // Paddle's division truncates, so a window that overhangs by less than a stride still counts.
@@ -24,10 +28,10 @@ int64_t Stepping::outputs(int64_t size, int64_t taps, bool ceil) const {
 }
 
 void Stepping::check() const {
-  constexpr int64_t limit = 1 << 20;
-  require(stride >= 1 && stride <= limit, "a stride must lie between 1 and 2^20, not {}", stride);
-  require(dilation >= 1 && dilation <= limit, "a dilation must lie between 1 and 2^20, not {}", dilation);
-  require(std::min(before, after) >= 0 && std::max(before, after) <= limit,
+  require(stride >= 1 && stride <= max_window, "a stride must lie between 1 and 2^20, not {}", stride);
+  require(dilation >= 1 && dilation <= max_window, "a dilation must lie between 1 and 2^20, not {}",
+          dilation);
+  require(std::min(before, after) >= 0 && std::max(before, after) <= max_window,
           "padding must lie between 0 and 2^20, not {} and {}", before, after);
 }
 

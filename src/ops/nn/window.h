@@ -4,6 +4,13 @@
 
 namespace sampan {
 
+/// The most that a window's cells, stride, dilation or padding may be. Their products with a size then fit in
+/// 63 bits.
+constexpr int64_t max_window = 1 << 20;
+
+/// Throws unless a window may have so many cells along an axis.
+void require_taps(int64_t taps);
+
 /// How a filter or a pool steps along one spatial axis.
 struct Stepping {
   int64_t stride = 1, dilation = 1;
@@ -15,7 +22,7 @@ struct Stepping {
   Stepping resolved(int64_t size, int64_t taps) const;
   /// The number of windows; dynamic if `size` is. With `ceil`, a last window may overhang the padding.
   int64_t outputs(int64_t size, int64_t taps, bool ceil = false) const;
-  /// Throws unless the numbers are in range: all at most 2^20, stride and dilation positive.
+  /// Throws unless the numbers are in range: all at most `max_window`, stride and dilation positive.
   void check() const;
 
   bool operator==(const Stepping&) const = default;

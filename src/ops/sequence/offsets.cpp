@@ -15,7 +15,8 @@ Sequences Sequences::packed(const Tensor& offsets, int64_t rows) {
   const int64_t count = sequences.count_ = offsets.count() - 1;
   require(first[0] == 0 && first[count] == rows, "the sequences cover rows {} to {}, but there are {} rows",
           first[0], first[count], rows);
-  require(std::is_sorted(first, first + count + 1), "sequence offsets must not decrease");
+  const int64_t* fall = std::is_sorted_until(first, first + count + 1);
+  if (fall <= first + count) fail("sequence offsets must not decrease, but {} follows {}", fall[0], fall[-1]);
   return sequences;
 }
 
@@ -60,12 +61,11 @@ Types OffsetsOf::infer(Inputs in) const {
 }
 
 void OffsetsOf::run(const Call& call) const {
-  constexpr int64_t max_rows = int64_t{1} << 40;
   const int64_t* lengths = call.input(0).data<int64_t>();
   int64_t* offsets = call.output().data<int64_t>();
   offsets[0] = 0;
   for (int64_t i = 0, count = call.input(0).count(); i < count; ++i) {
-    require(lengths[i] >= 0 && lengths[i] <= max_rows - offsets[i], "sequence {} cannot have length {}", i,
+    require(lengths[i] >= 0 && lengths[i] <= max_size - offsets[i], "sequence {} cannot have length {}", i,
             lengths[i]);
     offsets[i + 1] = offsets[i] + lengths[i];
   }

@@ -4,6 +4,7 @@
 
 #include "ops/infer.h"
 #include "ops/math/elementwise.h"
+#include "ops/nn/window.h"
 #include "ops/runs.h"
 #include "ops/tensor/assemble.h"
 #include "ops/tensor/generate.h"
@@ -31,7 +32,7 @@ class Rows {
 };
 
 Shape with_rows(Shape shape, int64_t rows) {
-  require(shape.rank() > 0, "a sequence cannot be 0-d");
+  require(shape.rank() > 0, "sequences need an axis for their rows, but these are 0-d");
   shape[0] = rows;
   return shape;
 }
@@ -51,7 +52,7 @@ Sequences sequences_at(const Call& call, int input) {
 }  // namespace
 
 Types SequenceReverse::infer(Inputs in) const {
-  require(in[0].rank() > 0, "a sequence cannot be 0-d");
+  require(in[0].rank() > 0, "sequences need an axis for their rows, but these are {}", in[0]);
   count_sequences(in[1]);
   return {{in[0].dtype, in[0].shape}};
 }
@@ -105,10 +106,9 @@ void SequenceRepeat::run(const Call& call) const {
   const Sequences sequences =
       call.has(1) ? sequences_at(call, 0) : Sequences::padded(input.shape()[0], 1, nullptr);
   const int64_t* times = call.input(2).data<int64_t>();
-  constexpr int64_t most = int64_t{1} << 40;
   int64_t rows = 0, copies = 0;
   for (int64_t i = 0; i < sequences.count(); ++i) {
-    require(times[i] >= 0 && times[i] <= most - copies && rows <= most,
+    require(times[i] >= 0 && times[i] <= max_size - copies && rows <= max_size,
             "sequence {} cannot be repeated {} times", i, times[i]);
     copies += times[i];
     rows += Shape{times[i], sequences.length(i)}.count();
@@ -167,8 +167,7 @@ void SequenceUnpad::run(const Call& call) const {
 }
 
 Types SequenceWindows::infer(Inputs in) const {
-  constexpr int64_t most = 1 << 20;
-  require(size >= 1 && size <= most && start >= -most && start <= most,
+  require(size >= 1 && size <= max_window && start >= -max_window && start <= max_window,
           "there is no window of {} rows from row {}", size, start);
   require_rank(in[0], 2, "the sequences");
   count_sequences(in[1]);

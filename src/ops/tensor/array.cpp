@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "ops/infer.h"
+#include "ops/runs.h"
+
 namespace sampan {
 namespace {
 
@@ -29,8 +32,16 @@ class Items {
  public:
   explicit Items(const Call& call)
       : elements_(call.input(0)), shapes_(call.input(1)), rank_(static_cast<size_t>(shapes_.shape()[1])) {
-    for (int64_t item = 0; item < size(); ++item) starts_.push_back(starts_.back() + shape(item).count());
-    require(starts_.back() == elements_.count(), "an array's shapes do not match its elements");
+    const int64_t total = elements_.count();
+    for (int64_t item = 0; item < size(); ++item) {
+      const Shape own = shape(item);
+      const int64_t count = own.count();
+      require(count >= 0 && count <= total - starts_.back(),
+              "item {} of a tensor array of {} elements cannot be {}", item, total, own);
+      starts_.push_back(starts_.back() + count);
+    }
+    require(starts_.back() == total, "a tensor array has {} elements, but its items hold {}", total,
+            starts_.back());
   }
 
   DType dtype() const { return elements_.dtype(); }
@@ -65,8 +76,6 @@ template <class T>
 T* put(std::span<const T> from, T* to) {
   return std::copy(from.begin(), from.end(), to);
 }
-
-std::byte* bytes_of(const Tensor& tensor) { return static_cast<std::byte*>(tensor.raw()); }
 
 }  // namespace
 
@@ -126,7 +135,7 @@ void ArraySlice::run(const Call& call) const {
 
 Types ArrayJoin::infer(Inputs in) const {
   Shape shape = dynamic_shape(item_rank(in) + stacks);
-  require(axis >= 0 && axis < shape.rank(), "axis {} is out of range for {} axes", axis, shape.rank());
+  require_axis(axis, shape.rank());
   require(in[1].shape[0] != 0, "the tensor array is empty");
   if (stacks) shape[axis] = in[1].shape[0];
   return {{in[0].dtype, shape}, {DType::i64, {in[1].shape[0]}}};
@@ -149,8 +158,9 @@ void ArrayJoin::run(const Call& call) const {
     Shape shape = shape_of(item);
     lengths[item] = shape[axis];
     shape[axis] = joined[axis] += lengths[item];
-    require(shape == joined, "the items {} and {} of a tensor array cannot be joined along axis {}",
-            items.shape(0), items.shape(item), axis);
+    require(shape == joined && joined[axis] <= max_size,
+            "the items {} and {} of a tensor array cannot be joined along axis {}", items.shape(0),
+            items.shape(item), axis);
   }
 
   const Tensor& out = call.allocate(0, items.dtype(), joined);

@@ -34,7 +34,7 @@ Types Concat::infer(Inputs in) const {
       int64_t& size = result.shape[a];
       if (a == axis) {
         size = size < 0 || part.shape[a] < 0 ? Shape::dynamic : size + part.shape[a];
-        require(size <= max_size, "the joined axis is too long");
+        require(size <= max_size, "the joined axis would have {} elements, and the limit is 2^40", size);
       } else {
         require(may_equal(size, part.shape[a]), "{} cannot be joined to {} along axis {}", part, in[0], axis);
         size = std::max(size, part.shape[a]);

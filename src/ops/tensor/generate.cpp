@@ -40,7 +40,7 @@ int64_t range_count(const Tensor& start, const Tensor& end, const Tensor& step) 
 Shape shape_from(const Ints& sizes) {
   Shape shape;
   for (const int64_t size : sizes) {
-    require(size >= 0 || size == unknown_int, "{} is not a size", size);
+    require(size >= 0 || size == unknown_int, "a size must be 0 or more, not {}", size);
     shape.push_back(std::max(size, Shape::dynamic));
   }
   return shape;
@@ -109,8 +109,8 @@ Value linspace(Value start, Value stop, Value count) {
   const Value places = cast(iota(count), DType::f64), last = cast(count, DType::f64) - 1;
   start = cast(start, DType::f64);
   stop = cast(stop, DType::f64);
-  const Value step = (stop - start) / binary(Binary::maximum, last, scalar_like(last, 1));
-  const Value early = binary(Binary::less, places, binary(Binary::maximum, last, scalar_like(last, 1)) * 0.5);
+  const Value steps = binary(Binary::maximum, last, scalar_like(last, 1)), step = (stop - start) / steps;
+  const Value early = binary(Binary::less, places, steps * 0.5);
   return where(early, start + step * places, stop - step * (last - places));
 }
 

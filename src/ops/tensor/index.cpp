@@ -1,6 +1,7 @@
 #include "ops/tensor/index.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ops/infer.h"
 #include "ops/math/elementwise.h"
@@ -15,7 +16,7 @@ namespace {
 
 Shape gathered_shape(const Type& x, const Type& index) {
   require_integer(index, "the index");
-  require(index.rank() > 0, "the index must have a last axis");
+  require(index.rank() > 0, "the index must have a last axis, but is {}", index);
   const int64_t depth = index.shape.back();
   require<UnsupportedError>(depth >= 0, "the last size of the index, {}, must be known at load", index);
   require(depth <= x.rank(), "an index of {} is too deep for {}", index, x);
@@ -156,7 +157,7 @@ Types TakeAlong::infer(Inputs in) const {
   bool fits = index.rank() == x.rank();
   for (int a = 0; fits && a < x.rank(); ++a)
     fits = a == axis || x.shape[a] < 0 || index.shape[a] <= x.shape[a];
-  require(fits, "an index of {} does not suit {} along axis {}", index, x, axis);
+  require(fits, "the index {} must have the rank of {}, and be no larger but along axis {}", index, x, axis);
   return {{x.dtype, index.shape}};
 }
 
@@ -235,7 +236,7 @@ Value take_along(Value x, Value index, int axis) {
 }
 
 Value put_along(Value x, Value index, Value updates, int axis, ScatterND::Merge merge) {
-  require(index.rank() == x.rank(), "an index of {} does not suit {}", index.type(), x.type());
+  require(index.rank() == x.rank(), "the index {} must have the rank of {}", index.type(), x.type());
   axis = wrap_axis(axis, x.rank());
   Values indices;
   for (int a = 0; a < x.rank(); ++a) indices.push_back(a == axis ? index : places_along(index, a));

@@ -27,7 +27,7 @@ int64_t pad_source(Pad::Mode mode, int64_t place, int64_t size) {
 // `amounts` for every axis of `x`.
 Ints pad_amounts(Ints amounts, int rank) {
   require(amounts.size() % 2 == 0 && std::ssize(amounts) <= int64_t{2} * rank,
-          "{} amounts of padding do not suit rank {}", amounts.size(), rank);
+          "{} amounts of padding are not pairs for at most {} axes", amounts.size(), rank);
   amounts.resize(size_t{2} * rank);
   return amounts;
 }
@@ -39,12 +39,13 @@ Shape padded_shape(const Pad& op, Shape shape, const Ints& amounts) {
     shape[axis] = Shape::dynamic;
     if (before == unknown_int || after == unknown_int) continue;
     require(std::min(before, after) >= -max_size && std::max(before, after) <= max_size,
-            "padding of {} and {} is too large", before, after);
+            "padding must lie between -2^40 and 2^40, not {} and {}", before, after);
     if (size < 0) continue;
     shape[axis] = size + before + after;
     require(shape[axis] >= 0, "padding of {} and {} removes more than an axis of size {}", before, after,
             size);
-    require(op.mode == Pad::constant || size > 0 || shape[axis] == 0, "an empty axis has nothing to repeat");
+    require(op.mode == Pad::constant || size > 0 || shape[axis] == 0,
+            "axis {} is empty, so only a constant can pad it", axis);
   }
   return shape;
 }

@@ -5,6 +5,7 @@
 
 #include "ops/infer.h"
 #include "ops/math/elementwise.h"
+#include "ops/nn/window.h"
 #include "ops/tensor/assemble.h"
 #include "ops/tensor/generate.h"
 #include "ops/tensor/index.h"
@@ -22,7 +23,8 @@ Value repeat_along_new_axis(Value x, int axis, Value size) {
 }
 
 void require_offset(int64_t offset) {
-  require(offset >= -max_size && offset <= max_size, "an offset of {} is out of range", offset);
+  require(offset >= -max_size && offset <= max_size, "an offset must lie between -2^40 and 2^40, not {}",
+          offset);
 }
 
 }  // namespace
@@ -91,9 +93,8 @@ Value roll(Value x, int axis, Value shift) {
 }
 
 Value window_places(Value size, int64_t taps, int64_t stride, int64_t dilation) {
-  constexpr int64_t most = 1 << 20;
-  require(std::min({taps, stride, dilation}) >= 1 && std::max({taps, stride, dilation}) <= most,
-          "a window of {} with stride {} and dilation {} is out of range", taps, stride, dilation);
+  require_taps(taps);
+  Stepping{stride, dilation}.check();
   Builder& graph = *size.builder;
   const Value starts =
       range(graph.ints({0}), size - graph.ints({(taps - 1) * dilation}), graph.ints({stride}));
@@ -111,7 +112,7 @@ Value diagonal(Value x, int64_t offset, int first, int second) {
   require_offset(offset);
   first = wrap_axis(first, x.rank());
   second = wrap_axis(second, x.rank());
-  require(first != second, "a diagonal needs two different axes");
+  require(first != second, "a diagonal needs two different axes, but both are {}", first);
   x = move_axis(move_axis(x, first, -1), second - (second > first), -1);
   if (offset != 0) x = slice(x, offset > 0 ? -1 : -2, std::abs(offset), max_size);
   const Value columns = size_along(x, -1), length = binary(Binary::minimum, size_along(x, -2), columns);

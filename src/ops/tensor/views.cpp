@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "ops/infer.h"
 
@@ -10,7 +11,8 @@ namespace {
 
 // `x` under another shape, with whatever is known of its elements.
 Types reshaped_type(const Type& x, const Shape& shape) {
-  return {{x.dtype, shape, {}, shape.rank() <= 1 ? x.partial : Ints{}}};
+  return {
+      {x.dtype, shape, {}, shape.rank() <= 1 && shape.count() == std::ssize(x.partial) ? x.partial : Ints{}}};
 }
 
 // The product of the positive sizes.
@@ -38,8 +40,8 @@ Shape reshape_result(const Type& x, const Type& list) {
       to.push_back(copies ? 1 : 0);
       continue;
     }
-    require(size >= -1 || size == unknown_int, "{} is not a size", size);
-    require(size != -1 || open < 0, "only one size may be -1");
+    require(size >= -1 || size == unknown_int, "a size must be -1 or more, not {}", size);
+    require(size != -1 || open < 0, "only one of the sizes {} may be -1", sizes);
     if (size == -1) open = axis;
     result.push_back(std::max(size, Shape::dynamic));
     to.push_back(size == -1 ? 1 : result.back());
