@@ -109,7 +109,7 @@ void map_range(const Unary& op, bool logical, const T* in, T* out, int64_t count
       return map([low = convert<T>(op.a), high = convert<T>(op.b)](T x) { return clamped(x, low, high); });
     case Unary::negate: return map([](T x) { return -W(x); });
     case Unary::square: return map([](T x) { return W(x) * W(x); });
-    case Unary::sign: return map([](T x) { return (x > 0) - (x < 0); });
+    case Unary::sign: return map([](T x) { return std::isnan(x) ? x : T((x > 0) - (x < 0)); });
     default: break;
   }
   if constexpr (std::is_floating_point_v<T>) {

@@ -24,6 +24,10 @@ Value hard_shrink(Value x, double threshold) {
   return where(binary(Binary::less_equal, unary(Unary::abs, x), threshold), 0, x);
 }
 
-Value soft_shrink(Value x, double threshold) { return x - unary(Unary::clamp, x, -threshold, threshold); }
+// The choice changes no value, but makes the gradient 0 at the threshold itself, as Paddle's is.
+Value soft_shrink(Value x, double threshold) {
+  return where(binary(Binary::less_equal, unary(Unary::abs, x), threshold), 0,
+               x - unary(Unary::clamp, x, -threshold, threshold));
+}
 
 }  // namespace sampan
