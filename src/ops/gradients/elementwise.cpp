@@ -1,3 +1,4 @@
+// Gradients of unary and binary ops, casts and `where`. At kinks and ties they are Paddle's.
 #include "ops/math/elementwise.h"
 
 #include <numbers>
@@ -9,7 +10,7 @@
 namespace sampan {
 namespace {
 
-/// The derivative is easier to tell from the result than from the argument.
+/// Whether the derivative is easier to tell from the result than from the argument.
 bool reads_result(const Unary& f) {
   switch (f.kind) {
     case Unary::relu:
@@ -25,6 +26,7 @@ bool reads_result(const Unary& f) {
   }
 }
 
+/// Whether it is a step function, whose derivative is 0.
 bool is_flat(const Unary& f) {
   return f.kind == Unary::floor || f.kind == Unary::ceil || f.kind == Unary::round ||
          f.kind == Unary::round_even || f.kind == Unary::trunc || f.kind == Unary::sign;
@@ -32,13 +34,14 @@ bool is_flat(const Unary& f) {
 
 Value line(Value x, double scale, double shift) { return unary(Unary::affine, x, scale, shift); }
 Value square(Value x) { return unary(Unary::square, x); }
+/// exp(scale * x^2)
 Value bell(Value x, double scale) { return unary(Unary::exp, line(square(x), scale, 0)); }
 
 Value is_between(Value x, double low, double high) {
   return binary(Binary::bitwise_and, binary(Binary::greater, x, low), binary(Binary::less, x, high));
 }
 
-/// x * sigmoid(t), where `slope` is x times the derivative of t.
+/// The derivative of x * sigmoid(t), where `slope` is x times the derivative of t.
 Value gated_derivative(Value t, Value slope) {
   const Value s = unary(Unary::sigmoid, t);
   return s * line(slope * line(s, -1, 1), 1, 1);

@@ -1,3 +1,4 @@
+// Gradients of solving, of the determinant and of the Cholesky factor.
 #include "ops/math/linalg.h"
 
 #include "ops/gradients/backward.h"

@@ -1,3 +1,4 @@
+// Gradients of matrix products and convolutions, which are products and convolutions again.
 #include <algorithm>
 
 #include "ops/gradients/backward.h"

@@ -1,3 +1,4 @@
+// Gradients of reductions, softmax and layer norm.
 #include "ops/gradients/backward.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/reduce.h"

@@ -73,10 +73,11 @@ void LstmStep::run(const Call& call) const {
   call.context().parallel_ranges(batch, 32 * size, [&](int64_t begin, int64_t end) {
     for (int64_t row = begin; row < end; ++row) {
       const int64_t at = row * size;
-      float *const hidden = call.output(0).data<float>() + at, *const cell =
-                                                                   call.output(1).data<float>() + at;
-      float *const i = call.output(2).data<float>() + 4 * at, *const f = i + size, *const g = f + size,
-                   *const o = g + size;
+      float* const hidden = call.output(0).data<float>() + at;
+      float* const cell = call.output(1).data<float>() + at;
+      // The four gates lie side by side, so one pass can cover several.
+      float* const i = call.output(2).data<float>() + 4 * at;
+      float *const f = i + size, *const g = f + size, *const o = g + size;
       pass(Function::add, call.input(1).data<float>() + 4 * at, call.input(2).data<float>() + 4 * at, i,
            4 * size);
       for (const int bias : {3, 4}) {

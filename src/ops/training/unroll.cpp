@@ -26,7 +26,7 @@ Values next_states(const Recurrent& layer, Value x, Value weights, Value bias, c
   return {candidate + gate(1) * (h - candidate)};
 }
 
-/// Padded, with first states and the usual gates.
+/// Whether the layer is as Paddle's `rnn` makes them: padded, with first states and the usual gates.
 bool is_rnn_op(const Recurrent& layer, const Values& in) {
   const bool is_relu = layer.cell == Recurrent::simple && layer.candidate == Recurrent::relu;
   return in.size() == 6 && in[0].rank() == 3 && in[3] && (layer.cell != Recurrent::lstm || in[4]) &&

@@ -13,7 +13,7 @@ from sampan._commands import _lists
 
 
 def saved(folder, function, spec):
-    jit.save(function, str(folder / "inference"), [jit.InputSpec(*spec)])
+    jit.save(function, str(folder / "inference"), [sampan.static.InputSpec(*spec)])
     return folder
 
 
