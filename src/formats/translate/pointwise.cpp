@@ -28,7 +28,10 @@ void translate_selu(Site& op) {
 }
 
 void translate_softsign(Site& op) { op.set(softsign(op.input("x"))); }
-void translate_hardshrink(Site& op) { op.set(hard_shrink(op.input("x"), op.number("threshold", 0.5))); }
+// At the threshold itself, Paddle 2.6 gives 0 and Paddle 3.3 gives x.
+void translate_hardshrink(Site& op) {
+  op.set(hard_shrink(op.input("x"), op.number("threshold", 0.5), !op.is_legacy()));
+}
 void translate_softshrink(Site& op) { op.set(soft_shrink(op.input("x"), op.number("threshold", 0.5))); }
 void translate_tanh_shrink(Site& op) { op.set(op.input("x") - unary(Unary::tanh, op.input("x"))); }
 

@@ -98,9 +98,12 @@ void find_extremes(const Context& context, const T* x, int64_t* out, const Aroun
   context.parallel_ranges(around.outer * inner, size, [&](int64_t begin, int64_t end) {
     for (int64_t item = begin; item < end; ++item) {
       const T* column = x + item / inner * size * inner + item % inner;
-      T best = column[0];
+      // As in Paddle, NaN never wins, not even in the first place.
       int64_t place = 0;
-      for (int64_t i = 1; i < size; ++i) {
+      while (place < size && std::isnan(column[place * inner])) ++place;
+      if (place == size) place = 0;
+      T best = column[place * inner];
+      for (int64_t i = place + 1; i < size; ++i) {
         const bool wins = better(column[i * inner], best);
         place = wins ? i : place;
         best = wins ? column[i * inner] : best;

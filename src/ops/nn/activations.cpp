@@ -20,8 +20,8 @@ Value mish(Value x, double threshold) { return x * unary(Unary::tanh, softplus(x
 
 Value softsign(Value x) { return x / (unary(Unary::abs, x) + 1); }
 
-Value hard_shrink(Value x, double threshold) {
-  return where(binary(Binary::less_equal, unary(Unary::abs, x), threshold), 0, x);
+Value hard_shrink(Value x, double threshold, bool keeps_edge) {
+  return where(binary(keeps_edge ? Binary::less : Binary::less_equal, unary(Unary::abs, x), threshold), 0, x);
 }
 
 // The choice changes no value, but makes the gradient 0 at the threshold itself, as Paddle's is.

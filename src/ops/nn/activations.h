@@ -13,8 +13,9 @@ Value softplus(Value x, double beta, double threshold);
 Value mish(Value x, double threshold);
 /// x / (1 + |x|).
 Value softsign(Value x);
-/// 0 within `threshold` of 0. Beyond it, x as it is, or moved that far towards 0.
-Value hard_shrink(Value x, double threshold);
+/// 0 within `threshold` of 0, and x beyond it. `keeps_edge` says to which side the threshold itself belongs.
+Value hard_shrink(Value x, double threshold, bool keeps_edge = true);
+/// 0 within `threshold` of 0. Beyond it, x moved that far towards 0.
 Value soft_shrink(Value x, double threshold);
 
 }  // namespace sampan

@@ -1,6 +1,7 @@
 """Elementwise arithmetic with broadcasting, activations, casts and reductions."""
 
 import numpy as np
+import pytest
 from oracle import DTYPES, FLOATS, INTEGERS, NUMBERS, scan
 from oracle.maps import draw_layout, feature_map
 
@@ -180,3 +181,12 @@ def test_arg_extreme(s, name):
     x = s.tensor([*s.shape(0, 3), s.pick(1, 5, 37)], s.pick(*NUMBERS))
     axis = None if s.rarely() else s.axis(x.rank)
     s.check(f"paddle.{name}({x}, {axis}, {s.bool()}, {s.pick('int64', 'int32')!r})")
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("name", ["argmax", "argmin"])
+def test_nan_is_never_the_extreme(program, name, dtype):
+    rows = program.values([5, 37], dtype)
+    rows[0, 0] = rows[1, :20] = rows[2, 5] = rows[3, -1] = rows[4] = np.nan
+    x = program.tensor(rows)
+    program.check(f"paddle.{name}({x}, 1), paddle.{name}({x}, 0)", everywhere=True)

@@ -22,6 +22,7 @@ def dialect():
         "paddle.arange(paddle.shape(x0)[0]), paddle.numel(x0), paddle.is_empty(x0)",
         "paddle.norm(x0, 2, 0), paddle.logsumexp(x0, 1), paddle.einsum('ij,kj->ik', x0, w0)",
         "x0.reshape([-1, 2, 2]), x0.reshape([0, -1]), x0.unsqueeze(0).reshape([1, -1, 2])",
+        "F.pixel_shuffle(y := x0.reshape([-1, 4, 1, 1]), 2), F.channel_shuffle(y, 2)",
         "F.group_norm(x0.reshape([-1, 2, 2, 1]), 2), F.pad(x0, [1, 0, 0, 2], value=3.0)",
     ],
 )

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+import pytest
 from oracle import FLOATS, NUMBERS, scan
 
 POINTWISE = [
@@ -32,6 +34,7 @@ ON_SPECIAL_VALUES = [
     "paddle.isnan(x0)",
     "paddle.isinf(x0)",
     "paddle.isfinite(x0)",
+    "paddle.sign(x0)",
     "paddle.fmax(x0, x1)",
     "paddle.fmin(x0, x1)",
     "paddle.isclose(x0, x1, equal_nan=True)",
@@ -80,6 +83,12 @@ def test_special_values(s, source):
     for _ in range(2):
         s.tensor(s.rng.choice([math.nan, math.inf, -math.inf, 0, 1, -2], [4, 20]).astype(dtype), dynamic=[])
     s.check(source)
+
+
+@pytest.mark.parametrize("name", ["hardshrink", "softshrink", "thresholded_relu"])
+def test_at_the_threshold(program, name):
+    x = program.tensor(np.linspace(-1, 1, 9, dtype="float32"))
+    program.check(f"F.{name}({x}, 0.5)")
 
 
 @scan(

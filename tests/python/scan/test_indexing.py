@@ -19,9 +19,9 @@ def index_rows(s, x, depth):
 
 @scan()
 def test_embedding(s):
-    table = s.weight([s.int(1, 9), s.int(1, 6)], s.pick(*FLOATS))
+    table = s.weight([s.int(2, 9), s.int(1, 6)], s.pick(*FLOATS))
     ids = places(s, s.shape(1, 3), table.shape[0], s.pick(*INTEGERS))
-    s.check(f"F.embedding({ids}, {table}, padding_idx={s.pick(None, 0, -1)})")
+    s.check(f"F.embedding({ids}, {table}, padding_idx={s.pick(None, 0, 1, -1)})")
 
 
 @scan(dialects=["legacy"])

@@ -74,6 +74,13 @@ def test_temporal_shift(s):
     s.check(f"F.temporal_shift({x}, {frames}, {s.pick(0.25, 0.1, 0.4)}, data_format={layout!r})")
 
 
+@scan(examples=4, name=["pixel_shuffle", "channel_shuffle"])
+def test_shuffle(s, name):
+    number = s.int(1, 3)
+    x, layout = draw_map(s, number * number * s.int(1, 3))
+    s.check(f"F.{name}({x}, {number}, {layout!r})")
+
+
 @scan()
 def test_pixel_unshuffle(s):
     factor = s.int(1, 3)

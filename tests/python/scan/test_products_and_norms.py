@@ -92,10 +92,3 @@ def test_layer_norm(s):
 @scan(mode=["upscale_in_train", "downscale_in_infer"], examples=3)
 def test_dropout(s, mode):
     s.check(f"F.dropout({s.tensor(s.shape(1))}, {s.float(0.1, 0.9)}, training=False, mode={mode!r})")
-
-
-@scan()
-def test_embedding(s):
-    rows = s.int(2, 9)
-    ids = s.tensor(s.shape(1, 3), s.pick("int64", "int32"), low=0, high=rows - 1)
-    s.check(f"F.embedding({ids}, {s.weight([rows, s.int(1, 5)])}, {s.pick(None, 0, 1, -1)})")
