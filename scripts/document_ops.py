@@ -1,4 +1,7 @@
-"""Writes docs/ops.md from the importer's tables: PYTHONPATH=build/python python scripts/document_ops.py"""
+"""Writes docs/reference/ops.md from the importer's tables.
+
+PYTHONPATH=build/python python scripts/document_ops.py
+"""
 
 import itertools
 from collections.abc import Iterable
@@ -6,7 +9,7 @@ from pathlib import Path
 
 from sampan import _native
 
-PAGE = Path(__file__).parents[1] / "docs" / "ops.md"
+PAGE = Path(__file__).parents[1] / "docs" / "reference" / "ops.md"
 
 # How many ops Paddle Lite has CPU kernels for, and why we lack some of them.
 LITE_COUNT = 271
@@ -36,7 +39,7 @@ TEMPLATE = """\
 
 Sampan loads {legacy_count} ops of the legacy dialect (`.pdmodel`, `__model__`, `.nb`) and {pir_count} of PIR
 (Paddle 3's `.json`). PIR's in-place forms, such as `relu_`, count as the plain op. `sampan inspect MODEL`
-lists all that a model needs and Sampan lacks.
+lists all that a model needs and Sampan lacks, and [Adding an op](../adding-an-op.md) shows how to supply it.
 
 ## The ops that load
 
@@ -49,6 +52,7 @@ lists all that a model needs and Sampan lacks.
 | Ops | Sampan's choice |
 |---|---|
 | `top_k`, `argsort`, `kthvalue`, `median` | Equal elements keep their order. NaN is larger than any number. |
+| `argmax`, `argmin` | The first of equal elements wins. |
 | `scatter`, `index_put`, `put_along_axis` | Of two writes to one place, the later one stays. |
 | Gathers and scatters | An index out of range is an error. A negative one counts from the end. |
 | `embedding`, `one_hot`, `bincount` | A negative id is an error. |
@@ -64,6 +68,8 @@ Paddle 2.6 has a few faults that Paddle 3 has mended, and Sampan gives the mende
 
 ## Limits
 
+- A tensor has at most 9 axes and 2^40 elements, or 2^28 on a 32-bit CPU. A window's size, stride, dilation
+  and padding are at most 2^20, and a side that is resized is at most 2^24.
 - There are no complex, sparse or string tensors, and so no Fourier transforms.
 - Inverses, determinants, linear systems and Cholesky factors run. Eigenvalues, SVD, QR and LU do not.
 - Bessel, polygamma and incomplete gamma functions do not run, nor Poisson, binomial or gamma sampling.

@@ -1,4 +1,4 @@
-"""docs/ops.md says what the importer's tables say."""
+"""docs/reference/ops.md says what the importer's tables say."""
 
 import runpy
 import types
