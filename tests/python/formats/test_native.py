@@ -180,7 +180,7 @@ def test_the_ops_are_as_the_specification_lists_them():
 
 def op_structs():
     """The name and the body, less comments, of each op that a header declares for inference."""
-    for header in [*(ROOT / "src" / "ops").rglob("*.h"), ROOT / "src" / "graph" / "control.h"]:
+    for header in [*(ROOT / "src" / "ops").rglob("*.h"), *(ROOT / "src" / "graph").glob("*.h")]:
         source = re.sub("//.*", "", header.read_text(encoding="utf-8"))
         for body in re.findall(r"^struct \w+ \{\n(.*?)^\};", source, re.DOTALL | re.MULTILINE):
             name = re.search(r'const char\* name = "(\w+)"', body)
