@@ -51,12 +51,49 @@ TEST(Native, WhatALaterReleaseAddsIsRefusedByName) {
   EXPECT_SAYS(refusal(graph + "\x78\1"), "field 15 of the model is unknown");
 }
 
+/// A field of under 128 bytes.
+std::string field(int number, const std::string& contents) {
+  return std::string{static_cast<char>(number << 3 | 2), static_cast<char>(contents.size())} + contents;
+}
+
+/// A vector goes through `group_rows`, which has three outputs, and the first of those through `cast`.
+std::string small_model(int named_outputs, const std::string& more_of_the_output = "") {
+  const std::string vector = field(3, "\1"), unnamed = field(5, "");
+  std::string group = field(2, "\1");
+  for (int i = 0; i < named_outputs; ++i) group += unnamed;
+  const std::string cast = "\x08\1" + field(2, "\2") + unnamed;
+  const std::string result(1, static_cast<char>(2 + named_outputs));
+  return field(1, "group_rows") + field(1, "cast") + field(3, vector) +
+         field(4, vector + more_of_the_output) +
+         field(5, field(1, vector) + field(3, group) + field(3, cast) + field(4, result));
+}
+
+TEST(Native, AnOpMayGainOutputs) {
+  EXPECT_EQ(refusal(small_model(3)), "");
+  EXPECT_EQ(refusal(small_model(1)), "");
+  EXPECT_SAYS(refusal(small_model(4)), "group_rows with 4 outputs is unknown");
+}
+
+TEST(Native, NoFieldIsIgnored) {
+  EXPECT_SAYS(refusal(small_model(3, "\x28\1")), "field 5 of an output is unknown");
+  const std::string window = field(1, "window") + field(2, std::string("\2\2\0\0\4", 5));
+  EXPECT_SAYS(refusal(field(1, "conv") + field(5, field(3, field(3, window)))),
+              "padding with the code 2 is unknown");
+  for (const std::string& settings : {field(2, ""), field(1, field(1, "inference.yml") + field(3, "zip"))}) {
+    const std::string file = native::framed({settings, "", ""});
+    EXPECT_THROW(native::find_settings(formats::Source(std::as_bytes(std::span(file))), "inference.yml"),
+                 UnsupportedError);
+  }
+}
+
 TEST(Native, AGraphMustFitItsWeightsAndPorts) {
   const std::string graph = section(native::Container::graph);
   EXPECT_SAYS(refusal(graph, "few"), "does not lie in the weights");
   EXPECT_SAYS(refusal(graph + std::string("\x12\0", 2)), "after the one before it");
   EXPECT_SAYS(refusal(graph + "\x1a\3\n\1?"), "does not take the input \"?\"");
   EXPECT_SAYS(refusal(graph + "\x22\3\n\1?"), "does not give the model's outputs");
+  EXPECT_SAYS(refusal(small_model(3, field(6, "\2"))), "does not give the model's outputs");  // Loose axis 1.
+  EXPECT_SAYS(refusal(small_model(3, field(3, "\1\1"))), "does not give the model's outputs");  // Two axes.
   EXPECT_SAYS(refusal("\x2a\3\x22\1\5"), "value 5 is read before");
   EXPECT_SAYS(refusal(graph.substr(0, graph.size() - 1)), "malformed");
   EXPECT_SAYS(refusal(""), "holds no graph");

@@ -10,7 +10,7 @@
 namespace sampan::formats::native {
 namespace {
 
-/// By their codes.
+/// In the order of their codes in files, which is not that of the enumeration.
 constexpr DType dtypes[] = {DType::f32, DType::f64, DType::f16, DType::bf16, DType::boolean,
                             DType::i8,  DType::u8,  DType::i16, DType::i32,  DType::i64};
 
@@ -31,11 +31,18 @@ void exchange_integer(Exchange& e, T& member) {
 
 }  // namespace
 
-int64_t code_of(DType dtype) { return std::ranges::find(dtypes, dtype) - dtypes; }
+void refuse_newer(std::string_view what) {
+  fail<UnsupportedError>("{} is unknown to this release of Sampan: the file needs a newer one", what);
+}
+
+int64_t code_of(DType dtype) {
+  const int64_t code = std::ranges::find(dtypes, dtype) - dtypes;
+  require<UnsupportedError>(code < std::ssize(dtypes), "the .sampan format has no code for {}", dtype);
+  return code;
+}
 
 DType dtype_of(int64_t code) {
-  require<UnsupportedError>(code >= 0 && code < std::ssize(dtypes),
-                            "the dtype with the code {} is unknown to this release of Sampan", code);
+  if (code < 0 || code >= std::ssize(dtypes)) refuse_newer(text("the dtype with the code {}", code));
   return dtypes[code];
 }
 
@@ -78,7 +85,7 @@ size_t Exchange::choose(std::string_view names, size_t index) {
   for (index = 0; !names.empty(); ++index) {
     if (take_name(names) == chosen) return index;
   }
-  fail<UnsupportedError>("the {} \"{}\" is unknown to this release of Sampan", name_, shown(chosen));
+  refuse_newer(text("the {} \"{}\"", name_, shown(chosen)));
 }
 
 void exchange(Exchange& e, bool& member) { exchange_integer(e, member); }
@@ -117,13 +124,23 @@ void exchange(Exchange& e, DType& member) {
 
 void exchange(Exchange& e, Window& member) {
   Ints ints;
-  for (const auto& [stride, dilation, before, after, same] : member)
-    ints.insert(ints.end(), {stride, dilation, before, after, same});
+  for (const Stepping& axis : member) {
+    // This compiles only while the five integers hold all that a Stepping has.
+    [[maybe_unused]] const auto& [first, second, third, fourth, fifth] = axis;
+    ints.insert(ints.end(), {axis.stride, axis.dilation, axis.before, axis.after, axis.same});
+  }
   if (!e.value(ints)) return;
   require<ModelError>(ints.size() % 5 == 0, "the attribute {} needs five integers for each axis", e.name());
   member.clear();
-  for (size_t i = 0; i < ints.size(); i += 5)
-    member.push_back({ints[i], ints[i + 1], ints[i + 2], ints[i + 3], ints[i + 4] != 0});
+  for (size_t i = 0; i < ints.size(); i += 5) {
+    const int64_t padding = ints[i + 4];
+    if (padding != 0 && padding != 1) refuse_newer(text("the padding with the code {}", padding));
+    member.push_back({.stride = ints[i],
+                      .dilation = ints[i + 1],
+                      .before = ints[i + 2],
+                      .after = ints[i + 3],
+                      .same = padding == 1});
+  }
 }
 
 void exchange(Exchange& e, Stepping& member) {

@@ -15,6 +15,10 @@ struct Attribute {
 
 using Attributes = std::vector<Attribute>;
 
+/// Throws the UnsupportedError for something in a file that only a later release can have written.
+[[noreturn]] void refuse_newer(std::string_view what);
+
+/// Between a dtype and its code in files.
 int64_t code_of(DType dtype);
 DType dtype_of(int64_t code);
 /// Throws unless these are the sizes of a shape, with -1 for a dynamic one.

@@ -27,7 +27,7 @@ size_t padding_after(size_t size) { return (alignment - size % alignment) % alig
 
 }  // namespace
 
-// A file that was copied as text has lost its line feed, and should be told apart from a stranger.
+// The last byte is left out, so that a file whose line ends were changed gets an error that says so.
 bool is_native(Bytes bytes) { return as_text(bytes).starts_with(magic.substr(0, magic.size() - 1)); }
 
 uint64_t checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
@@ -38,6 +38,7 @@ Container::Container(Bytes file) {
   require<ModelError>(as_text(start.take(magic.size())) == magic,
                       "the file is damaged: its line ends were changed, as when it is copied as text");
   const auto found = start.read<uint64_t>();
+  // So large a number is damage rather than a later version.
   require<ModelError>(found > 0 && found < 1 << 16, "the file is damaged: its header has no valid version");
   require<UnsupportedError>(
       found <= version,

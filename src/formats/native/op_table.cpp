@@ -1,10 +1,14 @@
 // Each op that can stand in a portable graph has a line here: its name in files, the most inputs that it
-// takes, and a name for each member of its struct, in order. A struct that gains a member stops this file
-// from compiling until the member has a name.
+// takes, and its members. The section "Adding to the format" of docs/reference/sampan-format.md has the
+// rules.
 //
-// Files outlive releases. So nothing here is ever renamed or removed, and no default or meaning changes; a
-// new member's default must mean what its absence did. Attributes come from untrusted files: `infer` has to
-// refuse any that `run` cannot take.
+// Members and enumerators are stored by name, so their order in C++ is free. If one is added to a struct or
+// renamed, this file stops compiling. Files must keep the old name of a renamed one, so write its line by
+// hand:
+//
+//   stored<Chunk>("chunk", 1, [](Exchange& e, Chunk& op) { e.members("axis, count", op.axis, op.parts); })
+//
+// Attributes come from untrusted files: `infer` has to refuse any that `run` cannot take.
 #include "formats/native/op_table.h"
 
 #include "core/trimmed.h"
@@ -45,14 +49,20 @@
 #include "ops/tensor/pad.h"
 #include "ops/tensor/views.h"
 
-// Only a macro can use a list of words both as code and as text.
-#define MEMBERS(...)                      \
-  [](Exchange& e, auto& op) {             \
-    auto& [__VA_ARGS__] = op;             \
-    e.members(#__VA_ARGS__, __VA_ARGS__); \
+// Only a macro can use a list of words both as code and as text. Inside a derived struct, the words name the
+// members. The structured binding does nothing, but it compiles only if no member is left out.
+#define MEMBERS(Struct, ...)                                                              \
+  [](Exchange& outer, Struct& whole) {                                                    \
+    struct ByName : Struct {                                                              \
+      void pass_to(Exchange& exchanger) { exchanger.members(#__VA_ARGS__, __VA_ARGS__); } \
+    } copy{std::move(whole)};                                                             \
+    copy.pass_to(outer);                                                                  \
+    [[maybe_unused]] auto& [__VA_ARGS__] = whole = std::move(copy);                       \
   }
+#define OP(Struct, name, inputs, ...) stored<Struct>(name, inputs, MEMBERS(Struct, __VA_ARGS__))
+// A struct that is a member of ops.
 #define PART(Struct, ...) \
-  static void exchange(Exchange& outer, Struct& part) { MEMBERS(__VA_ARGS__)(outer, part); }
+  static void exchange(Exchange& e, Struct& part) { MEMBERS(Struct, __VA_ARGS__)(e, part); }
 #define CHOICE(Enum, ...)                          \
   static void exchange(Exchange& e, Enum& value) { \
     using enum Enum;                               \
@@ -92,12 +102,11 @@ namespace {
 
 constexpr int any = StoredOp::any_number;
 constexpr auto as_part = [](Exchange& e, auto& op) { exchange(e, op); };
-constexpr auto no_members = []<class T>(Exchange&, T&) { static_assert(std::is_empty_v<T>); };
 /// A node holds these beside its attributes.
 constexpr auto only_blocks = [](Exchange&, auto&) {};
 
-template <class T, class Members = decltype(no_members)>
-constexpr StoredOp stored(std::string_view name, int inputs, Members /*members*/ = {}) {
+template <class T, class Members>
+constexpr StoredOp stored(std::string_view name, int inputs, Members /*members*/) {
   if (!trimmed::keeps(T::name)) return {name};
   const auto make = [](Exchange& e) {
     T op{};
@@ -113,94 +122,101 @@ constexpr StoredOp stored(std::string_view name, int inputs, Members /*members*/
   return {name, inputs, make, take};
 }
 
+/// An op with no attributes.
+template <class T>
+constexpr StoredOp plain(std::string_view name, int inputs) {
+  static_assert(std::is_empty_v<T>, "the op has members: list them with OP");
+  return stored<T>(name, inputs, [](Exchange&, T&) {});
+}
+
 // clang-format off
 constexpr StoredOp table[] = {
-    stored<AdaptivePool>("adaptive_pool", 1, MEMBERS(largest, sizes)),
-    stored<ArgExtreme>("arg_extreme", 1, MEMBERS(axis, largest, keep_axis)),
-    stored<ArrayJoin>("array_join", 2, MEMBERS(axis, stacks)),
-    stored<ArrayRead>("array_read", 3),
-    stored<ArraySlice>("array_slice", 4),
-    stored<ArrayWrite>("array_write", 4),
-    stored<fused::Attention>("attention", 4, MEMBERS(scale)),
-    stored<BeamStep>("beam_step", 5, MEMBERS(beams, end)),
-    stored<BestClass>("best_class", 1, MEMBERS(softmax)),
-    stored<Binary>("binary", 2, MEMBERS(kind)),
-    stored<Cast>("cast", 1, MEMBERS(to)),
-    stored<Cholesky>("cholesky", 1),
-    stored<Chunk>("chunk", 1, MEMBERS(axis, count, index)),
-    stored<CollectProposals>("collect_proposals", 4, MEMBERS(kept)),
-    stored<Concat>("concat", any, MEMBERS(axis)),
-    stored<Conv>("conv", 2, MEMBERS(window, groups)),
-    stored<ConvTranspose>("conv_transpose", 3, MEMBERS(window, groups, extra)),
-    stored<ConvolveMaps>("convolve_maps", 5, MEMBERS(stride_down, stride_across)),
-    stored<CtcCollapse>("ctc_collapse", 2, MEMBERS(blank, merge_repeats, placeholder)),
-    stored<Cumulate>("cumulate", 1, MEMBERS(kind, axis, exclusive)),
-    stored<DeformedWindows>("deformed_windows", 3, MEMBERS(down, across, rows, columns, groups, shift_groups)),
-    stored<Dequantize>("dequantize", 3, MEMBERS(axis)),
-    stored<DistributeProposals>("distribute_proposals", 2, MEMBERS(first_level, last_level, reference_level, reference_size, border)),
-    stored<Expand>("expand", 2),
-    stored<Failure>("failure", 0, MEMBERS(message, types)),
-    stored<Flatten>("flatten", 1, MEMBERS(first, last)),
-    stored<FractionalMaxPool>("fractional_max_pool", 1, MEMBERS(sizes, taps, phase)),
-    stored<Gather>("gather", 2, MEMBERS(axis, wraps)),
-    stored<GatherND>("gather_nd", 2),
-    stored<GatherTree>("gather_tree", 2),
-    stored<GenerateProposals>("generate_proposals", 5, MEMBERS(considered, kept, min_size, suppression, scaled)),
-    stored<GridSample>("grid_sample", 2, MEMBERS(mode, outside, align_corners)),
-    stored<GroupNorm>("group_norm", 3, MEMBERS(groups, epsilon)),
-    stored<GroupRows>("group_rows", 1, MEMBERS(order)),
+    OP(AdaptivePool, "adaptive_pool", 1, largest, sizes),
+    OP(ArgExtreme, "arg_extreme", 1, axis, largest, keep_axis),
+    OP(ArrayJoin, "array_join", 2, axis, stacks),
+    plain<ArrayRead>("array_read", 3),
+    plain<ArraySlice>("array_slice", 4),
+    plain<ArrayWrite>("array_write", 4),
+    OP(fused::Attention, "attention", 4, scale),
+    OP(BeamStep, "beam_step", 5, beams, end),
+    OP(BestClass, "best_class", 1, softmax),
+    OP(Binary, "binary", 2, kind),
+    OP(Cast, "cast", 1, to),
+    plain<Cholesky>("cholesky", 1),
+    OP(Chunk, "chunk", 1, axis, count, index),
+    OP(CollectProposals, "collect_proposals", 4, kept),
+    OP(Concat, "concat", any, axis),
+    OP(Conv, "conv", 2, window, groups),
+    OP(ConvTranspose, "conv_transpose", 3, window, groups, extra),
+    OP(ConvolveMaps, "convolve_maps", 5, stride_down, stride_across),
+    OP(CtcCollapse, "ctc_collapse", 2, blank, merge_repeats, placeholder),
+    OP(Cumulate, "cumulate", 1, kind, axis, exclusive),
+    OP(DeformedWindows, "deformed_windows", 3, down, across, rows, columns, groups, shift_groups),
+    OP(Dequantize, "dequantize", 3, axis),
+    OP(DistributeProposals, "distribute_proposals", 2, first_level, last_level, reference_level, reference_size, border),
+    plain<Expand>("expand", 2),
+    OP(Failure, "failure", 0, message, types),
+    OP(Flatten, "flatten", 1, first, last),
+    OP(FractionalMaxPool, "fractional_max_pool", 1, sizes, taps, phase),
+    OP(Gather, "gather", 2, axis, wraps),
+    plain<GatherND>("gather_nd", 2),
+    plain<GatherTree>("gather_tree", 2),
+    OP(GenerateProposals, "generate_proposals", 5, considered, kept, min_size, suppression, scaled),
+    OP(GridSample, "grid_sample", 2, mode, outside, align_corners),
+    OP(GroupNorm, "group_norm", 3, groups, epsilon),
+    OP(GroupRows, "group_rows", 1, order),
     stored<If>("if", any, only_blocks),
-    stored<LayerNorm>("layer_norm", 3, MEMBERS(epsilon)),
-    stored<MatchMaps>("match_maps", 4),
-    stored<MatMul>("matmul", 2, MEMBERS(transpose_a, transpose_b)),
-    stored<MatrixNms>("matrix_nms", 2, MEMBERS(shortlist, border, final_threshold, gaussian)),
-    stored<MaxPoolPlaces>("max_pool_places", 1, MEMBERS(pool, adaptive)),
-    stored<MulticlassNms>("multiclass_nms", 3, MEMBERS(shortlist, suppression, placeholder)),
-    stored<Nms>("nms", 1, MEMBERS(threshold)),
-    stored<NonZero>("nonzero", 1),
-    stored<OffsetsOf>("offsets_of", 1),
-    stored<Pad>("pad", 2, MEMBERS(mode, value)),
-    stored<Pivots>("pivots", 1),
+    OP(LayerNorm, "layer_norm", 3, epsilon),
+    plain<MatchMaps>("match_maps", 4),
+    OP(MatMul, "matmul", 2, transpose_a, transpose_b),
+    OP(MatrixNms, "matrix_nms", 2, shortlist, border, final_threshold, gaussian),
+    OP(MaxPoolPlaces, "max_pool_places", 1, pool, adaptive),
+    OP(MulticlassNms, "multiclass_nms", 3, shortlist, suppression, placeholder),
+    OP(Nms, "nms", 1, threshold),
+    plain<NonZero>("nonzero", 1),
+    plain<OffsetsOf>("offsets_of", 1),
+    OP(Pad, "pad", 2, mode, value),
+    plain<Pivots>("pivots", 1),
     stored<Pool>("pool", 1, as_part),
-    stored<PositionRoiPool>("position_roi_pool", 3, MEMBERS(bins)),
-    stored<Quantize>("quantize", 3, MEMBERS(axis, low, high, to_even)),
-    stored<QuantizeRows>("quantize_rows", 1),
-    stored<Random>("random", 1, MEMBERS(dtype, normal, seed)),
-    stored<Range>("range", 3),
-    stored<Recurrent>("recurrent", 7, MEMBERS(cell, reverse, gate, candidate, squash, reset_first, gate_admits)),
-    stored<Reduce>("reduce", 1, MEMBERS(kind, axes, keep_axes)),
-    stored<Reshape>("reshape", 2),
+    OP(PositionRoiPool, "position_roi_pool", 3, bins),
+    OP(Quantize, "quantize", 3, axis, low, high, to_even),
+    plain<QuantizeRows>("quantize_rows", 1),
+    OP(Random, "random", 1, dtype, normal, seed),
+    plain<Range>("range", 3),
+    OP(Recurrent, "recurrent", 7, cell, reverse, gate, candidate, squash, reset_first, gate_admits),
+    OP(Reduce, "reduce", 1, kind, axes, keep_axes),
+    plain<Reshape>("reshape", 2),
     stored<Resize>("resize", 3, as_part),
-    stored<ResponseNorm>("response_norm", 1, MEMBERS(size, leans_back, alpha, beta, k)),
-    stored<fused::ResizeArgMax>("resize_arg_max", 3, MEMBERS(resize, dtype)),
-    stored<RetinaDetections>("retina_detections", any, MEMBERS(score_threshold, per_level, per_image, suppression)),
-    stored<RoiAlign>("roi_align", 3, MEMBERS(bins, samples, aligned)),
-    stored<RoiPool>("roi_pool", 3, MEMBERS(bins)),
-    stored<ScatterND>("scatter_nd", 3, MEMBERS(merge)),
-    stored<SearchSorted>("search_sorted", 2, MEMBERS(after)),
-    stored<SequenceConcat>("sequence_concat", any),
-    stored<SequencePad>("sequence_pad", 4),
-    stored<SequencePool>("sequence_pool", 2, MEMBERS(kind, filler)),
-    stored<SequenceRepeat>("sequence_repeat", 3),
-    stored<SequenceReverse>("sequence_reverse", 2),
-    stored<SequenceUnpad>("sequence_unpad", 2),
-    stored<SequenceWindows>("sequence_windows", 3, MEMBERS(start, size)),
-    stored<SetSlice>("set_slice", 5, MEMBERS(axes)),
-    stored<ShapeOf>("shape", 1),
-    stored<Slice>("slice", 4, MEMBERS(axes)),
-    stored<SmoothResize>("smooth_resize", 3, MEMBERS(resize)),
-    stored<Softmax>("softmax", 1),
-    stored<Solve>("solve", 2),
-    stored<Squeeze>("squeeze", 1, MEMBERS(axes)),
-    stored<TakeAlong>("take_along", 2, MEMBERS(axis)),
-    stored<TopK>("top_k", 2, MEMBERS(axis, largest)),
-    stored<Transpose>("transpose", 1, MEMBERS(order)),
-    stored<Unary>("unary", 1, MEMBERS(kind, a, b)),
-    stored<Unsqueeze>("unsqueeze", 1, MEMBERS(axes)),
-    stored<Viterbi>("viterbi", 5),
-    stored<Where>("where", 3),
+    OP(ResponseNorm, "response_norm", 1, size, leans_back, alpha, beta, k),
+    OP(fused::ResizeArgMax, "resize_arg_max", 3, resize, dtype),
+    OP(RetinaDetections, "retina_detections", any, score_threshold, per_level, per_image, suppression),
+    OP(RoiAlign, "roi_align", 3, bins, samples, aligned),
+    OP(RoiPool, "roi_pool", 3, bins),
+    OP(ScatterND, "scatter_nd", 3, merge),
+    OP(SearchSorted, "search_sorted", 2, after),
+    plain<SequenceConcat>("sequence_concat", any),
+    plain<SequencePad>("sequence_pad", 4),
+    OP(SequencePool, "sequence_pool", 2, kind, filler),
+    plain<SequenceRepeat>("sequence_repeat", 3),
+    plain<SequenceReverse>("sequence_reverse", 2),
+    plain<SequenceUnpad>("sequence_unpad", 2),
+    OP(SequenceWindows, "sequence_windows", 3, start, size),
+    OP(SetSlice, "set_slice", 5, axes),
+    plain<ShapeOf>("shape", 1),
+    OP(Slice, "slice", 4, axes),
+    OP(SmoothResize, "smooth_resize", 3, resize),
+    plain<Softmax>("softmax", 1),
+    plain<Solve>("solve", 2),
+    OP(Squeeze, "squeeze", 1, axes),
+    OP(TakeAlong, "take_along", 2, axis),
+    OP(TopK, "top_k", 2, axis, largest),
+    OP(Transpose, "transpose", 1, order),
+    OP(Unary, "unary", 1, kind, a, b),
+    OP(Unsqueeze, "unsqueeze", 1, axes),
+    plain<Viterbi>("viterbi", 5),
+    plain<Where>("where", 3),
     stored<While>("while", any, only_blocks),
-    stored<YoloBox>("yolo_box", 2, MEMBERS(anchors, classes, stride, threshold, reach, clip, overlap_share)),
+    OP(YoloBox, "yolo_box", 2, anchors, classes, stride, threshold, reach, clip, overlap_share),
 };
 // clang-format on
 

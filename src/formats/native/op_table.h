@@ -11,7 +11,7 @@ struct StoredOp {
 
   /// In files. It never changes, whatever becomes of the op's struct.
   std::string_view name;
-  /// The most that it takes. A release that gives it more is thus not misread by an earlier one.
+  /// The most that it takes. If a later release gives the op more, this one refuses the file.
   int inputs = 0;
   /// The op that `Exchange` fills in. Null in a build that was trimmed of it.
   Op (*make)(Exchange&) = nullptr;

@@ -15,10 +15,12 @@
 namespace sampan::formats::native {
 namespace {
 
+namespace value = field::value;
+
 constexpr const char* malformed = "the file is damaged: its {} is malformed";
 
 [[noreturn]] void refuse_field(const Message& message, std::string_view of) {
-  fail<UnsupportedError>("field {} of {} is unknown to this release of Sampan", message.tag(), of);
+  refuse_newer(text("field {} of {}", message.tag(), of));
 }
 
 Ints get_ints(Message& message) {
@@ -28,13 +30,14 @@ Ints get_ints(Message& message) {
   return ints;
 }
 
-/// The description of a tensor, a port, a parameter or a constant.
+/// A `Value` message, which describes a tensor, a port, a parameter or a constant.
 struct Described : Port {
   uint64_t offset = 0, tensor = 0;
 
-  explicit Described(Message message) {
-    namespace value = field::value;
+  /// Each of those has only some `fields`. A later release may give it another, which must not be ignored.
+  Described(Message message, std::string_view what, std::initializer_list<uint32_t> fields) {
     while (message.next()) {
+      if (std::ranges::count(fields, message.tag()) == 0) refuse_field(message, what);
       switch (message.tag()) {
         case value::name: name = escaped(get_string(message)); break;
         case value::dtype: dtype = dtype_of(message.get_int64()); break;
@@ -43,7 +46,7 @@ struct Described : Port {
         case value::lod_levels: lod_levels = message.get_int32(); break;
         case value::loose_axes: loose_axes = get_ints(message); break;
         case value::tensor: tensor = message.get_uint64(); break;
-        default: refuse_field(message, "a value");
+        default: refuse_field(message, what);
       }
     }
   }
@@ -90,7 +93,13 @@ void check_ports(const Network& network) {
                         "two inputs are named \"{}\"", shown(port.name));
   }
   require<ModelError>(parameter == graph.parameters().end(), "the graph takes more than the model's inputs");
-  const auto is_given = [&](const Port& port, int result) { return port.dtype == graph.type(result).dtype; };
+  const auto is_given = [&](const Port& port, int result) {
+    const Type& type = graph.type(result);
+    const auto is_axis = [&](int64_t axis) { return axis >= 0 && axis < type.rank(); };
+    return port.dtype == type.dtype &&
+           (port.loose_axes.empty() ? port.shape.rank() == type.rank()
+                                    : std::ranges::all_of(port.loose_axes, is_axis));
+  };
   require<ModelError>(
       !network.outputs.empty() && std::ranges::equal(network.outputs, graph.results(), is_given),
       "the graph does not give the model's outputs");
@@ -106,9 +115,13 @@ class Reader {
     while (message.next()) {
       switch (message.tag()) {
         case field::model::op: message.skip(); break;
-        case field::model::tensor: add_tensor(Described(message.get_message())); break;
-        case field::model::input: add_port(network.inputs, message.get_message()); break;
-        case field::model::output: add_port(network.outputs, message.get_message()); break;
+        case field::model::tensor: add_tensor(message.get_message()); break;
+        case field::model::input:
+          add_port(network.inputs, message.get_message(), "an input", value::lod_levels);
+          break;
+        case field::model::output:
+          add_port(network.outputs, message.get_message(), "an output", value::loose_axes);
+          break;
         case field::model::block: network.graph = read_block(message.get_message(), 0); break;
         case field::model::sparse: network.sparse = message.get_uint64() != 0; break;
         default: refuse_field(message, "the model");
@@ -134,22 +147,23 @@ class Reader {
     if (!left_out.empty()) trimmed::refuse(left_out);
   }
 
-  /// Each of these takes far more memory than its bytes in the file.
+  /// Counts tensors, values and blocks, each of which takes far more memory than its bytes in the file.
   void count(size_t values) {
     values_ += values;
     require<UnsupportedError>(values_ <= max_entries, "there are more than {} values and blocks",
                               max_entries);
   }
 
-  void add_port(std::vector<Port>& ports, Message message) {
+  void add_port(std::vector<Port>& ports, Message message, std::string_view what, uint32_t own_field) {
     require<UnsupportedError>(ports.size() < max_arguments, "there are more than {} inputs or outputs",
                               max_arguments);
-    ports.push_back(Described(message));
+    ports.push_back(Described(message, what, {value::name, value::dtype, value::shape, own_field}));
   }
 
   /// Tensors do not overlap, so a small file cannot stand for a large model.
-  void add_tensor(const Described& tensor) {
+  void add_tensor(Message message) {
     count(1);
+    const Described tensor(message, "a tensor", {value::dtype, value::shape, value::offset});
     const Bytes all = weights_.bytes();
     const auto bytes = static_cast<uint64_t>(tensor.shape.count()) * size_of(tensor.dtype);
     require<ModelError>(tensor.shape.count() >= 0 && tensor.offset >= weights_end_ &&
@@ -160,13 +174,12 @@ class Reader {
     tensors_.push_back(weights_.tensor(tensor.dtype, tensor.shape, all.subspan(tensor.offset, bytes)));
   }
 
-  /// The graph numbers its values as the file does, but from 0.
-  static Values read_values(Message& message, Graph& graph) {
+  /// `known` has the block's values so far, by their numbers in the file.
+  static Values read_values(Message& message, const Values& known) {
     Values values;
     for (const uint64_t number : message.get_packed_uint64()) {
-      require<ModelError>(number <= static_cast<uint64_t>(graph.value_count()),
-                          "value {} is read before anything gives it", number);
-      values.push_back(graph.value(static_cast<int>(number) - 1));
+      require<ModelError>(number < known.size(), "value {} is read before anything gives it", number);
+      values.push_back(known[number]);
     }
     return values;
   }
@@ -175,20 +188,23 @@ class Reader {
     require<UnsupportedError>(depth <= max_nesting, "blocks are nested more than {} deep", max_nesting);
     count(1);
     auto graph = std::make_shared<Graph>();
+    Values known(1);  // Number 0 is an input that is left out.
     while (message.next()) {
       if (message.tag() == field::block::node) {
-        read_node(message.get_message(), *graph, depth);
+        read_node(message.get_message(), *graph, known, depth);
       } else if (message.tag() == field::block::results) {
-        for (const Value result : read_values(message, *graph)) graph->add_result(result);
+        for (const Value result : read_values(message, known)) graph->add_result(result);
       } else if (message.tag() == field::block::parameter) {
         count(1);
-        Described parameter(message.get_message());
-        graph->set_name(graph->add_parameter({parameter.dtype, parameter.shape}), std::move(parameter.name));
+        Described parameter(message.get_message(), "a parameter", {value::name, value::dtype, value::shape});
+        known.push_back(graph->add_parameter({.dtype = parameter.dtype, .shape = parameter.shape}));
+        graph->set_name(known.back(), std::move(parameter.name));
       } else if (message.tag() == field::block::constant) {
         count(1);
-        Described constant(message.get_message());
+        Described constant(message.get_message(), "a constant", {value::name, value::tensor});
         require<ModelError>(constant.tensor < tensors_.size(), "there is no tensor {}", constant.tensor);
-        graph->set_name(graph->constant(tensors_[constant.tensor]), std::move(constant.name));
+        known.push_back(graph->constant(tensors_[constant.tensor]));
+        graph->set_name(known.back(), std::move(constant.name));
       } else {
         refuse_field(message, "a block");
       }
@@ -196,7 +212,8 @@ class Reader {
     return graph;
   }
 
-  void read_node(Message message, Graph& graph, int depth) {
+  /// Adds the node to `graph`, and its outputs to `known`.
+  void read_node(Message message, Graph& graph, Values& known, int depth) {
     uint64_t index = 0;
     Values inputs;
     Attributes attributes;
@@ -206,7 +223,7 @@ class Reader {
     while (message.next()) {
       switch (message.tag()) {
         case field::node::op: index = message.get_uint64(); break;
-        case field::node::inputs: inputs = read_values(message, graph); break;
+        case field::node::inputs: inputs = read_values(message, known); break;
         case field::node::attribute: attributes.push_back(read_attribute(message.get_message())); break;
         case field::node::block: blocks.push_back(read_block(message.get_message(), depth + 1)); break;
         case field::node::output: names.push_back(get_string(message)); break;
@@ -219,14 +236,17 @@ class Reader {
     const StoredOp& entry = *ops_[index];
     graph.set_origin(origin);
     try {
-      require<UnsupportedError>(std::ssize(inputs) <= entry.inputs,
-                                "{} with {} inputs is unknown to this release of Sampan", entry.name,
-                                inputs.size());
+      if (std::ssize(inputs) > entry.inputs)
+        refuse_newer(text("{} with {} inputs", entry.name, inputs.size()));
       const Values outputs = graph.apply(with_blocks(entry.load(std::move(attributes)), blocks), inputs);
-      require<ModelError>(!names.empty() && outputs.size() == names.size(), "{} has {} outputs, not {}",
-                          entry.name, outputs.size(), names.size());
+      // The op may have gained outputs since the file was written. The file has no numbers for those.
+      require<ModelError>(!names.empty(), "{} has no outputs", entry.name);
+      if (names.size() > outputs.size()) refuse_newer(text("{} with {} outputs", entry.name, names.size()));
       count(outputs.size());
-      for (size_t i = 0; i < outputs.size(); ++i) graph.set_name(outputs[i], escaped(names[i]));
+      for (size_t i = 0; i < names.size(); ++i) {
+        known.push_back(outputs[i]);
+        graph.set_name(outputs[i], escaped(names[i]));
+      }
     } catch (...) {
       rethrow_at(origin, Phase::load);
     }
@@ -252,13 +272,20 @@ Network read(const Source& file) try {
 
 std::optional<Source> find_settings(const Source& file, std::string_view name) try {
   Message files = open(as_text(Container(file.bytes()).verified(Container::settings)));
-  while (files.next(field::settings::file)) {
-    Message stored = files.get_message();
-    if (!stored.next(field::file::name) || get_string(stored) != name) continue;
-    const std::string_view contents = stored.next(field::file::contents) ? get_string(stored) : "";
-    return file.part(std::as_bytes(std::span(contents)));
+  std::optional<Source> found;
+  while (files.next()) {
+    if (files.tag() != field::settings::file) refuse_field(files, "the settings");
+    std::string_view stored_name, contents;
+    for (Message stored = files.get_message(); stored.next();) {
+      switch (stored.tag()) {
+        case field::file::name: stored_name = get_string(stored); break;
+        case field::file::contents: contents = get_string(stored); break;
+        default: refuse_field(stored, "a file of settings");
+      }
+    }
+    if (stored_name == name) found = file.part(std::as_bytes(std::span(contents)));
   }
-  return std::nullopt;
+  return found;
 } catch (const protozero::exception&) {
   fail<ModelError>(malformed, "list of settings");
 }

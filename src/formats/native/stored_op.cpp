@@ -1,3 +1,4 @@
+// Saving and loading ops by their lines in op_table.cpp.
 #include <algorithm>
 #include <bit>
 
@@ -26,10 +27,7 @@ Attributes StoredOp::defaults(Exchange::Direction direction) const {
 Op StoredOp::load(Attributes attributes) const {
   Exchange loading(Exchange::load, attributes);
   Op op = make(loading);
-  if (!attributes.empty()) {
-    fail<UnsupportedError>("the attribute \"{}\" of {} is unknown to this release of Sampan",
-                           shown(attributes[0].name), name);
-  }
+  if (!attributes.empty()) refuse_newer(text("the attribute \"{}\" of {}", shown(attributes[0].name), name));
   return op;
 }
 

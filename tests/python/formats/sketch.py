@@ -1,9 +1,12 @@
-"""Legacy graphs spelled op by op, and written as ProgramDesc or `.nb` without Paddle.
+"""Graphs spelled op by op, and written as ProgramDesc, `.nb` or PIR without Paddle.
 
 They cover what no exporter at hand writes: files of Paddle 1 and of Lite, and damaged ones.
 """
 
+import io
+import json
 import struct
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -132,6 +135,27 @@ def proto(*fields):
     return out
 
 
+def _take_varint(stream):
+    byte = stream.read(1)[0]
+    return byte if byte < 128 else byte & 127 | _take_varint(stream) << 7
+
+
+def varints(data):
+    stream = io.BytesIO(data)
+    while stream.tell() < len(data):
+        yield _take_varint(stream)
+
+
+def fields(message):
+    """A list of values for each field number: integers for varints, and bytes for doubles and the rest."""
+    found, stream = defaultdict(list), io.BytesIO(message)
+    while stream.tell() < len(message):
+        number, wire = divmod(_take_varint(stream), 8)
+        value = 8 if wire == 1 else _take_varint(stream)
+        found[number].append(value if wire == 0 else stream.read(value))
+    return found
+
+
 def _tensor_desc(dtype, shape):
     return proto((1, CODES[dtype]), *((2, size) for size in shape))
 
@@ -240,6 +264,29 @@ def _flat_parameter(name, array):
     data = np.frombuffer(array.tobytes(), np.uint8)
     tensor = {2: np.array(array.shape, "i8"), 3: np.int32(CODES[array.dtype.name]), 4: data}
     return {1: name, 2: np.uint8(1), 3: tensor}
+
+
+def pir_op(kind, inputs, shape, result, **attributes):
+    """One op of Paddle 3, with one float32 result. `inputs` and `result` are the numbers of values."""
+
+    def tagged(value):
+        if isinstance(value, list):
+            return {"#": "0.a_array", "D": [tagged(item) for item in value]}
+        return {"#": {int: "0.a_i64", float: "0.a_f64", str: "0.a_str"}[type(value)], "D": value}
+
+    return {
+        "#": f"1.{kind}",
+        "A": [{"N": name, "AT": tagged(value)} for name, value in attributes.items()],
+        "I": [{"%": number} for number in inputs],
+        "O": [{"%": result, "TT": {"#": "0.t_dtensor", "D": [{"#": "0.t_f32"}, shape]}}],
+    }
+
+
+def pir_file(ops):
+    region = {"#": "region_0", "blocks": [{"#": "block_0", "ops": ops}]}
+    return json.dumps(
+        {"base_code": {"magic": "pir", "version": 4}, "program": {"regions": [region]}}
+    ).encode()
 
 
 def normal(*shape, seed=0):

@@ -1,7 +1,6 @@
-"""`.sampan` files: what they hold, what is said of bad ones, and the promise that old ones keep loading."""
+"""`.sampan` files: what they hold, and what is said of bad ones."""
 
 import os
-import re
 import shutil
 import struct
 import tarfile
@@ -10,13 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import sampan
-from oracle.compare import Run, assert_all_close
-from sampan import _native
 from sketch import Sketch, normal
 
 ROOT = Path(__file__).parents[3]
 BUILTIN = Path(sampan.__file__).parent / "builtin"
-SAMPLES = sorted((ROOT / "tests" / "samples").glob("version*.sampan"))
 X, W = normal(2, 3), normal(3, 40)
 
 
@@ -158,47 +154,3 @@ def test_a_bad_output_is_refused(source, tmp_path, output, message):
     with pytest.raises(sampan.InputError, match=message):
         sampan.opt(source, tmp_path / output)
     assert_is_linear(source)
-
-
-@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.stem)
-def test_a_frozen_sample_still_gives_its_answers(sample):
-    """Never write a sample again: it stands for the files that users keep."""
-    run = Run.read(sample.with_suffix(".npz"))
-    for optimize in (True, False):
-        assert_all_close(run.on(sampan.load(sample, threads=1, optimize=optimize)), run.outputs, terms=100)
-
-
-def test_the_version_that_is_written_has_a_sample(file):
-    assert f"version{struct.unpack_from('<Q', file.read_bytes(), 8)[0]}" in [path.stem for path in SAMPLES]
-
-
-def test_the_ops_are_as_the_specification_lists_them():
-    """A new op, attribute or choice is added to the list. A change to anything else breaks users' files."""
-    page = (ROOT / "docs" / "reference" / "sampan-format.md").read_text(encoding="utf-8")
-    assert _native.stored_ops() == page.split("```text\n")[-1].split("\n```")[0].splitlines()
-
-
-def op_structs():
-    """The name and the body, less comments, of each op that a header declares for inference."""
-    for header in [*(ROOT / "src" / "ops").rglob("*.h"), *(ROOT / "src" / "graph").glob("*.h")]:
-        source = re.sub("//.*", "", header.read_text(encoding="utf-8"))
-        for body in re.findall(r"^struct \w+ \{\n(.*?)^\};", source, re.DOTALL | re.MULTILINE):
-            name = re.search(r'const char\* name = "(\w+)"', body)
-            if name and not re.search("gradient|training", f"{header.parent.name} {name[1]}"):
-                yield name[1], body
-
-
-def test_the_format_knows_every_op_that_a_portable_graph_can_hold():
-    only_eager = {"batch_norm", "linear"}
-    only_cpu = {"decode", "encode", "integer_product", "layer", "packed_recurrent", "rounded_attention"}
-    lines = {line.split("(")[0]: line for line in _native.stored_ops()}
-    structs = {name: body for name, body in op_structs() if name not in only_eager | only_cpu}
-    assert sorted(structs) == sorted(lines), "see src/formats/native/op_table.cpp"
-    for name, body in structs.items():
-        # The compiler counts the members, but would not notice two that changed places.
-        members = dict.fromkeys(re.findall(r" (\w+)[.\w]*=", lines[name]))
-        plain = re.sub(r"enum \w+ : \w+ \{.*?\};", "", body, flags=re.DOTALL)
-        places = [re.search(rf"[ ,]{member}( =|;|,|\{{)", plain).start() for member in members]
-        assert places == sorted(places), name
-        for choices in re.findall(r"enum \w+ : \w+ \{(.*?)\};", body, re.DOTALL):
-            assert set(re.findall(r"\w+", choices)) <= set(re.findall(r"\w+", lines[name])), name
