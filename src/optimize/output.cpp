@@ -55,9 +55,10 @@ std::string Output::write(const Network& network) const {
     std::string lacking;
     for (const std::string& what : formats::write_for_viewing(network, fs::path(path_).replace_extension()))
       lacking += "\n  " + what;
-    return lacking.empty()
-               ? ""
-               : "Netron can show these files, but nothing can run them, since Paddle 3 lacks:" + lacking;
+    return lacking.empty() ? ""
+                           : "these files are for viewing only. Netron can show them, but neither Paddle nor "
+                             "Sampan can run them, because Sampan cannot write these as Paddle's ops:" +
+                                 lacking;
   }
   const std::string bytes = formats::native::encode(network, settings_);
   try {

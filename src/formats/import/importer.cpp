@@ -11,6 +11,8 @@ namespace sampan::formats {
 namespace {
 
 constexpr std::string_view yield = "2.yield";
+/// How often an op may be translated, on average. Each loop around it multiplies that by two or three.
+constexpr int64_t max_translations = 256;
 
 /// Restores a variable when it goes out of scope.
 template <class T>
@@ -43,7 +45,8 @@ Network import_program(const Program& program) { return Importer(program).run();
 Importer::Importer(const Program& program)
     : program_(program),
       uses_(program.variables.size()),
-      allowance_(std::min<int64_t>(256 * static_cast<int64_t>(program.operation_count), 4 * max_entries)) {
+      allowance_(std::min<int64_t>(max_translations * static_cast<int64_t>(program.operation_count),
+                                   4 * max_entries)) {
   entries_.reserve(2 * rules_.size());
   for (const Rule& rule : rules_) {
     std::string_view names = rule.names(program.dialect);
@@ -85,6 +88,7 @@ Network Importer::run() {
   return network;
 }
 
+/// Counts the reads and writes of the op's variables, and notes it if it has no rule.
 void Importer::survey(const Operation& operation) {
   for (const Slot& slot : operation.inputs) {
     for (const int variable : slot.variables) ++uses_[storage(variable)].reads;
@@ -93,6 +97,10 @@ void Importer::survey(const Operation& operation) {
     for (const int variable : slot.variables) ++uses_[storage(variable)].writes;
   }
   if (entries_.contains(operation.type)) return;
+  require<UnsupportedError>(!operation.type.starts_with("sampan_"),
+                            "`sampan opt` wrote these files for viewing only, as their op {} shows: run the "
+                            "original model, or make a .sampan file of it",
+                            shown(operation.type));
   const bool is_newer = program_.newer_ops.contains(operation.type);
   problems_[text(is_newer ? "a newer version of the op {}" : "the op {}", shown(operation.type))].push_back(
       &operation);
@@ -155,6 +163,8 @@ void Importer::note_guessed_squeeze(Value guess, Value source, Ints axes) {
   if (scopes_.size() == 1) guesses_[guess.id] = {source, std::move(axes)};
 }
 
+/// If only elementwise ops lie between a guessed squeeze and the output, they are applied to the squeeze's
+/// input, and each run drops the axes.
 Importer::Output Importer::without_guess(Output output) const {
   std::vector<Op> pointwise;
   int id = output.value.id;
@@ -248,6 +258,7 @@ std::vector<Binding> Importer::translate(int block, const std::vector<Binding>& 
     }
   }
   if (block > 0) {
+    // The block's own variables end with it. Looking through 64 variables costs about as much as an op.
     allowance_ -= std::ssize(scopes_.back().writes) / 64;
     std::erase_if(scopes_.back().writes,
                   [&](const auto& write) { return program_.variables[write.first].block == block; });
@@ -289,6 +300,7 @@ void Importer::apply_rule(const Operation& operation) {
   }
 }
 
+/// Gives the outputs of an op that cannot be translated their declared types.
 void Importer::bind_stand_ins(const Operation& operation) {
   for (const Slot& slot : operation.outputs) {
     for (const int variable : slot.variables) {

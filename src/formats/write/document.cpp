@@ -12,6 +12,7 @@
 namespace sampan::formats::writing {
 namespace {
 
+/// A constant with more elements goes into the weights file.
 constexpr int64_t max_spelled_out = 4096;
 
 std::string json_text(std::string_view value) {

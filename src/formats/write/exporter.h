@@ -1,3 +1,4 @@
+// Turning a graph into Paddle's ops. The other files here have the rules, one family of ops in each.
 #pragma once
 
 #include <deque>

@@ -16,6 +16,8 @@
 #include "ops/nn/resize.h"
 #include "ops/nn/softmax.h"
 #include "ops/tensor/assemble.h"
+#include "ops/tensor/generate.h"
+#include "ops/tensor/index.h"
 #include "ops/tensor/views.h"
 
 namespace sampan::formats::writing {
@@ -140,6 +142,29 @@ Value write_pool(const Task& task, const Pool& op, bool adaptive) {
   return map.add("pool3d", {map.input()}, attributes);
 }
 
+/// A resize steps by this, and its rounding decides which cell is nearest.
+float step_for(double scale) { return static_cast<float>(1 / scale); }
+
+/// The file's scales are float32. This one gives the same step as `scale`, if any does.
+double narrowed_scale(double scale) {
+  const auto nearest = static_cast<float>(scale);
+  return step_for(nearest) == step_for(scale) ? nearest : step_for(step_for(scale));
+}
+
+/// A nearest resize, spelled out as a lookup along each axis.
+Value resize_by_lookups(Value x, Value sizes, const std::vector<double>& scales) {
+  // A map that keeps all its sizes is copied, whatever the scales.
+  const Value changes =
+      reduce(Reduce::max, binary(Binary::not_equal, slice(shape_of(x), 0, 1, -1), sizes), {0}, false);
+  for (int axis = 1; const double scale : scales) {
+    const Value cells = cast(iota(slice(sizes, 0, axis - 1, axis)), DType::f32);
+    const Value step = where(changes, scalar_like(cells, step_for(scale)), scalar_like(cells, 1));
+    const Value places = binary(Binary::minimum, cast(cells * step, DType::i64), size_along(x, axis) - 1);
+    x = apply_op(Gather{.axis = axis++, .wraps = false}, {x, places});
+  }
+  return x;
+}
+
 Value write_resize(const Task& task, const Resize& op) {
   // Paddle's bilinear kernel takes no step where one cell is left.
   const bool is_line = task.in[0].rank() == 3 && op.mode == Resize::linear && op.steps_for_one;
@@ -155,13 +180,17 @@ Value write_resize(const Task& task, const Resize& op) {
   std::vector<double> scales;
   if (const Value given = task.optional(2)) {
     require<UnsupportedError>(given.type().value.defined(), "scales that are computed at run time");
-    scales = to_doubles(map.each(given).type().value);
-    // The file's scales are float32, which may give other sizes than wider ones do.
-    const bool is_wide = std::any_of(scales.begin(), scales.end(), [](double scale) {
-      return scale * 256 != static_cast<double>(convert<int16_t>(scale * 256));
-    });
-    if (!sizes && is_wide)
+    const std::vector<double> wanted = to_doubles(given.type().value);
+    // Only a short binary fraction surely gives the same sizes in float32 as in float64.
+    const auto is_short = [](double scale) { return scale * 256 == convert<int16_t>(scale * 256); };
+    if (!sizes && !std::ranges::all_of(wanted, is_short))
       sizes = cast(cast(slice(shape_of(task.in[0]), 0, 1, -1), given.dtype()) * given, DType::i64);
+    // An interpolation hardly notices the last bit of its step, but a nearest cell can jump.
+    const auto keeps_step = [](double scale) { return step_for(narrowed_scale(scale)) == step_for(scale); };
+    if (op.mode == Resize::nearest && op.grid == Resize::origin && !std::ranges::all_of(wanted, keeps_step))
+      return resize_by_lookups(task.in[0], cast(sizes, DType::i64), wanted);
+    scales = to_doubles(map.each(given).type().value);
+    std::ranges::transform(scales, scales.begin(), narrowed_scale);
   }
   Ints fixed(3, -1);
   Operand computed;

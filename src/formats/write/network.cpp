@@ -55,7 +55,8 @@ void write(const Network& network, const std::filesystem::path& prefix) {
 }
 
 std::set<std::string> write_for_viewing(const Network& network, const std::filesystem::path& prefix) {
-  // The passes have lost the list of weights, but not the names of filters and matrices.
+  // The passes have lost the list of weights, but not the names of filters and matrices. Constants too small
+  // to be one of those are left to be folded.
   const Graph& graph = *network.graph;
   std::vector<int> weights;
   for (int id = 0; id < graph.value_count(); ++id) {

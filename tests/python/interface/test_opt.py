@@ -61,6 +61,7 @@ def sequences(program):
 
 def last_layers(program):
     x, head = program.tensor([2, 5, 4], dynamic=[0]), program.tensor([2, 14, 3, 3])
+    wide = program.tensor([1, 1, 10, 60], dynamic=[3])
     source = f"""
         corners = {program.tensor([2, 4, 2], low=0, high=1)}
         boxes = paddle.concat([corners, corners + 0.7], -1)
@@ -70,6 +71,7 @@ def last_layers(program):
             *paddle.vision.ops.yolo_box({head}, paddle.full([2, 2], 96, "int32"), [9, 8, 6, 30], 2, 0.3, 32),
             F.softmax({head} @ {head}.transpose([0, 1, 3, 2]) * 0.5) @ {head},
             F.interpolate({head}, scale_factor=2, mode="bilinear").argmax(1),
+            *(F.interpolate({wide}, scale_factor=scale) for scale in (1.1, 1.7)),
             _C_ops.fake_quantize_dequantize_abs_max({x}, 8, 1)[0],
             _C_ops.fake_channel_wise_quantize_dequantize_abs_max({head}, 4, 0, 1)[0],
         ]
@@ -96,7 +98,7 @@ def test_paddle_and_sampan_run_the_paddle_files(paddle, tmp_path):
 
 def test_an_op_that_paddle_is_not_given_keeps_its_own_name(program, tmp_path):
     model = program.export(f"paddle.cumprod({program.tensor([2, 3])}, 1)")
-    with pytest.warns(UserWarning, match=r"Netron can show these files(.|\n)*cumulate"):
+    with pytest.warns(UserWarning, match=r"for viewing only(.|\n)*cumulate"):
         sampan.opt(model, tmp_path / "model.json")
     ops = json.loads((tmp_path / "model.json").read_text())["program"]["regions"][0]["blocks"][0]["ops"]
     (own,) = (op for op in ops if op["#"] == "1.sampan_cumulate")
