@@ -1,4 +1,4 @@
-// Finding a model's files, and telling their formats apart.
+// Finding a model's files, and reading them into a network.
 #include "formats/read.h"
 
 #include <algorithm>
@@ -51,6 +51,7 @@ fs::path find_graph(const Files& files, const fs::path& folder) {
                    is_checkpoint ? "; a .pdparams file is a training checkpoint, to be exported first" : "");
 }
 
+/// Null if the model needs no file of weights.
 const Variable* first_missing_weight(const Program& program) {
   if (program.is_lite) return nullptr;
   const auto found = std::ranges::find(program.variables, true, &Variable::stored);
@@ -136,36 +137,14 @@ fs::path locate(const Files& files) try {
   rethrow_at(escaped(files.start().string()), Phase::load);
 }
 
-Program parse(const Source& file) {
-  const std::string_view bytes = as_text(file.bytes());
-  require<ModelError>(!bytes.empty(), "the file is empty");
-  // A ProgramDesc starts with a line feed, and its next byte may be a brace; but then comes the field `idx`.
-  const size_t start = bytes.find_first_not_of(" \t\r\n");
-  const bool has_block_index = bytes.substr(0, 8).find('\x08') != std::string_view::npos;
-  if (start != std::string_view::npos && bytes[start] == '{' && !has_block_index) {
-    if constexpr (!trimmed::keeps("pir_reader")) trimmed::refuse("\n  the reader of .json files");
-    return parse_pir(file.bytes());
-  }
-  if (bytes[0] == '\n') {
-    if constexpr (!trimmed::keeps("program_desc_reader")) trimmed::refuse("\n  the reader of .pdmodel files");
-    return parse_program_desc(file.bytes());
-  }
-  if (bytes.size() > 2 && bytes[1] == 0 && bytes[2] > ' ') {
-    if constexpr (!trimmed::keeps("lite_reader")) trimmed::refuse("\n  the reader of .nb files");
-    return parse_lite(file);
-  }
-  for (const std::string_view magic : {"\x1f\x8b", "PK\3\4", "BZh", "\3757zXZ", "\x28\xb5\x2f\xfd"}) {
-    require<ModelError>(!bytes.starts_with(magic),
-                        "this is a compressed archive: unpack it, or make it a plain .tar");
-  }
-  fail<ModelError>("this is not the graph of a Paddle model (.json, .pdmodel or .nb), nor a .sampan file");
-}
-
 Network read(const fs::path& path) { return read_files(Files(path)); }
 
 Network read(std::span<const std::byte> graph, std::span<const std::byte> weights) {
   const std::string place = "the model in memory";
-  if (is_archive(graph)) return read_files(Files(place, Source(graph)));
+  if (is_archive(graph)) {
+    require(weights.empty(), "a .tar archive holds its own weights: give no others");
+    return read_files(Files(place, Source(graph)));
+  }
   const Source file(graph);
   at(place, [&] { file.refuse_lfs_pointer(); });
   require(weights.empty() || !native::is_native(graph),

@@ -17,10 +17,13 @@ bool is_undefined_mark(const Type& type) {
   return std::abs(value / 1.77113e27 - 1) < 1e-6 || value == 1.77113e279;
 }
 
-/// How much a binding tells of its variable's type.
-int presence(const Binding& binding) {
-  if (binding.values.empty()) return binding.kind == Binding::unset ? 0 : 2;
-  return binding.kind == Binding::tensor && is_undefined_mark(binding.values[0].type()) ? 1 : 3;
+/// How much a binding tells of its variable's type, from least to most.
+enum class Presence : uint8_t { unset, undefined_mark, empty_list, value };
+
+Presence presence(const Binding& binding) {
+  if (binding.values.empty()) return binding.kind == Binding::unset ? Presence::unset : Presence::empty_list;
+  const bool is_mark = binding.kind == Binding::tensor && is_undefined_mark(binding.values[0].type());
+  return is_mark ? Presence::undefined_mark : Presence::value;
 }
 
 /// Zeros with the sizes of `type`, and none along a dynamic axis. Keeping the sizes keeps them known.
@@ -40,7 +43,8 @@ Binding stand_in(Graph& graph, const Binding& other) {
   return binding;
 }
 
-/// The lesser of two tensors gives way: a known number, then any single number, then the narrower type.
+/// Of two tensors whose types differ, the one that stands lower is converted. Lowest is a known number, then
+/// any single number; between equals, the lower rank and then the narrower dtype.
 auto standing(const Type& type) {
   const int64_t count = type.shape.count();
   const int substance = count != 0 && count != 1 ? 2 : type.value.defined() ? 0 : 1;

@@ -64,7 +64,7 @@ bool is_unchanged(Graph& body, Value inner, Value outer) {
   return a.raw() == b.raw() && a.dtype() == b.dtype() && a.shape() == b.shape() && a.strides() == b.strides();
 }
 
-/// The search for what a loop carries. It starts from the hope that nothing changes, and translates the body
+/// The search for what a loop carries. It first assumes that nothing changes, and translates the body
 /// again whenever that shows a variable to change, or to change its type or one of its sizes. So whatever is
 /// the same in every round, be it a weight or a size, is as well known inside the loop as outside.
 class Loop {
@@ -187,6 +187,7 @@ void branch(Importer& importer, Value condition, FunctionRef<void()> if_true, Fu
 }
 
 void loop(Importer& importer, Value condition, FunctionRef<Value()> body) {
+  // A change reaches one more variable in each attempt, so this bounds a chain of copies.
   constexpr int max_attempts = 64;
   condition = as_condition(condition);
   if (condition.type().scalar() == 0.0) return;

@@ -40,6 +40,7 @@ bool is_harmless(std::string_view name) {
                                         "use_quantizer",
                                         "weight_bits",
                                         "workspace_size_MB"};
+  static_assert(std::ranges::is_sorted(names));
   // Such as "Input0_threshold".
   const auto measures_slot = [&](std::string_view suffix) {
     if (name.size() <= suffix.size() || !name.ends_with(suffix)) return false;

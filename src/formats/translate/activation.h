@@ -1,3 +1,4 @@
+// For the ops that Paddle Lite fuses an activation into.
 #pragma once
 
 #include "formats/translate.h"

@@ -52,7 +52,7 @@ void translate_kron(Site& op) {
 }
 
 void translate_cross(Site& op) {
-  constexpr int64_t first_of_size_three = 9;
+  constexpr int64_t first_of_size_three = 9;  // Paddle's mark for an axis that was not given.
   const Value x = op.input("x"), y = op.input("y");
   int64_t given = op.integer("axis", first_of_size_three);
   const Shape shape = op.declared().value_or(x.type()).shape;

@@ -47,6 +47,7 @@ Value after_dropout(const Site& op, Value x, std::string_view rate, std::string_
 
 // Self-attention with its projections, its residual, and a layer norm before or after.
 void translate_fused_attention(Site& op) {
+  constexpr int cache_output = 18, main_output = 19;  // The outputs before these serve training.
   require<UnsupportedError>(!op.has("lite_input"), "Lite's int8 form of the op");
   require<UnsupportedError>(op.integer("ring_id", -1) == -1, "a model that is spread over devices");
   const Value x = op.input("x"), weight = op.input("qkv_weight");
@@ -68,28 +69,26 @@ void translate_fused_attention(Site& op) {
   if (op.has("cache")) {
     keys = concat({pick(op.input("cache"), 0, 0), keys}, 2);
     values = concat({pick(op.input("cache"), 0, 1), values}, 2);
-    op.set(18, stack({keys, values}, 0));
+    op.set(cache_output, stack({keys, values}, 0));
   }
   Value y = softmax(plus(scores_of(part(0), keys), op.optional("mask")), -1);
   y = matmul(after_dropout(op, y, "attn_dropout_rate", "attn_dropout_implementation"), values);
   y = plus(matmul(flatten(swap_heads(y), 2, 3), op.input("out_weight")), op.optional("out_bias"));
   y = after_dropout(op, y, "dropout_rate", "dropout_implementation");
   if (op.flag("add_residual", true)) y = y + x;
-  op.set(19, first ? y : normalized(y, "scale_2", "bias_2", "ln_epsilon"));
+  op.set(main_output, first ? y : normalized(y, "scale_2", "bias_2", "ln_epsilon"));
 }
 
 }  // namespace
 
 Rules attention_rules() {
   return {
-      {"flash_attn", "flash_attn",
-       "q=q k=k v=v seed=fixed_seed_offset mask=attn_mask ; dropout rng_name -> out",
+      {"flash_attn", "flash_attn", "q k v seed=fixed_seed_offset mask=attn_mask ; dropout rng_name -> out",
        translate_flash_attention},
       {"fused_attention", "fused_attention",
        "x=X scale=LnScale bias=LnBias qkv_weight=QKVW qkv_bias=QKVBias cache=CacheKV mask=SrcMask "
        "out_weight=OutLinearW out_bias=OutLinearBias scale_2=Ln2Scale bias_2=Ln2Bias ; lite_input=Input "
-       "num_heads "
-       "epsilon ln_epsilon attn_dropout_fix_seed attn_dropout_seed dropout_fix_seed dropout_seed "
+       "num_heads epsilon ln_epsilon attn_dropout_fix_seed attn_dropout_seed dropout_fix_seed dropout_seed "
        "-> _ _ _ _ _ _ _ _ _ _ _ _ _ _ _ _ _ _ CacheKVOut Y",
        translate_fused_attention},
   };

@@ -24,9 +24,11 @@ void translate_group_norm(Site& op) {
 
 void translate_lrn(Site& op) {
   const Layout layout(op);
-  const int64_t n = op.integer("n", 5);
   op.choice("norm_region", {"AcrossChannels"});
-  const ResponseNorm norm{n, false, op.number("alpha", 1e-4), op.number("beta", 0.75), op.number("k", 2)};
+  const ResponseNorm norm{.size = op.integer("n", 5),
+                          .alpha = op.number("alpha", 1e-4),
+                          .beta = op.number("beta", 0.75),
+                          .k = op.number("k", 2)};
   op.set(layout.leave(response_norm(layout.enter(op.input("x")), norm)));
 }
 
@@ -83,7 +85,7 @@ Rules channel_rules() {
   return {
       {"group_norm instance_norm", "group_norm instance_norm", "x=X scale=Scale bias=Bias ; momentum -> Y",
        translate_group_norm},
-      {"lrn", "lrn", "x=X ; is_test", translate_lrn},
+      {"lrn", "lrn", "x=X", translate_lrn},
       {"affine_channel", "affine_channel", "x=X scale=Scale bias=Bias", translate_affine_channel},
       {"axpy", "", "x=X scale=Scale bias=Bias", translate_axpy},
       {"maxout", "maxout", "x=X", translate_maxout},

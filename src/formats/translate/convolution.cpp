@@ -1,6 +1,4 @@
 // Convolutions and pooling.
-#include <numeric>
-
 #include "formats/translate/activation.h"
 #include "formats/translate/layout.h"
 #include "ops/math/elementwise.h"
@@ -38,9 +36,7 @@ Value pool(const Site& op, Value x, bool largest) {
   require(axes >= 1 && axes <= 3, "the input must have 3 to 5 axes, not {}", x.rank());
   const bool adaptive = op.flag("adaptive");
   if (op.flag("global_pooling") || (adaptive && op.ints("taps") == Ints(axes, 1))) {
-    Ints spatial(axes);
-    std::iota(spatial.begin(), spatial.end(), 1);
-    return reduce(largest ? Reduce::max : Reduce::mean, x, spatial, true);
+    return reduce(largest ? Reduce::max : Reduce::mean, x, spatial_axes(axes), true);
   }
   if (adaptive) return apply_op(AdaptivePool{largest, op.ints("taps")}, {x});
   const Pool::Kind kind = largest                      ? Pool::max

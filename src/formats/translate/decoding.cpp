@@ -1,23 +1,19 @@
 // From scores or raw predictions to sequences of labels.
 #include "formats/translate/offsets.h"
+#include "ops/infer.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/reduce.h"
 #include "ops/sequence/decode.h"
 #include "ops/sequence/rows.h"
 #include "ops/tensor/assemble.h"
 #include "ops/tensor/index.h"
+#include "ops/tensor/rearrange.h"
 #include "ops/tensor/views.h"
 
 namespace sampan::formats {
 namespace {
 
-constexpr int64_t to_the_end = std::numeric_limits<int64_t>::max();
-
 Value flat_ints(Value x) { return flatten(cast(x, DType::i64), 0, -1); }
-
-Value row_of(Value matrix, int64_t row) {
-  return squeeze(slice(matrix, 0, row, row == -1 ? to_the_end : row + 1), {0});
-}
 
 // The first two rows of the transitions are the scores for starting and for stopping. Given the true labels,
 // the op says which were found.
@@ -27,7 +23,7 @@ void translate_crf_decoding(Site& op) {
   require_rank(scores.type(), padded ? 3 : 2, "the emissions");
   const Value extents = padded ? flat_ints(op.input("lengths")) : row_offsets(op, "scores");
   Value path = apply_op(
-      Viterbi{}, {scores, slice(table, 0, 2, to_the_end), row_of(table, 0), row_of(table, 1), extents});
+      Viterbi{}, {scores, slice(table, 0, 2, max_size), pick(table, 0, 0), pick(table, 0, 1), extents});
   if (op.has("labels")) {
     path = binary(Binary::equal, path, reshape(cast(op.input("labels"), DType::i64), shape_of(path)));
     if (padded) path = binary(Binary::bitwise_and, path, sequence_mask(extents, size_along(path, 1)));
@@ -42,8 +38,8 @@ void translate_viterbi_decode(Site& op) {
   const bool tagged = op.flag("include_bos_eos_tag", true);
   require_rank(op.input("scores").type(), 3, "the emissions");
   const Values results =
-      apply_all(Viterbi{}, {op.input("scores"), table, tagged ? row_of(table, -1) : Value{},
-                            tagged ? row_of(table, -2) : Value{}, lengths});
+      apply_all(Viterbi{}, {op.input("scores"), table, tagged ? pick(table, 0, -1) : Value{},
+                            tagged ? pick(table, 0, -2) : Value{}, lengths});
   op.set(0, results[1]);
   op.set(1,
          apply_op(Slice{{1}}, {results[0], op.graph().ints({0}), reduce(Reduce::max, lengths, {0}, true)}));
@@ -109,7 +105,7 @@ Rules decoding_rules() {
        translate_ctc_align},
       {"gather_tree", "gather_tree", "labels=Ids parents=Parents", translate_gather_tree},
       {"beam_search", "beam_search",
-       "last_labels=pre_ids last_scores=pre_scores labels=ids scores=scores -> selected_ids selected_scores "
+       "last_labels=pre_ids last_scores=pre_scores labels=ids scores -> selected_ids selected_scores "
        "parent_idx",
        translate_beam_search},
   };

@@ -250,8 +250,7 @@ Rules indexing_rules() {
        translate_embedding},
       {"lookup_table", "",
        "ids=Ids table=W ; is_sparse is_distributed remote_prefetch trainer_id slot entry entry_config "
-       "table_class "
-       "grad_inplace is_test",
+       "table_class grad_inplace",
        translate_embedding, column_ids},
       {"lookup_table_dequant", "lookup_table_dequant", "table=W ids=Ids", translate_packed_embedding,
        column_ids},
@@ -261,7 +260,7 @@ Rules indexing_rules() {
       {"scatter_nd_add", "scatter_nd_add", "x=X index=Index updates=Updates", translate_scatter_nd_add},
       {"scatter", "scatter", "x=X index=Ids updates=Updates", translate_scatter},
       {"index_add", "index_add", "x=X index=Index updates=AddValue", translate_index_add},
-      {"index_put", "index_put", "x=x indices=indices value=value -> out", translate_index_put},
+      {"index_put", "index_put", "x indices value -> out", translate_index_put},
       {"index_sample", "index_sample", "x=X index=Index", translate_index_sample},
       {"take_along_axis", "take_along_axis", "x=Input index=Index ; axis=Axis -> Result",
        translate_take_along_axis},
@@ -270,8 +269,7 @@ Rules indexing_rules() {
        translate_put_along_axis},
       {"set_value", "set_value",
        "x=Input starts=StartsTensorList ends=EndsTensorList steps=StepsTensorList ; value=ValueTensor dtype "
-       "shape "
-       "values=fp32_values|fp64_values|int32_values|int64_values|bool_values|fp16_values",
+       "shape values=fp32_values|fp64_values|int32_values|int64_values|bool_values|fp16_values",
        translate_set_value},
       {"", "set_value_with_tensor", "x value starts ends steps", translate_set_value},
       {"where_index", "nonzero", "x=Condition", translate_nonzero},

@@ -1,5 +1,7 @@
 #include "formats/translate/layout.h"
 
+#include <numeric>
+
 #include "ops/tensor/views.h"
 
 namespace sampan::formats {
@@ -42,6 +44,12 @@ Window read_window(const Site& op, int axes) {
     window[axis].after = pads[symmetric ? axis : 2 * axis + 1];
   }
   return window;
+}
+
+Ints spatial_axes(int count) {
+  Ints axes(count);
+  std::iota(axes.begin(), axes.end(), 1);
+  return axes;
 }
 
 Value along_axis(Value vector, int axis, int rank) {

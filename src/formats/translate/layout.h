@@ -24,6 +24,9 @@ class Layout {
 /// From `strides`, `paddings`, `dilations` and `padding_algorithm`, for `axes` spatial axes.
 Window read_window(const Site& op, int axes);
 
+/// Those of a channels-last map with `count` of them.
+Ints spatial_axes(int count);
+
 /// `vector` shaped to broadcast along `axis` of a tensor of `rank`.
 Value along_axis(Value vector, int axis, int rank);
 

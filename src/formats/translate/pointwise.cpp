@@ -105,15 +105,21 @@ void translate_isclose(Site& op) {
   op.set(op.type() == "allclose" ? reduce(Reduce::min, close, all_axes(close), false) : close);
 }
 
+// Old files give these ops an `axis` at which to align y, but Paddle's functions always set it to -1.
+Value second_operand(const Site& op) {
+  require<UnsupportedError>(op.integer("axis", -1) == -1, "an axis other than -1");
+  return op.input("y");
+}
+
 // Like maximum and minimum, but a NaN loses.
 void translate_fmax(Site& op) {
-  const Value x = op.input("x"), y = op.input("y");
+  const Value x = op.input("x"), y = second_operand(op);
   op.set(where(either(is_nan(y), binary(op.variant<Binary::Kind>(), x, y)), x, y));
 }
 
 void translate_heaviside(Site& op) {
   const Value x = op.input("x");
-  op.set(where(binary(equal, x, 0), op.input("y"), cast(binary(greater, x, 0), x.dtype())));
+  op.set(where(binary(equal, x, 0), second_operand(op), cast(binary(greater, x, 0), x.dtype())));
 }
 
 void translate_copysign(Site& op) {
@@ -211,9 +217,9 @@ Rules pointwise_rules() {
       {"isfinite_v2", "isfinite", "x=X", translate_isfinite},
       {"isclose allclose", "isclose allclose", "x=Input y=Other relative=Rtol absolute=Atol ; rtol atol",
        translate_isclose},
-      {"elementwise_fmax", "fmax", "x=X y=Y ; axis", translate_fmax, greater},
-      {"elementwise_fmin", "fmin", "x=X y=Y ; axis", translate_fmax, less},
-      {"elementwise_heaviside", "heaviside", "x=X y=Y ; axis", translate_heaviside},
+      {"elementwise_fmax", "fmax", "x=X y=Y", translate_fmax, greater},
+      {"elementwise_fmin", "fmin", "x=X y=Y", translate_fmax, less},
+      {"elementwise_heaviside", "heaviside", "x=X y=Y", translate_heaviside},
       {"", "copysign", "x y", translate_copysign},
       {"lerp", "lerp", "x=X y=Y weight=Weight", translate_lerp},
       {"shard_index", "shard_index", "x=X", translate_shard_index},

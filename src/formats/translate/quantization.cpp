@@ -31,6 +31,7 @@ int channel_axis(const Site& op, Value x, Value scale) {
 /// The op's `round_type` is 0 for halves to even, or 1 for halves away from zero and a symmetric range.
 Value quantize(const Site& op, Value x, Value scale, int32_t low, int32_t high, int default_rounding) {
   const bool to_even = op.integer("round_type", default_rounding) == 0;
+  // Paddle guards against a scale of zero in this way.
   const Value guarded =
       where(binary(Binary::less_equal, scale, scalar_like(scale, 1e-30)), scale + 1e-6, scale);
   const Quantize rule{channel_axis(op, x, scale), to_even ? low : -high, high, to_even};
@@ -97,6 +98,7 @@ void translate_dequantize_log(Site& op) {
 
 int32_t linear_high(const Site& op) {
   const int64_t high = op.integer("qmax", largest_integer(op.integer("bit_length", 8)));
+  // These are the largest numbers of the two float8 formats.
   require<UnsupportedError>(high != 448 && high != 57344, "quantization to float8");
   require(high > 0 && high < 1 << 24, "qmax is {}", high);
   return static_cast<int32_t>(high);

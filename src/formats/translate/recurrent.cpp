@@ -156,15 +156,15 @@ Rules recurrent_rules() {
   return {
       {"rnn", "rnn",
        "x=Input states=PreState weights=WeightList lengths=SequenceLength dropout_state ; "
-       "input_size hidden_size dropout_prob seed is_test -> Out _ State",
+       "input_size hidden_size dropout_prob seed -> Out _ State",
        translate_rnn},
       {"coalesce_tensor", "coalesce_tensor",
        "x=Input ; dtype use_align align_size size_of_dtype user_defined_size_of_dtype -> Output",
        translate_coalesce_tensor},
-      {"gru", "gru", "x=Input h=H0 weight=Weight bias=Bias ; is_test -> _ _ _ Hidden", translate_gru},
+      {"gru", "gru", "x=Input h=H0 weight=Weight bias=Bias -> _ _ _ Hidden", translate_gru},
       {"gru_unit", "gru_unit", "x=Input h=HiddenPrev weight=Weight bias=Bias -> Gate ResetHiddenPrev Hidden",
        translate_gru_unit},
-      {"lstm", "lstm", "x=Input h=H0 c=C0 weight=Weight bias=Bias ; is_test -> Hidden Cell", translate_lstm},
+      {"lstm", "lstm", "x=Input h=H0 c=C0 weight=Weight bias=Bias -> Hidden Cell", translate_lstm},
   };
 }
 

@@ -1,7 +1,6 @@
-#include <numeric>
-
+// Sums, means, extremes and the places of extremes, along axes.
 #include "formats/translate.h"
-#include "ops/math/elementwise.h"
+#include "ops/math/formulas.h"
 #include "ops/math/reduce.h"
 #include "ops/tensor/views.h"
 
@@ -9,15 +8,11 @@ namespace sampan::formats {
 namespace {
 
 Value reduced(const Site& op, Value x) {
-  Ints axes =
+  const Ints axes =
       op.flag("reduce_all") ? Ints{} : op.ints("axes", op.type().starts_with("reduce_") ? Ints{0} : Ints{});
   const bool keep = op.flag("keepdim");
   if (x.rank() == 0) return x;
-  if (axes.empty()) {
-    axes.resize(x.rank());
-    std::iota(axes.begin(), axes.end(), 0);
-  }
-  return reduce(op.variant<Reduce::Kind>(), x, axes, keep);
+  return reduce(op.variant<Reduce::Kind>(), x, axes.empty() ? all_axes(x) : axes, keep);
 }
 
 void translate_reduce(Site& op) {

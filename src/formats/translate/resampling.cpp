@@ -85,7 +85,10 @@ void translate_spatial_pad(Site& op) {
           "the paddings {} do not fit {}", given.type(), x.type());
   const int first = Layout(op).is_channels_last() ? 1 : 2;
   Ints places(2 * static_cast<size_t>(x.rank()));  // In the paddings, with a zero put before them.
-  for (int i = 0; i < 2 * axes; ++i) places[2 * first + i] = 1 + (axes == 2 ? i : 4 - i / 2 * 2 + i % 2);
+  for (int axis = 0; axis < axes; ++axis) {
+    const int pair = axes == 2 ? axis : axes - 1 - axis;
+    for (const int side : {0, 1}) places[2 * (first + axis) + side] = 1 + 2 * pair + side;
+  }
   const Value amounts = gather(concat({op.graph().ints({0}), given}, 0), op.graph().ints(places), 0);
 
   constexpr Pad::Mode modes[] = {Pad::constant, Pad::reflect, Pad::replicate, Pad::replicate, Pad::circular};

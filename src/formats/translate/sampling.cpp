@@ -16,8 +16,6 @@
 namespace sampan::formats {
 namespace {
 
-Ints spatial_axes(int64_t count) { return count == 2 ? Ints{1, 2} : Ints{1, 2, 3}; }
-
 void translate_grid_sample(Site& op) {
   // Paddle 3 changed how halves round.
   const GridSample::Mode nearest = op.is_legacy() ? GridSample::nearest_away : GridSample::nearest_even;
@@ -33,8 +31,9 @@ void translate_affine_grid(Site& op) {
   const Value theta = op.input("theta"), sizes = op.ints_value("sizes");
   require_rank(theta.type(), 3, "theta");
   const std::optional<Type> declared = op.declared();
-  const int64_t axes = (sizes.shape()[0] < 0 && declared ? declared->rank() : sizes.shape()[0]) - 2;
-  require(axes == 2 || axes == 3, "a grid has 2 or 3 axes, so its sizes cannot be {}", sizes.type());
+  const int64_t rank = sizes.shape()[0] < 0 && declared ? declared->rank() : sizes.shape()[0];
+  require(rank == 4 || rank == 5, "a grid has 2 or 3 axes, so its sizes cannot be {}", sizes.type());
+  const int axes = static_cast<int>(rank) - 2;
   const Value columns = unflatten(theta, 2, {op.graph().ints({axes + 1})});
   const auto column = [&](int64_t i) { return unsqueeze(pick(columns, 2, i), spatial_axes(axes)); };
   Value grid = column(axes);

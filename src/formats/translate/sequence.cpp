@@ -213,7 +213,7 @@ Rules sequence_rules() {
       {"lod_reset", "", "x=X y=Y ; target_lod append", translate_lod_reset},
       {"sequence_mask", "sequence_mask", "x=X steps=MaxLenTensor|maxlen|max_len -> Y",
        translate_sequence_mask},
-      {"sequence_pool", "sequence_pool", "x=X ; is_test", translate_sequence_pool},
+      {"sequence_pool", "sequence_pool", "x=X", translate_sequence_pool},
       {"sequence_softmax", "sequence_softmax", "x=X", translate_sequence_softmax},
       {"sequence_reverse", "", "x=X -> Y", translate_sequence_reverse},
       {"sequence_concat", "", "x=X", translate_sequence_concat},
@@ -224,8 +224,8 @@ Rules sequence_rules() {
       {"sequence_reshape", "", "x=X", translate_sequence_reshape},
       {"sequence_conv", "sequence_conv",
        "x=X filler=PaddingData filter=Filter ; size=contextLength|context_length "
-       "start=contextStart|context_start "
-       "stride=contextStride|context_stride has_filler=paddingTrainable|padding_trainable",
+       "start=contextStart|context_start stride=contextStride|context_stride "
+       "has_filler=paddingTrainable|padding_trainable",
        translate_sequence_conv},
       {"im2sequence", "im2sequence", "x=X sizes=Y ; out_stride", translate_im2sequence},
       {"split_lod_tensor", "", "x=X mask=Mask -> OutTrue OutFalse", translate_split_lod_tensor},

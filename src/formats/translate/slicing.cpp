@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "formats/translate/arrays.h"
-#include "ops/math/elementwise.h"
+#include "ops/math/formulas.h"
 #include "ops/math/reduce.h"
 #include "ops/tensor/assemble.h"
 #include "ops/tensor/index.h"
@@ -10,8 +10,6 @@
 
 namespace sampan::formats {
 namespace {
-
-Value equals(Value x, int number) { return binary(Binary::equal, x, scalar_like(x, number)); }
 
 Value first_of(const Values& parts) {
   require(!parts.empty(), "there are no inputs");
@@ -43,7 +41,7 @@ Values sections(const Site& op, Value x, int axis) {
           count);
   const Value total = reduce(Reduce::sum, sizes, {0}, true);
   if (!op.is_known("sections") || std::ranges::count(op.ints("sections"), -1) > 0) {
-    sizes = where(equals(sizes, -1), size_along(x, axis) - total - 1, sizes);
+    sizes = where(binary(Binary::equal, sizes, -1), size_along(x, axis) - total - 1, sizes);
   } else if (x.shape()[axis] < 0) {  // A reshape that changes nothing, and fails unless the sections add up.
     const Value shape = shape_of(x);
     x = reshape(x, concat({slice(shape, 0, 0, axis), total, slice(shape, 0, axis + 1, x.rank())}, 0));
@@ -96,12 +94,13 @@ bool may_be_negative(Value numbers) {
 /// Up to Paddle 2.6, with a negative step, an end of -1 lies before the first element, while one that is out
 /// of range stops short of it.
 Value legacy_ends(Value x, const Ints& axes, Value ends, Value steps) {
-  const auto is_negative = [](Value v) { return binary(Binary::less, v, scalar_like(v, 0)); };
-  const auto backwards_and = [&](Value v) { return binary(Binary::bitwise_and, is_negative(steps), v); };
+  const auto backwards_and = [&](Value v) {
+    return binary(Binary::bitwise_and, binary(Binary::less, steps, 0), v);
+  };
   if (!may_be_negative(ends)) return ends;
   const Value sizes = gather(shape_of(x), x.builder->ints(axes), 0);
   ends = replace_ends(ends, backwards_and(binary(Binary::less, ends, -sizes)), 0);
-  return replace_ends(ends, backwards_and(equals(ends, -1)), -(int64_t{1} << 62));
+  return replace_ends(ends, backwards_and(binary(Binary::equal, ends, -1)), -(int64_t{1} << 62));
 }
 
 void translate_slice(Site& op) {
@@ -117,7 +116,8 @@ void translate_slice(Site& op) {
   if (!dropped.empty() && may_hold(starts, -1) && may_hold(ends, 0)) {
     Ints is_dropped;
     for (const int64_t axis : axes) is_dropped.push_back(std::ranges::count(dropped, axis));
-    const Value last = binary(Binary::bitwise_and, equals(starts, -1), equals(ends, 0));
+    const Value last =
+        binary(Binary::bitwise_and, binary(Binary::equal, starts, -1), binary(Binary::equal, ends, 0));
     ends = replace_ends(ends,
                         binary(Binary::bitwise_and, last, cast(op.graph().ints(is_dropped), DType::boolean)),
                         INT64_MAX);

@@ -22,6 +22,7 @@ void translate_p_norm(Site& op) {
   op.set(vector_norm(x, op.number("porder", 2), axes_of(op, x, {-1}), op.flag("keepdim")));
 }
 
+// Paddle ignores `out_dtype` here.
 void translate_frobenius_norm(Site& op) {
   const Value x = op.input("x");
   op.set(vector_norm(x, 2, axes_of(op, x), op.flag("keep_dim")));
@@ -83,7 +84,8 @@ void translate_nansum(Site& op) {
 
 void translate_variance(Site& op) {
   const Value x = op.input("x");
-  const Value spread = variance(x, axes_of(op, x), op.number("correction", 0), op.flag("keepdim"));
+  const double correction = op.number("correction", op.flag("unbiased") ? 1 : 0);
+  const Value spread = variance(x, axes_of(op, x), correction, op.flag("keepdim"));
   op.set(op.type() == "std" ? unary(Unary::sqrt, spread) : spread);
 }
 
@@ -126,13 +128,13 @@ Rules statistics_rules() {
       {"dist", "dist", "x=X y=Y", translate_dist},
       {"l1_norm", "l1_norm", "x=X", translate_l1_norm},
       {"squared_l2_norm", "squared_l2_norm", "x=X", translate_squared_l2_norm},
-      {"norm", "norm", "x=X ; is_test -> Out Norm", translate_l2_normalize},
+      {"norm", "norm", "x=X -> Out Norm", translate_l2_normalize},
       {"clip_by_norm", "clip_by_norm", "x=X", translate_clip_by_norm},
       {"renorm", "renorm", "x=X", translate_renorm},
       {"cos_sim", "", "x=X y=Y -> Out XNorm YNorm", translate_cos_sim},
       {"logsumexp", "logsumexp", "x=X axis", translate_logsumexp},
       {"", "nansum", "x", translate_nansum},
-      {"", "var std variance", "x ; unbiased", translate_variance},
+      {"", "var std variance", "x", translate_variance},
       {"", "rms_norm", "x scale", translate_rms_norm},
       {"size", "numel", "x=Input", translate_numel},
       {"is_empty", "is_empty", "x=X", translate_is_empty},

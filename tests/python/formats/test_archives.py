@@ -46,6 +46,11 @@ def test_weights_in_separate_files_and_behind_hard_links():
     assert_is_linear(archive(files))
 
 
+def test_an_archive_takes_no_other_weights():
+    with pytest.raises(sampan.InputError, match="holds its own weights"):
+        sampan.load(archive(MODEL), linear().weights())
+
+
 def test_one_of_several_models_is_named(tmp_path):
     path = tmp_path / "both.tar"
     path.write_bytes(archive(under("Student/") | under("Teacher/")))

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import sampan
-from sketch import Sketch, normal
+from sketch import Sketch, normal, pir_file, pir_op
 
 
 @pytest.fixture
@@ -30,6 +30,26 @@ def test_all_that_is_lacking_comes_in_one_message(model, tmp_path):
         "the op inner_mystery",
         "the op warp_drive (2 times)",
     ]
+
+
+@pytest.mark.parametrize("kind", ["elementwise_fmax", "elementwise_fmin", "elementwise_heaviside"])
+def test_an_axis_that_would_align_the_operands_is_not_ignored(model, tmp_path, kind):
+    model.output(model.op(kind, {"X": "x", "Y": model.weight("w", normal(3))}, "y", axis=0))
+    with pytest.raises(sampan.UnsupportedError, match="an axis other than -1"):
+        model.load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("attributes", "ddof"), [({}, 0), ({"unbiased": 1}, 1), ({"unbiased": 1, "correction": 2}, 2)]
+)
+def test_the_correction_of_a_variance(attributes, ddof):
+    ops = [
+        pir_op("data", [], [3], 1, name="x"),
+        pir_op("var", [1], [], 2, **attributes),
+        pir_op("fetch", [2], [], 3, name="y"),
+    ]
+    (y,) = sampan.load(pir_file(ops), threads=1).run(normal(3))
+    np.testing.assert_allclose(y, normal(3).var(ddof=ddof), rtol=1e-5)
 
 
 def test_an_output_that_we_do_not_compute_is_refused_only_if_read(model, tmp_path):
