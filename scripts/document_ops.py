@@ -75,6 +75,7 @@ Paddle 2.6 has a few faults that Paddle 3 has mended, and Sampan gives the mende
 - Bessel, polygamma and incomplete gamma functions do not run, nor Poisson, binomial or gamma sampling.
 - NMS, proposals, RoI pooling, `yolo_box`, deformable convolution, recurrent layers and Viterbi take
   float32 only. Polygon NMS needs polygons whose edges do not cross.
+- `logsumexp` along an empty axis is an error, as `max` is.
 - `split_lod_tensor` and `merge_lod_tensor` take one LoD level at most.
 - Outputs that only training needs, such as a norm's saved mean, are not computed. A model that reads one is
   refused.
