@@ -1,4 +1,4 @@
-"""Measures what int8 and bf16 change in the answers of trained models. See docs/benchmarks.md."""
+"""Measures what int8 and bf16 change in the answers of trained models. See docs/reference/benchmarks.md."""
 
 from __future__ import annotations
 

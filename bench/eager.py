@@ -1,4 +1,7 @@
-"""Races Sampan's eager mode with NumPy, PyTorch and Paddle, on one thread. See docs/benchmarks.md."""
+"""Races Sampan's eager mode with NumPy, PyTorch and Paddle, on one thread.
+
+See docs/reference/benchmarks.md.
+"""
 
 from __future__ import annotations
 

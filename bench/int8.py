@@ -1,4 +1,7 @@
-"""Races Sampan's int8 with ONNX Runtime and OpenVINO, in their int8 and in f32. See docs/benchmarks.md."""
+"""Races Sampan's int8 with ONNX Runtime and OpenVINO, in their int8 and in f32.
+
+See docs/reference/benchmarks.md.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Races Sampan with ONNX Runtime, OpenVINO, MNN and Paddle on a folder of models. See docs/benchmarks.md."""
+"""Races Sampan with ONNX Runtime, OpenVINO, MNN and Paddle on a folder of models.
+
+See docs/reference/benchmarks.md.
+"""
 
 from __future__ import annotations
 

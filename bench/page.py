@@ -1,4 +1,7 @@
-"""Races Sampan with PaddleOCR and RapidOCR on whole pages, from file to text. See docs/benchmarks.md."""
+"""Races Sampan with PaddleOCR and RapidOCR on whole pages, from file to text.
+
+See docs/reference/benchmarks.md.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Times sampan.ray on one and on two workers of a local cluster. See docs/benchmarks.md."""
+"""Times sampan.ray on one and on two workers of a local cluster. See docs/reference/benchmarks.md."""
 
 from __future__ import annotations
 

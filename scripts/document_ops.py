@@ -68,8 +68,7 @@ Paddle 2.6 has a few faults that Paddle 3 has mended, and Sampan gives the mende
 
 ## Limits
 
-- A tensor has at most 9 axes and 2^40 elements, or 2^28 on a 32-bit CPU. A window's size, stride, dilation
-  and padding are at most 2^20, and a side that is resized is at most 2^24.
+- [Formats](formats.md#limits) has the limits on sizes.
 - There are no complex, sparse or string tensors, and so no Fourier transforms.
 - Inverses, determinants, linear systems and Cholesky factors run. Eigenvalues, SVD, QR and LU do not.
 - Bessel, polygamma and incomplete gamma functions do not run, nor Poisson, binomial or gamma sampling.

@@ -1,4 +1,4 @@
-"""The examples in the README and the manual run.
+"""The examples in the README and the manual run, and their links lead somewhere.
 
 A page's Python blocks run in order in one process, and so do the lines of its shell blocks that start Sampan.
 A block is left out if the line above it is `<!-- not run: the reason -->`.
@@ -19,12 +19,14 @@ from PIL import Image
 from tasks.canned import stock_for_the_manual
 
 ROOT = Path(__file__).parents[2]
+DOCUMENTS = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BUILTIN = Path(sampan.__file__).parent / "builtin"
 BLOCK = re.compile(r"^(<!-- not run: .+ -->\n)?```(\w*)\n((?s:.*?))^```$", re.MULTILINE)
 
 # What a page takes for granted, beyond the files in `folder`.
 GIVEN = {
     "README.md": "array = np.load('x.npy')",
+    "deploying.md": "batches = [np.load('x.npy')] * 4",
     "devices.md": "image = np.load('x.npy')",
     "python.md": """
 graph_bytes, weights_bytes = (open(f"MODEL/inference.{end}", "rb").read() for end in ("json", "pdiparams"))
@@ -43,11 +45,7 @@ def steps(page):
             yield from ((language, line) for line in lines if re.match(r"(python -m )?sampan\b", line))
 
 
-PAGES = {
-    page.name: found
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-    if (found := [*steps(page)])
-}
+PAGES = {page.name: found for page in DOCUMENTS if (found := [*steps(page)])}
 
 
 def stock_the_cache(cache, text):
@@ -88,3 +86,41 @@ def test_examples_run(page, folder):
     (folder / "example.py").write_text("\n".join(program), encoding="utf-8")
     environment = os.environ | {"HF_HUB_CACHE": str(folder / "hub"), "HF_HUB_OFFLINE": "1"}
     subprocess.run([sys.executable, "example.py"], cwd=folder, env=environment, check=True, timeout=600)
+
+
+def prose(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    """As GitHub makes them from the headings. A repeated one gets a number."""
+    headings = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
+    names = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+    return {f"{name}-{n}" if (n := names[:i].count(name)) else name for i, name in enumerate(names)}
+
+
+def broken_links(page):
+    for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", re.sub(r"`[^`]*`", "", prose(page))):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            yield link
+
+
+@pytest.mark.parametrize("page", DOCUMENTS, ids=lambda page: page.name)
+def test_links_resolve(page):
+    assert [*broken_links(page)] == []
+
+
+def test_broken_links_are_noticed(tmp_path):
+    page = tmp_path / "a.md"
+    page.write_text(
+        "# C++ and `x.y`\n```sh\n# comment\n```\n"
+        "[`good`](a.md#c-and-xy) `f[0](code)` [file](b.md) [anchor](#comment)\n"
+    )
+    assert [*broken_links(page)] == ["b.md", "#comment"]
+
+
+def test_readme_lists_every_page():
+    listed = {ROOT / path for path in re.findall(r"\((docs/[^)#]+\.md)", prose(DOCUMENTS[0]))}
+    assert listed == {*DOCUMENTS[1:]}
