@@ -138,3 +138,10 @@ def test_load_takes_a_name(hub, python, pair):
     hub.models["someone/old-1.0"] = pair / "det"
     ended = python("-c", "import sampan; print(sampan.load('someone/old-1.0').inputs[0].shape[1])")
     assert ended.stdout == "3\n", ended.stderr
+
+
+@pytest.mark.parametrize("settings", ["infer_cfg.yml", "deploy.yaml", "inference_cls.yaml"])
+def test_settings_of_any_name_are_downloaded(hub, python, pair, tmp_path, settings):
+    (pair / "det" / "inference.yml").rename(pair / "det" / settings)
+    ended = python("-c", f"import sampan; sampan.load('{DET}')")
+    assert len(list(tmp_path.glob(f"cache/**/snapshots/*/{settings}"))) == 1, ended.stderr
