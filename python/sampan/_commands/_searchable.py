@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .._vision import _ocr
 
 _LONGEST_SIDE = 14400  # Points. Viewers refuse larger pages.
+_MARK, _TAIL_BYTES = b"%Sampan\r\n", 64  # A comment in the last bytes of each PDF that is written.
 
 
 class SearchablePdfs:
@@ -35,6 +36,8 @@ class SearchablePdfs:
         self._is_one = target.lower().endswith(".pdf") and not os.path.isdir(target)
         if self._is_one and not batch.claim(target):
             raise Error(f"{target} is one of the inputs, and is not replaced: give --pdf another name")
+        if self._is_one and _is_another_programs(target):  # As the first file of `--pdf *.pdf` is.
+            raise Error(f"--pdf names the output, and would replace {target}: delete it or give another name")
         _files.check_writable(Path(target).parent if self._is_one else Path(target))
         self._pdf: Any = None
         self._first: int | None = None  # Where the pages of the PDF that is being read begin.
@@ -111,7 +114,25 @@ class SearchablePdfs:
             # An error inside PDFium's callback would be lost, so the file is written from here.
             contents = io.BytesIO()
             pdf.save(contents)
+        # No offset in the file points past the word "startxref", so the mark moves nothing.
+        start = contents.seek(-_TAIL_BYTES, os.SEEK_END)
+        before, word, after = contents.read().rpartition(b"startxref")
+        contents.seek(start)
+        contents.write(before + _MARK + word + after)
         save(path, contents.getbuffer())
+
+
+def _is_another_programs(path: str) -> bool:
+    """Whether a PDF is there that was not written here."""
+    if not os.path.isfile(path):
+        return False
+    try:
+        with open(path, "rb") as file:
+            is_pdf = b"%PDF-" in file.read(1024)
+            file.seek(max(0, os.path.getsize(path) - _TAIL_BYTES))
+            return is_pdf and _MARK not in file.read()
+    except OSError:
+        return True
 
 
 def _on_page(page: Any, size: tuple[int, int], x: int, y: int) -> NDArray[np.float64]:

@@ -7,6 +7,7 @@ import itertools
 import math
 import os
 import re
+import struct
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -73,7 +74,7 @@ class Pictures(Document):
 
     def __init__(self, place: str, file: BinaryIO) -> None:
         self.image = Image.open(file)
-        self._frames = _tiff_pages(self.image) if self.image.format == "TIFF" else [0]
+        self._frames = _tiff_pages(self.image, file) if self.image.format == "TIFF" else [0]
         super().__init__(place, file, len(self._frames))
 
     def points(self) -> tuple[float, float]:
@@ -82,25 +83,47 @@ class Pictures(Document):
         return size[::-1] if _pixels.orientation(self.image) in _pixels.ON_ITS_SIDE else size
 
     def _decode(self, index: int) -> NDArray[np.uint8]:
+        if (frame := self._frames[index]) is None:
+            raise InputError("its header is truncated or damaged")
         if self.image.format == "TIFF":
-            self.image.seek(self._frames[index])
+            self.image.seek(frame)
         return _pixels.from_image(self.image)
 
 
-def _tiff_pages(image: Any) -> list[int]:
-    """The frames that are pages. One whose header is damaged ends the list, to be reported in its turn."""
-    frames: list[int] = []
+def _tiff_pages(image: Any, file: BinaryIO) -> list[int | None]:
+    """The frames that are pages. None, for a damaged header, ends the list, to be reported in its turn."""
+    frames: list[int | None] = []
     for frame in itertools.count():
         try:
             image.seek(frame)
+            link = _tiff_link(file, image.tag_v2.offset)
         except EOFError:
             break
         except Exception:
-            return [*frames, frame]
+            return [*frames, None]
+        # Pillow takes a header that it cannot finish for the last, and may give the previous page's pixels
+        # for it. Neither can happen to a lone page, where a bad tag need not matter.
+        if link != image.tag_v2.next and (frame, link) != (0, 0):
+            return [*frames, None]
         _check_count(frame + 1)
         if not image.tag_v2.get(_SUBFILE_TYPE_TAG, 0) & _THUMBNAIL_OR_MASK:
             frames.append(frame)
     return frames or [0]
+
+
+def _tiff_link(file: BinaryIO, offset: int) -> int:
+    """Where the header at `offset` says that the next one is, or 0. It is stored after the tags."""
+    file.seek(0)
+    magic = file.read(4)
+    order = "<" if magic.startswith(b"II") else ">"
+    count, tag_size, link = ("Q", 20, "Q") if b"+" in magic else ("H", 12, "L")  # BigTIFF's are wider.
+
+    def number(code: str) -> int:
+        return int(struct.unpack(order + code, file.read(struct.calcsize(order + code)))[0])
+
+    file.seek(offset)
+    file.seek(number(count) * tag_size, os.SEEK_CUR)
+    return number(link)
 
 
 def _check_count(pages: int) -> None:
@@ -188,7 +211,13 @@ def _seekable(source: Source, stack: ExitStack) -> BinaryIO:
         return file if file.seekable() else io.BytesIO(file.read())
     if isinstance(source, io.TextIOBase):
         raise InputError("it must be open in binary mode")
-    return io.BytesIO(source if isinstance(source, (bytes, bytearray, memoryview)) else source.read())
+    if isinstance(source, (bytes, bytearray, memoryview)):
+        return io.BytesIO(source)
+    contents = source.read()
+    if not contents and isinstance(source, io.IOBase) and source.seekable():  # Just written, or read before.
+        source.seek(0)
+        contents = source.read()
+    return io.BytesIO(contents)
 
 
 @contextmanager

@@ -22,6 +22,7 @@ ON_ITS_SIDE = (5, 6, 7, 8)  # The orientations that swap width and height.
 _PHOTOMETRIC_TAG, _WHITE_IS_ZERO = 262, 0
 # Resampling can leave values this share beyond black or white. More means a picture normalized for a model.
 _OVERSHOOT = 0.25
+_DARK, _LIGHT = 96, 224  # The grey levels that part dark ink, middle tones and light ink.
 _UPRIGHTING = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -64,14 +65,18 @@ def from_image(image: Image.Image) -> NDArray[np.uint8]:
     tiff_tags = getattr(image, "tag_v2", {})
     if (stretch := _fax_stretch(image)) > 1:
         _check_size(image.width, image.height * stretch)
+        _load(image)
         image = image.resize((image.width, image.height * stretch), Image.Resampling.NEAREST)
     # Allocated before decoding and filled in strips, it leaves no holes of a picture's size in the heap.
     room = np.empty(image.width * image.height * 3, np.uint8)
-    image.load()  # This turns a TIFF upright and removes its tag, but no other format.
+    _load(image)
     if (turn := _UPRIGHTING.get(orientation(image))) is not None:
         image = image.transpose(turn)
     if image.mode.startswith(("I", "F")):  # Pillow would clip these, not scale them.
-        pixels = from_array(np.asarray(image))
+        values = np.asarray(image)
+        if (clear := image.info.get("transparency")) is not None:
+            return from_array(np.dstack([_as_bytes(values), _as_bytes(values != clear)]))
+        pixels = from_array(values)
         return 255 - pixels if tiff_tags.get(_PHOTOMETRIC_TAG) == _WHITE_IS_ZERO else pixels
     if image.mode in ("La", "RGBa"):
         image = image.convert(image.mode.upper())  # Premultiplied alpha converts to nothing else.
@@ -85,8 +90,35 @@ def from_image(image: Image.Image) -> NDArray[np.uint8]:
     return pixels
 
 
+def _load(image: Any) -> None:
+    """Decodes the image, round two faults that Pillow has with TIFFs."""
+    if image.format != "TIFF" or not image.tile:
+        image.load()
+    elif image.use_load_libtiff and image.tell() > 0:
+        # If libtiff rejects a later page's header, there is no error, and the previous page's pixels stay.
+        image.load_prepare()
+        buffer = image.im
+        places = [(x, 0) for x in range(min(16, buffer.size[0]))]
+        for place in places:
+            buffer.putpixel(place, 37 + 11 * place[0])
+        marks = list(map(buffer.getpixel, places))
+        image.load()
+        if marks == list(map(buffer.getpixel, places)):
+            raise InputError("its header is truncated or damaged")
+    else:
+        # An uncompressed page on its side is scrambled if the file is mapped, which takes its name.
+        name, image.filename = image.filename, ""
+        try:
+            image.load()
+        finally:
+            image.filename = name
+
+
 def orientation(image: Image.Image) -> int:
     """The EXIF orientation. Like a viewer, this ignores a tag that is absent or damaged."""
+    # Decoding turns a TIFF upright, and no other format. Older versions of Pillow then leave its tag.
+    if image.format == "TIFF" and not getattr(image, "tile", None):
+        return 1
     try:
         value = image.getexif()[_ORIENTATION_TAG]
         return int(value) if value in _UPRIGHTING else 1
@@ -112,17 +144,29 @@ def _fax_stretch(image: Image.Image) -> int:
 
 
 def _flattened(image: Image.Image) -> Image.Image:
-    """RGBA on white, or on black if it is mostly clear and what shows is light: white letters, as a rule."""
+    """RGBA on a paper that hides none of it."""
     alpha = image.getchannel("A")
     cover = ImageStat.Stat(alpha).mean[0]
     if cover in (0, 255):  # Screen grabs often have a fourth channel of zeros that means nothing.
         return image
-    on_black = Image.new("L", image.size)
-    on_black.paste(image.convert("L"), mask=alpha)
-    is_light = ImageStat.Stat(on_black).mean[0] > cover / 2
-    paper = Image.new("RGB", image.size, "black" if is_light and cover < 128 else "white")
+    paper = Image.new("RGB", image.size, _paper_colour(image.convert("L"), alpha, cover))
     paper.paste(image, mask=alpha)
     return paper
+
+
+def _paper_colour(grey: Image.Image, alpha: Image.Image, cover: float) -> str:
+    """White, unless that would hide white letters. `cover` is the mean of `alpha`."""
+    dark, middle, light = map(sum, np.split(np.array(grey.histogram(alpha)), [_DARK, _LIGHT]))
+    if dark + middle == 0:  # Only the alpha draws anything.
+        return "black"
+    if cover >= 128:
+        return "white"
+    # Inks of both kinds. Dark letters whose white paper was made clear have a pale rim, but middle tones too.
+    if min(dark, light) > max(4 * middle, (dark + light) / 50):
+        return "grey"
+    on_black = Image.new("L", grey.size)
+    on_black.paste(grey, mask=alpha)
+    return "black" if ImageStat.Stat(on_black).mean[0] > cover / 2 else "white"
 
 
 def from_array(array: NDArray[Any]) -> NDArray[np.uint8]:

@@ -4,7 +4,9 @@ import io
 import json
 import os
 import shutil
+import struct
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -148,6 +150,46 @@ def test_a_truncated_tiff_gives_its_whole_pages_and_then_an_error(strips, tmp_pa
         assert np.array_equal(next(pages), picture.convert("RGB"))
     with pytest.raises(sampan.InputError, match=rf"page {int(3 * share) + 1}: .*truncated"):
         next(pages)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_no_cut_of_a_tiff_loses_or_repeats_a_page_in_silence(tmp_path):
+    pictures = [Image.fromarray(np.eye(8, k=shift, dtype=bool)) for shift in range(3)]
+    contents = save_all(pictures, tmp_path / "x.tif", compression="group4", dpi=(200, 200)).read_bytes()
+    for size in range(len(contents)):
+        with suppress(sampan.InputError):
+            for page, picture in zip(sampan.pages(contents[:size]), pictures, strict=True):
+                assert np.array_equal(page, picture.convert("RGB"))
+
+
+@pytest.mark.parametrize("dpi", [(200, 200), (204, 98)])
+@pytest.mark.parametrize("mode", ["1", "P", "RGB", "CMYK", "I;16", "F"])
+def test_a_page_with_a_damaged_header_does_not_pass_for_the_one_before(tmp_path, mode, dpi):
+    pictures = [Image.new(mode, (8, 8))] * 3
+    contents = save_all(pictures, tmp_path / "x.tif", compression="tiff_lzw", dpi=dpi).read_bytes()
+    rows_per_strip = struct.pack("<HHI", 278, 3, 1)
+    pages = sampan.pages((rows_per_strip + b"\0").join(contents.rsplit(rows_per_strip + b"\x08", 1)))
+    assert np.array_equal(next(pages), next(pages))
+    with pytest.raises(sampan.InputError, match=r"page 3: .*damaged"):
+        next(pages)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_bad_tag_does_not_matter_to_a_lone_page(tmp_path):
+    contents = save_all([Image.new("L", (8, 8))], tmp_path / "x.tif", tiffinfo={65000: "x" * 9}).read_bytes()
+    place = contents.index(struct.pack("<HHI", 65000, 2, 10)) + 8
+    assert len(list(sampan.pages(contents[:place] + b"\xff\xff" + contents[place + 2 :]))) == 1
+
+
+def test_only_a_pdf_of_our_own_is_replaced(sampan_ocr, strips, tmp_path):
+    pictures, texts = strips
+    first, second = (save_all([pictures[n]], tmp_path / f"{n}.pdf") for n in range(2))
+    contents = first.read_bytes()
+    ended = sampan_ocr("--pdf", first, second)  # What the shell makes of `--pdf *.pdf`.
+    assert ended.returncode == 1 and "would replace" in ended.stderr and first.read_bytes() == contents
+    for file, text in zip((first, second), texts, strict=False):
+        assert sampan_ocr(file, "--pdf", tmp_path / "out.pdf").returncode == 0
+        assert texts_of(tmp_path / "out.pdf") == [text]
 
 
 def test_a_pdf_is_drawn_at_the_dpi_and_in_rgb():

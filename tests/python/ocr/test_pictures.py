@@ -29,6 +29,18 @@ def with_clear_black_paper(page):
     return saved(image, transparency=255)
 
 
+def cut_out_of_white(page):
+    image = Image.new("RGBA", page.size, "white")
+    image.putalpha(page.convert("L"))
+    return image
+
+
+def just_written(page):
+    file = io.BytesIO()
+    page.save(file, "PNG")
+    return file
+
+
 def deep(page, factor):
     """No value is under 256, so clipping in place of scaling would leave a blank page."""
     return (np.array(page.convert("L")).clip(32).astype(np.uint16)) * factor
@@ -42,12 +54,14 @@ FORMS = {
     "black on nothing": lambda page: saved(ink_on_nothing(page, "black")),
     "white on nothing": lambda page: saved(ink_on_nothing(page, "white")),
     "grey on nothing": lambda page: saved(ink_on_nothing(page, "black").convert("LA")),
+    "cut out of white": lambda page: saved(cut_out_of_white(page)),
     "16 bits": lambda page: saved(Image.fromarray(deep(page, 257))),
     "12 bits": lambda page: saved(Image.fromarray(deep(page, 16)), "TIFF"),
     "CMYK": lambda page: saved(page.convert("CMYK"), "JPEG", quality=95),
     "WebP": lambda page: saved(page, "WEBP", lossless=True),
     "PDF": lambda page: saved(page, "PDF", resolution=144, quality=95),
     "open file": lambda page: io.BytesIO(saved(page)),
+    "file at its end": just_written,
     "array": np.array,
     "screen grab": lambda page: np.pad(np.array(page), [(0, 0), (0, 0), (0, 1)]),
     "grey array": lambda page: np.array(page.convert("L")),
@@ -73,6 +87,31 @@ def test_exif_orientation(ocr, page, page_lines, orientation, format):
     exif[0x0112] = orientation
     file = saved(ImageOps.exif_transpose(top), format, exif=exif, lossless=True)
     assert [line.text for line in ocr(file)] == page_lines[:1]
+
+
+def test_an_open_tiff_on_its_side_is_not_scrambled(page, tmp_path):
+    grey = page.convert("L")
+    grey.transpose(Image.Transpose.ROTATE_90).save(tmp_path / "a.tif", tiffinfo={0x0112: 6})
+    with Image.open(tmp_path / "a.tif") as image:
+        assert np.array_equal(sampan.draw(image, []), grey.convert("RGB"))
+        assert image.filename
+
+
+def test_black_and_white_letters_on_nothing_are_both_read(ocr, strips):
+    pictures, texts = strips
+    inks = []
+    for picture, level in zip(pictures, (0, 255), strict=False):
+        alpha = np.array(ImageOps.invert(ImageOps.autocontrast(picture.convert("L"))))
+        inks.append(np.dstack([np.full_like(alpha, level), alpha]))
+    assert [line.text for line in ocr(np.vstack(inks))] == texts[:2]
+
+
+def test_a_deep_png_keeps_its_transparency():
+    file = saved(Image.fromarray(np.uint16([[0, 257, 65535]])))
+    clear = b"tRNS\0\0"
+    chunk = struct.pack(">I", 2) + clear + struct.pack(">I", zlib.crc32(clear))
+    (pixels,) = sampan.pages(file[:33] + chunk + file[33:])
+    assert pixels[0, :, 0].tolist() == [255, 1, 255]
 
 
 def test_a_deep_tiff_whose_white_is_zero_is_not_read_as_its_negative():
