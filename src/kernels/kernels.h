@@ -245,7 +245,8 @@ struct Kernels {
   void (*pool)(const Window& window, const float* row_factors, const float* column_factors);
   void (*winograd_input)(const WinogradRow& row);
   void (*winograd_output)(const WinogradRow& row);
-  /// One element of `count` filters' transforms, from the address of each of their nine taps.
+  /// One element of `count` filters' transforms, from the address of each of their nine taps. Null where
+  /// Winograd's transform must not be used.
   void (*winograd_filter)(const float* const* taps, int64_t count, int element, float* out);
 
   void (*pass)(const Pass& pass);

@@ -47,6 +47,13 @@ void list_ops(const Graph& graph, std::vector<PlacedOp>& ops) {
   }
 }
 
+kernels::Kernels kernels_for(const Options& options) {
+  kernels::Kernels kernels = kernels::best(options.isa);
+  // A model that is not optimized serves as the reference for one that is, so its sums are plain ones.
+  if (!options.optimize) kernels.winograd_filter = nullptr;
+  return kernels;
+}
+
 [[noreturn]] void refuse_pin(const std::string& name) {
   fail(
       "\"{}\" cannot be kept on the CPU: no op has that type or makes that tensor. An op that was folded or "
@@ -66,7 +73,7 @@ int threads_for(const Options& options) {
 
 struct Engine::State {
   explicit State(const Options& options)
-      : kernels(kernels::best(options.isa)),
+      : kernels(kernels_for(options)),
         precision(cpu_precision(options)),
         memory(std::make_shared<Memory>(options.allocator, options.memory_limit)),
         cores(chosen_cores(options.cores)),
@@ -92,7 +99,7 @@ struct Engine::State {
     return std::move(partition.graph);
   }
 
-  const kernels::Kernels& kernels;
+  const kernels::Kernels kernels;
   DType precision;
   std::shared_ptr<Memory> memory;
   std::vector<int> cores;

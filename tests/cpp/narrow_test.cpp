@@ -137,15 +137,12 @@ TEST_P(Narrow, TheLargestSumsDoNotSaturate) {
   }
 }
 
-// Dense filters are two taps high at most, or the oracle would take Winograd's inexact way on maps this
-// large.
 TEST_P(Narrow, MapsStayBytesThroughPoolsResizesAndJoins) {
   Quantized sketch(4);
   const auto layer = [&](Value x, int64_t inputs, int64_t outputs, int64_t side, int64_t groups) {
-    const int64_t height = groups == 1 ? std::min<int64_t>(side, 2) : side;
-    const auto axis = [](int64_t taps) { return Stepping{.before = taps / 2, .after = (taps - 1) / 2}; };
-    return apply_op(Conv{{axis(height), axis(side)}, groups},
-                    {x, sketch.weights({outputs, inputs / groups, height, side}, 0, 1. / 512)});
+    const Stepping axis{.before = side / 2, .after = side / 2};
+    return apply_op(Conv{{axis, axis}, groups},
+                    {x, sketch.weights({outputs, inputs / groups, side, side}, 0, 1. / 512)});
   };
   const Value first = unary(Unary::relu, layer(sketch.rounded(sketch.x, 1, 8), 8, 20, 5, 1));
   const Stepping halving{.stride = 2, .before = 1, .after = 1};
@@ -155,7 +152,7 @@ TEST_P(Narrow, MapsStayBytesThroughPoolsResizesAndJoins) {
       apply_op(Resize{}, {layer(deep, 20, 12, 1, 1) + 1, {}, sketch.constant(floats_tensor({2, 2}))});
   const Value joined =
       sketch.rounded(concat({large, layer(sketch.rounded(sketch.x, 2, 8), 8, 4, 1, 1)}, 3), 1, 16);
-  sketch.output(layer(joined, 16, 5, 5, 1));
+  sketch.output(layer(joined, 16, 24, 3, 1));
   for (const int threads : {1, 2}) {
     const std::string graph = expect_same(sketch, sketch.whole({2, 96, 130, 8}, -99, 99), 0, threads);
     EXPECT_EQ(graph.find("dequantize"), std::string::npos) << graph;

@@ -98,7 +98,8 @@ void Conv::run(const Call& call) const {
   }
   kernels::Packer packer = packer_for(context);
   // Transforming the filter for Winograd's method takes as long as about this many pixels do.
-  const fused::ConvForm form{.may_transform = out.shape().count(0, 3) >= 1024};
+  const bool repays_transform = out.shape().count(0, 3) >= 1024;
+  const fused::ConvForm form{.may_transform = repays_transform && context.kernels().winograd_filter};
   fused::run_core(fused::convolution(packer, {plane_of(window), groups}, {filter}, form), x, out, context);
 }
 
