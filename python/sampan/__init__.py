@@ -29,56 +29,39 @@ if TYPE_CHECKING:
     from .nn._layer import ParamAttr
 else:
     # These would slow the start of every program that only runs models, so they load when first used.
-    _LAZY = {
-        "_vision._drawing": ("draw",),
-        "_vision._ocr": ("OCR", "Page", "Table", "TableCell", "TextLine"),
-        "_vision._tasks": (
-            "Classification",
-            "Classifier",
-            "Detection",
-            "Detector",
-            "Segmentation",
-            "Segmenter",
-        ),
-        "_optimize._opt": ("LayerReport", "QuantizationReport", "opt"),
-        "_documents._pages": ("pages",),
-        "_eager._tensor": ("Tensor", "from_dlpack", "tensor", "to_tensor"),
-        "_eager._grad_mode": (
-            "get_device",
-            "get_num_threads",
-            "is_grad_enabled",
-            "no_grad",
-            "seed",
-            "set_device",
-            "set_num_threads",
-        ),
-        "compat": ("compat",),
-        "io": ("io",),
-        "jit": ("jit",),
-        "metric": ("metric",),
-        "static": ("static",),
-        "nn._layer": ("ParamAttr",),
-        "nn": ("nn",),
-        "ops": ("ops",),
-        "optimizer": ("optimizer",),
-        "_eager._state": ("load_state", "save"),
+    _SUBMODULES = ("compat", "io", "jit", "metric", "nn", "ops", "optimizer", "static")
+    _HOMES = {
+        "_documents._pages": "pages",
+        "_eager._grad_mode": "get_device get_num_threads is_grad_enabled no_grad seed set_device "
+        "set_num_threads",
+        "_eager._state": "load_state save",
+        "_eager._tensor": "Tensor from_dlpack tensor to_tensor",
+        "_optimize._opt": "LayerReport QuantizationReport opt",
+        "_vision._drawing": "draw",
+        "_vision._ocr": "OCR Page Table TableCell TextLine",
+        "_vision._tasks": "Classification Classifier Detection Detector Segmentation Segmenter",
+        "nn._layer": "ParamAttr",
     }
 
-    def __getattr__(name):
+    def _find(name):
         from importlib import import_module
 
-        for home, names in _LAZY.items():
-            if name in names:
-                module = import_module(f".{home}", __name__)
-                globals()[name] = module if name == home else getattr(module, name)
-                return globals()[name]
-        if (
-            not name.startswith("_")
-            and name in (paddle := import_module("._eager._as_paddle", __name__)).NAMES
-        ):
-            globals()[name] = paddle.NAMES[name]
-            return globals()[name]
-        raise AttributeError(f"module 'sampan' has no attribute {name!r}")
+        if name in _SUBMODULES:
+            return import_module(f".{name}", __name__)
+        for home, names in _HOMES.items():
+            if name in names.split():
+                return getattr(import_module(f".{home}", __name__), name)
+        # Paddle's own top-level names, for `import sampan as paddle`.
+        paddle = {} if name.startswith("_") else import_module("._eager._as_paddle", __name__).NAMES
+        if name not in paddle:
+            raise AttributeError(f"module 'sampan' has no attribute {name!r}")
+        return paddle[name]
+
+    def __getattr__(name):
+        return globals().setdefault(name, _find(name))
+
+    def __dir__():
+        return __all__
 
 
 __all__ = [
