@@ -125,8 +125,8 @@ typedef struct sampan_answer {
   /* -1 for a line of text. */
   int32_t class_id;
   float score;
-  /* x and y of each corner, clockwise from the top left; a rotated box's are in its model's order. Zeros for
-   * a classifier's answer. */
+  /* x and y of each corner, clockwise from the top left; a rotated box's are as in <sampan/tasks.h>. Zeros
+   * for a classifier's answer. */
   float corners[8];
 } sampan_answer;
 

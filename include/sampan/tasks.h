@@ -32,7 +32,8 @@ struct Classification {
 
 struct Detection : Classification {
   Box box{};
-  /// Only from a model of rotated boxes, such as PP-YOLOE-R. `box` is then the level rectangle around them.
+  /// Only from a model of rotated boxes, such as PP-YOLOE-R: in the model's order, each rounded and moved
+  /// into the picture. `box` is then the level rectangle around them.
   std::optional<std::array<Point, 4>> corners{};
 };
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/cores.h"
 #include "core/elements.h"
 #include "core/mapping.h"
-#include "core/thread_pool.h"
 
 namespace sampan::compat {
 namespace {

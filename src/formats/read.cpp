@@ -121,8 +121,7 @@ fs::path locate(const Files& files) try {
   require<ModelError>(path.string().find('\0') == std::string::npos, "the path holds a NUL character");
   if (files.is_folder(path)) return find_graph(files, path);
   require<ModelError>(path.extension() != ".pdparams",
-                      "this is a training checkpoint, which holds no graph: export the model first, "
-                      "or read its weights with sampan.load_state");
+                      "this is a training checkpoint, which holds no graph: export the model first");
   const bool is_weights = path.extension() == ".pdiparams";
   if (files.is_file(path) && !is_weights) return path;
   for (const char* extension : {".json", ".pdmodel"}) {

@@ -276,7 +276,8 @@ struct Kernels {
   int64_t (*arg_max)(const float* in, int64_t count);
   /// The sum of exp(in - shift).
   float (*sum_exp)(const float* in, int64_t count, float shift);
-  /// For each x below `count`, the first c where the blend of low[c][x] and high[c][x] is largest.
+  /// For each x below `count`, the first c where the blend of low[c][x] and high[c][x] is largest. NaNs are
+  /// passed over.
   void (*blend_arg_max)(const float* low, const float* high, float weight, int64_t channels, int64_t count,
                         int32_t* out);
 

@@ -4,6 +4,8 @@
 
 #include "networks.h"
 #include "ops/math/matmul.h"
+#include "ops/math/reduce.h"
+#include "ops/nn/resize.h"
 #include "ops/tensor/views.h"
 
 namespace sampan {
@@ -110,6 +112,14 @@ TEST_P(EachIsa, WinogradTakesLargeAndDilatedFilters) {
       expect_convolution(conv, x, w, y);
     }
   }
+}
+
+TEST_P(EachIsa, TheBestClassOfAResizedMapIsNeverNaN) {
+  Sketch sketch(4);
+  const Value resized = apply_op(Resize{}, {sketch.x, {}, sketch.constant(floats_tensor({1, 2}))});
+  sketch.output(apply_op(ArgExtreme{.axis = 3}, {resized}));
+  const Tensor x = floats_tensor({NAN, 1, 2, 3, NAN, 1}).reshaped({1, 1, 2, 3});
+  EXPECT_EQ(to_ints(run(sketch, x)), (Ints{2, 2, 0, 0}));
 }
 
 /// Each element's error, as a share of the sum of its terms' sizes: what plain float arithmetic keeps small.

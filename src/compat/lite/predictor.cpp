@@ -37,7 +37,7 @@ sampan::Model model_of(const CxxConfig& config) {
     const bool is_new = refusals.emplace(place.target, "Sampan has no such device").second;
     try {
       if (is_new && place.target == TARGET(kOpenCL)) return origin.load(opencl_options_of(config));
-    } catch (const sampan::UnsupportedError& error) {
+    } catch (const sampan::Error& error) {  // If the fault is the model's, the CPU reports it again.
       refusals[place.target] = error.what();
     }
   }

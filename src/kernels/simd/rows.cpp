@@ -132,9 +132,9 @@ void blend_arg_max(const float* low, const float* high, float weight, int64_t ch
       const Vec first = part.load(low + c * count + x);
       return low == high ? first : first * (1 - weight) + part.load(high + c * count + x) * weight;
     };
-    Vec best = blended(0);
+    Vec best = splat(-__builtin_inff());
     IntVec place{};
-    for (int c = 1; c < channels; ++c) {
+    for (int c = 0; c < channels; ++c) {
       const Vec candidate = blended(c);
       place = candidate > best ? c + IntVec{} : place;
       best = at_least(best, candidate);
