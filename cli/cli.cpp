@@ -27,6 +27,8 @@ void add_flag(CLI::App& app, const Flag& flag) {
       return app.add_option(names, flag.help)->take_all()->each(target);
     } else {
       CLI::Option* option = app.add_option(names, *target, flag.help);
+      // Most often a shell variable that was never set, which must not pass for a flag that was left out.
+      option->check([](const std::string& value) { return std::string(value.empty() ? "it is empty" : ""); });
       return *target == std::remove_pointer_t<T>{} ? option : option->capture_default_str();
     }
   };

@@ -43,8 +43,7 @@ def python_names():
                 if owner in seen or not owner.__module__.startswith("sampan"):
                     continue
                 seen.add(owner)
-                members = {member for member in vars(owner) if not member.startswith("_")}
-                for member in members - getattr(thing, "__dataclass_fields__", {}).keys():
+                for member in (member for member in vars(owner) if not member.startswith("_")):
                     yield f"{module.__name__}.{name}.{member}{parameters(getattr(thing, member))}"
 
 

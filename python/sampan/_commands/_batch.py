@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 _MOST_STEM_BYTES = 220
 
 
+class Misuse(InputError):
+    """The flags are malformed or do not go together. The exit status is then 2."""
+
+
 class Page(NamedTuple):
     """A page that has been decoded, and where it came from."""
 
@@ -66,7 +70,10 @@ class Batch:
     """The files that a command was given. Folders among `outputs` are left out of the search."""
 
     def __init__(self, names: list[str], outputs: list[str], dpi: int, shows_progress: bool) -> None:
-        self._dpi = _pages.check_dpi(dpi)
+        try:
+            self._dpi = _pages.check_dpi(dpi)
+        except InputError as error:
+            raise Misuse(f"--{error}") from None
         self._shows_progress = shows_progress
         self._bar: Any = None
         self._failed = False

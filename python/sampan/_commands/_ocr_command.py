@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
 from typing import Any
 
 from .. import _native
-from .._errors import InputError
 from .._vision import _ocr
-from ._batch import Batch, Page
+from ._batch import Batch, Misuse, Page
 
 _HTML_HEAD = """<!doctype html>
 <meta charset="utf-8">
@@ -25,8 +25,14 @@ def run(
     options: _native.Options,
     **models: str | None,
 ) -> int:
-    if tables is not None and models["table"] is None:
-        raise InputError("--tables needs a model of table structure: name one with --table")
+    needs_table = {
+        "tables": tables,
+        "layout": models["layout"],
+        "table-dictionary": models["table_dictionary"],
+    }
+    for flag, value in needs_table.items():
+        if value is not None and models["table"] is None:
+            raise Misuse(f"--{flag} needs a model of table structure: name one with --table")
     searchable = None
     if pdf is not None:
         from ._searchable import SearchablePdfs
@@ -67,9 +73,7 @@ def _record(found: _ocr.Page, models: dict[str, str | None]) -> dict[str, Any]:
     if models["orientation"] is not None:
         record["rotation"] = found.rotation
     if models["table"] is not None:
-        record["tables"] = [
-            table._asdict() | {"cells": [cell._asdict() for cell in table.cells]} for table in found.tables
-        ]
+        record["tables"] = [asdict(table) for table in found.tables]
     return record
 
 

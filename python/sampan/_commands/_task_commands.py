@@ -9,10 +9,9 @@ import numpy as np
 from PIL import Image
 
 from .. import _native
-from .._errors import InputError
 from .._vision import _drawing
 from .._vision._tasks import Classification, Classifier, Detection, Detector, Segmenter, _Task
-from ._batch import Batch, Page
+from ._batch import Batch, Misuse, Page
 
 _T = TypeVar("_T", bound=_Task)
 
@@ -23,7 +22,7 @@ def _load(kind: type[_T], options: _native.Options, flags: dict[str, Any]) -> _T
             if flags.get(name) is not None:
                 flags[name] = number(flags[name])
         except ValueError:
-            raise InputError(
+            raise Misuse(
                 f"--{name} must be a {'whole ' * (number is int)}number, not {flags[name]}"
             ) from None
     # The constructor takes its options one by one, and the command has them parsed already.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .. import _arguments, _native
@@ -28,7 +29,8 @@ class TextLine(NamedTuple):
     box: tuple[tuple[int, int], ...]
 
 
-class TableCell(NamedTuple):
+@dataclass(frozen=True)
+class TableCell:
     """`row` and `column` are its top left place, from 0; the spans count the places that it covers. `box`
     is its left, top, right and bottom."""
 
@@ -41,7 +43,8 @@ class TableCell(NamedTuple):
     box: tuple[float, float, float, float]
 
 
-class Table(NamedTuple):
+@dataclass(frozen=True)
+class Table:
     """A table, with its cells row by row. Their text stays text in `html`, a `<table>` element, and in `csv`,
     where what a spreadsheet would take for a formula has an apostrophe before it."""
 
@@ -53,7 +56,8 @@ class Table(NamedTuple):
     csv: str
 
 
-class Page(NamedTuple):
+@dataclass(frozen=True)
+class Page:
     """All that was read in a picture. Boxes refer to `pixels`: the picture in RGB, once it has been turned
     anticlockwise by `rotation` degrees and unwarped."""
 

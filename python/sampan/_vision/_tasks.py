@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -25,7 +26,8 @@ class Classification(NamedTuple):
     score: float
 
 
-class Detection(NamedTuple):
+@dataclass(frozen=True)
+class Detection:
     """Something that was found. `box` is its left, top, right and bottom, in the picture's pixels. A model
     of rotated boxes also gives their four `corners` as (x, y), and `box` is then the level one around them.
     """
@@ -37,7 +39,8 @@ class Detection(NamedTuple):
     corners: tuple[tuple[int, int], ...] | None = None
 
 
-class Segmentation(NamedTuple):
+@dataclass(frozen=True)
+class Segmentation:
     """`mask` is [height, width], with each pixel's class. `labels` is empty if the classes have no names."""
 
     mask: NDArray[np.int32]

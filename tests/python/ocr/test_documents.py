@@ -1,5 +1,6 @@
 """Folders, patterns, PDFs and TIFFs in, and searchable PDFs out."""
 
+import dataclasses
 import io
 import json
 import os
@@ -274,7 +275,7 @@ def test_a_corrected_page_is_shown_as_it_was_read(ocr, strips, tmp_path, rotatio
     save_all([turned, turned], tmp_path / "2.pdf")
     batch = _batch.Batch([str(tmp_path)], [], 144, shows_progress=False)
     pdfs = _searchable.SearchablePdfs(batch, str(tmp_path / "all.pdf"))
-    found = ocr.page(pictures[0])._replace(rotation=rotation)
+    found = dataclasses.replace(ocr.page(pictures[0]), rotation=rotation)
     assert batch.process(lambda page: pdfs.add(page, found, is_redrawn), pdfs.end_file) == 0
     pdfs.end()
     made = (tmp_path / "all.pdf").read_bytes()

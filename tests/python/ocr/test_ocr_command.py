@@ -5,12 +5,21 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 from PIL import Image
 
 
 def test_prints_the_text(sampan_ocr, page_file, page_lines):
     ended = sampan_ocr(page_file, "--threads", "1")
     assert (ended.returncode, ended.stdout.splitlines(), ended.stderr) == (0, page_lines, "")
+
+
+@pytest.mark.parametrize("flag", ["--dpi=0", "--tables=out", "--layout=model", "--pdf"])
+def test_misused_flags_exit_with_2(sampan_ocr, page_file, tmp_path, flag):
+    name, _, value = flag.partition("=")
+    ended = sampan_ocr(page_file, name, value, cwd=tmp_path)
+    assert (ended.returncode, ended.stdout) == (2, "")
+    assert ended.stderr.startswith(f"sampan: {name}")
 
 
 def test_headings_stay_text(sampan_ocr, page_file, page_lines, tmp_path):

@@ -1,6 +1,7 @@
 """OCR's page correction and tables."""
 
 import csv
+import dataclasses
 import io
 import json
 import subprocess
@@ -98,7 +99,11 @@ def test_cells_get_their_places_and_their_text(strip, tmp_path):
     (table,) = builtin_ocr(table=three_lines(tmp_path, strip)).page(strip[0]).tables
     a, b, c = (line.text for line in strip[1])
     want = [(a, 0, 0, 1, 2, True), (b, 1, 0, 2, 1, False), ("", 1, 1, 1, 1, False), (c, 2, 1, 1, 1, False)]
-    assert (table.rows, table.columns, [cell[:6] for cell in table.cells]) == (3, 2, want)
+    assert (table.rows, table.columns, [dataclasses.astuple(cell)[:6] for cell in table.cells]) == (
+        3,
+        2,
+        want,
+    )
     assert list(csv.reader(io.StringIO(table.csv))) == [[a, ""], [b, ""], ["", c]]
     assert f'<tr><th colspan="2">{a}</th></tr>' in table.html
 
