@@ -38,7 +38,7 @@ def prefix(tmp_path_factory):
 
 @pytest.fixture
 def model(tmp_path):
-    """The one that tests/compat/check.h describes, in each form, and in plain/ one with no offsets or weights."""
+    """What tests/compat/check.h describes, in each form, and in plain/ one with no offsets or weights."""
     sketch = Sketch()
     x, ids = sketch.input("x", [-1, 3]), sketch.input("ids", [-1, 1], "int64", lod_levels=1)
     factors = sketch.weight("factors", np.float32([1, 2, 3]))
