@@ -11,7 +11,7 @@ using crossed::stream;
 constexpr int scale_at = max_steps, pq_at = max_steps + 1;
 
 /// sum += (p + v) * (q + u), in two spare registers and no more.
-SAMPAN_INLINE void accumulate_crossed(Vec& sum, Vec p, Vec v, Vec q, Vec u) {
+[[maybe_unused]] SAMPAN_INLINE void accumulate_crossed(Vec& sum, Vec p, Vec v, Vec q, Vec u) {
 #ifdef __AVX512F__
   Vec first, second;
   asm("vaddps %3, %4, %1; vaddps %5, %6, %2; vfmadd231ps %1, %2, %0"

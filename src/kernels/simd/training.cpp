@@ -61,7 +61,7 @@ void activation_gradient(const Pass& pass) {
     case Function::clamp:
       if (pass.b == __builtin_inff())
         return scale_by_slope(pass, [=](Vec g, Vec x) { return x > a ? g : zero; });
-      return scale_by_slope(pass, [=](Vec g, Vec x) { return (x > a) & (x < b) ? g : zero; });
+      return scale_by_slope(pass, [=](Vec g, Vec x) { return ((x > a) & (x < b)) ? g : zero; });
     case Function::leaky_relu: return scale_by_slope(pass, [=](Vec g, Vec x) { return x >= 0 ? g : g * a; });
     case Function::sigmoid: return scale_by_slope(pass, [](Vec g, Vec y) { return g * y * (1 - y); });
     case Function::tanh: return scale_by_slope(pass, [](Vec g, Vec y) { return g * (1 - y * y); });
@@ -69,7 +69,7 @@ void activation_gradient(const Pass& pass) {
       return scale_by_slope(pass, [=](Vec g, Vec x) {
         Vec ramp = x * a;
         pin(ramp);  // Rounded, so that the ramp's ends fall where they do without a fused multiply-add.
-        return (ramp > -b) & (ramp + b < 1) ? g * a : zero;
+        return ((ramp > -b) & (ramp + b < 1)) ? g * a : zero;
       });
     default:
       return scale_by_slope(pass, [=](Vec g, Vec x) {

@@ -179,9 +179,7 @@ Winograd::Winograd(const kernels::Packer& packer, const Weights& direct, const S
       memory_(packer.memory()),
       may_cross_(packer.may_cross()) {}
 
-const std::vector<Weights>& Winograd::transformed() const {
-  const auto kept = transformed_.lock();
-  if (!kept->empty()) return *kept;
+std::vector<Weights> Winograd::transform() const {
   const int64_t columns = filter_[0], channels = filter_[1], height = filter_[2], width = filter_[3];
   const int64_t count = channels * columns, matrices = ceil_div(height, 3) * ceil_div(width, 3) * elements;
   require<MemoryError>(memory_->can_spare(sizeof(float) * matrices * count), "there is no memory to spare");
@@ -212,8 +210,7 @@ const std::vector<Weights>& Winograd::transformed() const {
       }
     }
   }
-  *kept = std::move(all);
-  return *kept;
+  return all;
 }
 
 std::unique_ptr<Stage> Winograd::stage(const Window& window, const Extent& from, const Extent& to) const {
@@ -230,7 +227,10 @@ std::unique_ptr<Stage> Winograd::stage(const Window& window, const Extent& from,
   const double direct_cost = times(down.taps, across.taps) * pairs * times(to.height, to.width);
   if (tiles < 16 || cost > 0.75 * direct_cost) return nullptr;
   try {
-    return std::make_unique<WinogradStage>(transformed(), direct_.bias(), from, to, down, across);
+    // Once made they never change, so the stage reads them without the lock.
+    const auto weights = transformed_.lock();
+    if (weights->empty()) *weights = transform();
+    return std::make_unique<WinogradStage>(*weights, direct_.bias(), from, to, down, across);
   } catch (const MemoryError&) {
     return nullptr;
   }

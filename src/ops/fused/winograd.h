@@ -24,7 +24,7 @@ class Winograd {
 
  private:
   /// For each block, row by row, the weights of each element of a transformed tile.
-  const std::vector<kernels::Weights>& transformed() const;
+  std::vector<kernels::Weights> transform() const;
 
   Shape filter_;
   const kernels::Weights& direct_;
