@@ -1,5 +1,6 @@
 // Cores that make, read or move the bytes of quantized maps, and have no weights.
 #include <algorithm>
+#include <cstring>
 
 #include "ops/fused/cores.h"
 #include "ops/fused/stages.h"
@@ -190,12 +191,13 @@ class BytePooling final : public Core {
 
    private:
     static void raise(uint8_t* largest, const uint8_t* other, int64_t count) {
-      using Bytes = uint8_t __attribute__((vector_size(16), aligned(1), may_alias));
+      using Bytes = uint8_t __attribute__((vector_size(16)));
       int64_t i = 0;
-      for (; i + 16 <= count; i += 16) {
-        const Bytes a = *reinterpret_cast<Bytes*>(largest + i),
-                    b = *reinterpret_cast<const Bytes*>(other + i);
-        *reinterpret_cast<Bytes*>(largest + i) = a > b ? a : b;
+      for (Bytes a, b; i + 16 <= count; i += 16) {
+        std::memcpy(&a, largest + i, 16);
+        std::memcpy(&b, other + i, 16);
+        a = a > b ? a : b;
+        std::memcpy(largest + i, &a, 16);
       }
       for (; i < count; ++i) largest[i] = std::max(largest[i], other[i]);
     }
