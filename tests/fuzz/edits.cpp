@@ -1,5 +1,7 @@
 #include "edits.h"
 
+#include <algorithm>
+
 #include "formats/native/op_table.h"
 #include "formats/words.h"
 #include "graph/control.h"
