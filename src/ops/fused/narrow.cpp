@@ -70,8 +70,9 @@ class NarrowStage final : public Stage {
 
   void compute(const Job& job) const override {
     const int64_t row = rows_.width * pixel_, groups = std::ssize(packed_.groups);
-    float* const steps = job.scratch + words_of(job.rows.count());
-    if (packed_.feed == Feed::rows_to_quantize) {
+    float* const steps =
+        packed_.feed == Feed::rows_to_quantize ? job.scratch + words_of(job.rows.count()) : nullptr;
+    if (steps) {
       quantize_rows(job, steps);
     } else if (!in_place_) {
       for (int64_t r = 0; r < rows_.count(job.rows.count()); ++r)
@@ -94,7 +95,7 @@ class NarrowStage final : public Stage {
         kernels::Pixels own = pixels;
         own.data += g * weights.words();
         kernels::DotSink sink = job.dot_sink(to_, y, g * weights.columns());
-        if (packed_.feed == Feed::rows_to_quantize) sink.pixel_scales = steps + done * to_.width;
+        if (steps) sink.pixel_scales = steps + done * to_.width;
         weights.multiply(own, sink, job.upcoming, share);
       });
     }
