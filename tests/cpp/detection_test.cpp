@@ -77,7 +77,8 @@ TEST(MulticlassNms, IgnoresNanScoresAndSurvivesNanBoxes) {
 }
 
 TEST(MulticlassNms, TakesNoBoxesAndRefusesOddOnes) {
-  const auto out = run(MulticlassNms{}, {zeros({2, 0, 4}), zeros({2, int64_t{1} << 30, 0})});
+  const auto out =
+      run(MulticlassNms{}, {zeros({2, 0, 4}), zeros({2, int64_t{1} << (sizeof(size_t) == 4 ? 26 : 30), 0})});
   EXPECT_EQ(out[0].shape(), (Shape{0, 6}));
   EXPECT_EQ(to_ints(out[2]), (Ints{0, 0}));
   expect_refusal(MulticlassNms{}, {zeros({1, 3, 5}), zeros({1, 2, 3})}, "coordinates, not 5");
@@ -111,7 +112,9 @@ TEST(Sequences, BadOffsetsAreNamed) {
   expect_refusal(SequenceUnpad{}, {x, ints_tensor({1, 1, 3, 1})}, "sequence 2 has length 3");
   expect_refusal(SequencePad{}, {x, ints_tensor({0, 4}), zeros({1}), ints_tensor({3})},
                  "cannot be padded to 3");
-  EXPECT_THROW(run(SequenceRepeat{}, {zeros({1, 2}), {}, ints_tensor({int64_t{1} << 35})}), MemoryError);
+  // A 32-bit system refuses the shape before it asks for memory.
+  using TooLarge = std::conditional_t<sizeof(size_t) == 4, InputError, MemoryError>;
+  EXPECT_THROW(run(SequenceRepeat{}, {zeros({1, 2}), {}, ints_tensor({int64_t{1} << 35})}), TooLarge);
 }
 
 TEST(Recurrent, AnEmptySequenceKeepsItsFirstState) {

@@ -260,7 +260,7 @@ TEST(SharedScratch, CutsWhatOneModelReleasedForTheNext) {
   EXPECT_NE(too_many, second + 4 * mega);
   scratch.deallocate(first, 3 * mega);
   EXPECT_EQ(take(2 * mega), first);
-  EXPECT_EQ(scratch.allocate(size_t{1} << 50, 64), nullptr);
+  EXPECT_EQ(scratch.allocate(sizeof(size_t) == 4 ? 0xF0000000 : SIZE_MAX >> 14, 64), nullptr);
   scratch.release();
   for (std::byte* block : {weights, first, second, too_many}) {
     std::fill_n(block, 2 * mega, std::byte{1});
