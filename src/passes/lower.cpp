@@ -22,6 +22,12 @@ using fused::Layer;
 bool is_map(const Type& type) { return type.dtype == DType::f32 && type.rank() >= 1 && type.rank() <= 4; }
 bool is_plane(const Type& type) { return type.dtype == DType::f32 && type.rank() == 4; }
 
+/// Asked once, since CPUID is slow in a virtual machine and every block of every model is lowered.
+bool has_separate_adders() {
+  static const bool has = kernels::cpu_features().separate_adders;
+  return has;
+}
+
 /// The layers that one node starts.
 struct Draft {
   enum Kind : uint8_t { none, product, pool, resize, join, spatial_mean, fold, decode, steps_alone };
@@ -39,8 +45,7 @@ class Lowering {
         liberties_(liberties),
         rewriter_(graph, nullptr),
         tails_(rewriter_),
-        packer_(context.kernels(), context.memory().shared_from_this(),
-                kernels::cpu_features().separate_adders),
+        packer_(context.kernels(), context.memory().shared_from_this(), has_separate_adders()),
         drafts_(graph.nodes().size()) {
     rewriter_.adopt_constants(context.memory());
     int64_t floats = 0;

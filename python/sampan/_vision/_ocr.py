@@ -71,13 +71,14 @@ def _builtin(stage: str) -> str:
     return os.path.join(os.path.dirname(os.path.dirname(__file__)), BUILTIN, stage)
 
 
-def default_names(stages: list[str]) -> dict[str, str]:
-    """The hub's models for these stages, which this downloads, or else "builtin" for all of them."""
+def default_models(stages: list[str]) -> dict[str, tuple[str, str]]:
+    """Each stage's name and folder: the hub's model, which this downloads, or else the built-in for all."""
     from .. import _hub
 
+    models = {}
     for stage in stages:
         try:
-            _hub.fetch(_DEFAULTS[stage])
+            models[stage] = _DEFAULTS[stage], _hub.fetch(_DEFAULTS[stage])
         except ModelError as error:
             import logging
 
@@ -87,8 +88,8 @@ def default_names(stages: list[str]) -> dict[str, str]:
                 _DEFAULTS[stage],
                 error,
             )
-            return dict.fromkeys(stages, BUILTIN)
-    return {stage: _DEFAULTS[stage] for stage in stages}
+            return {each: (BUILTIN, _builtin(each)) for each in stages}
+    return models
 
 
 def load(options: _native.Options, **named: Path | None) -> _native.Ocr:
@@ -107,10 +108,7 @@ def load(options: _native.Options, **named: Path | None) -> _native.Ocr:
         if not _arguments.may_exist(paths[what]):
             raise ModelError(f"{os.fsdecode(path)}: there is no such file or folder")
     if unnamed := [stage for stage in _DEFAULTS if stage not in paths]:
-        from .. import _hub
-
-        for stage, name in default_names(unnamed).items():
-            paths[stage] = _builtin(stage) if name == BUILTIN else _hub.fetch(name)
+        paths |= {stage: folder for stage, (_, folder) in default_models(unnamed).items()}
     return _native.load_ocr(paths, options)
 
 

@@ -97,7 +97,8 @@ def _models(options: dict[str, Any]) -> dict[str, Any]:
             ):
                 value = os.path.abspath(os.fsdecode(value))
             models[name] = value
-    return _ocr.default_names([stage for stage in ("det", "rec") if stage not in models]) | models
+    defaults = _ocr.default_models([stage for stage in ("det", "rec") if stage not in models])
+    return {stage: name for stage, (name, _) in defaults.items()} | models
 
 
 def ocr(
