@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import sampan
 from sampan import InputError, io, metric, nn, ops, optimizer
-from training_cases import SCHEDULES
+from training_cases import GAPS, SCHEDULES
 
 
 def same(a, b):
@@ -236,6 +236,21 @@ def test_a_step_reaches_a_strided_parameter():
     parameter.sum().backward()
     optimizer.Momentum(0.25, parameters=[parameter]).step()
     same(array, np.tile([0.75, 1], [3, 2]))
+
+
+@pytest.mark.parametrize("reduction", ["mean", "sum"])
+def test_nll_loss_counts_an_ignored_label_as_absent(reduction):
+    """Paddle is no oracle for this, since it writes past the end of its result."""
+    scores, kept = np.random.default_rng(0).normal(size=(9, 4)), GAPS >= 0
+    labels, weight = np.where(kept, GAPS % 4, -100), np.array([0.5, 1, 2, 3])
+    whole, part = (sampan.to_tensor(x, stop_gradient=False) for x in (scores, scores[kept]))
+    losses = [
+        ops.nll_loss(x, y, weight, reduction=reduction) for x, y in [(whole, labels), (part, labels[kept])]
+    ]
+    sum(losses).backward()
+    assert float(losses[0]) == pytest.approx(float(losses[1]))
+    np.testing.assert_allclose(whole.grad.numpy()[kept], part.grad.numpy())
+    assert not whole.grad.numpy()[~kept].any()
 
 
 LOGITS = np.zeros([2, 1, 3], "float32")

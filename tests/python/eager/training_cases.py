@@ -84,8 +84,12 @@ ENTROPIES = {
 }
 for title, (x, labels, options) in ENTROPIES.items():
     each_reduction(f"cross_entropy-{title}", "cross_entropy", x, labels, **options)
-each_reduction("nll", "nll_loss", X, GAPS)
-each_reduction("nll-maps", "nll_loss", MAPS, ids(5, 2, 3, 4), WEIGHT[:5], 2)
+add("nll-gaps", function, "nll_loss", X, GAPS, reduction="none")
+add("nll-maps-gaps", function, "nll_loss", MAPS, ids(5, 2, 3, 4), WEIGHT[:5], 2, "none")
+# Paddle's nll_loss writes a zero at each ignored label's index, even into a sum, which has one element.
+# So when it reduces, no label but the first may be ignored.
+each_reduction("nll", "nll_loss", X, np.r_[-100, LABELS[1:]])
+each_reduction("nll-maps", "nll_loss", MAPS, np.r_[4, ids(4, 23)].reshape(2, 3, 4), WEIGHT[:5], 4)
 for name in ("mse_loss", "l1_loss", "smooth_l1_loss"):
     each_reduction(name, name, X, normal(3, 9, 37))
 add("smooth_l1-delta", function, "smooth_l1_loss", X, normal(3, 9, 37), delta=2.5, is_huber=False)

@@ -148,12 +148,16 @@ def test_loss(s, source):
     shape = [s.int(1, 5), s.int(2, 5)]
     # Paddle 2.6 applies `pos_weight` to the wrong term.
     weighs = s.bool() and (s.pir or "pos_weight" not in source)
+    labels, reduction = s.rng.integers(0, shape[1], shape[0]), s.pick("mean", "sum", "none")
+    if "nll_loss" in source and reduction != "none":
+        # Paddle would write a zero past the end of the result for each ignored label but the first.
+        labels[1:][labels[1:] == 1] = 0
     source = source.format(
         x=s.tensor(shape, dynamic=[]),
-        label=s.tensor(shape[:1], "int64", low=0, high=shape[1] - 1, dynamic=[]),
+        label=s.tensor(labels, dynamic=[]),
         chances=s.tensor(shape, low=0, high=1, dynamic=[]),
         weight=s.weight(shape[1:], low=0.5, high=2) if weighs else None,
-        reduction=s.pick("mean", "sum", "none"),
+        reduction=reduction,
     )
     s.check(source, terms=25)
 
