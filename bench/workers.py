@@ -33,6 +33,7 @@ def main() -> None:
     arguments = parse()
     models = {name: getattr(arguments, name) for name in ("det", "rec", "dictionary")}
     seconds: dict[int, list[float]] = {workers: [] for workers in arguments.workers}
+    starts: dict[int, list[float]] = {workers: [] for workers in arguments.workers}
     with tempfile.TemporaryDirectory() as folder, local_ray.cluster(max(seconds)):
         pages = [Path(folder, f"{index}.png") for index in range(arguments.pages)]
         for page in pages:
@@ -47,27 +48,27 @@ def main() -> None:
         timed(pages[:1], 1)  # Ray Data starts helpers of its own on first use.
         for _ in range(arguments.turns):
             for workers, times in seconds.items():
+                starts[workers].append(timed(pages[:workers], workers))
                 times.append(timed(pages, workers))
         ocr = sampan.OCR(**models, threads=1)
+        ocr(pages[0])
         start = time.perf_counter()
         for page in pages[:50]:
             ocr(page)
         alone = len(pages[:50]) / (time.perf_counter() - start)
 
-    print(f"{len(pages)} pages, one thread a worker, from the call to the last file, actors' start included.")
+    print(f"{len(pages)} pages, one thread a worker. The start-up is the time of a job with a page for each")
+    print("worker, and the steady rate is that of the other pages in the rest of the time. Both are medians.")
     print(f"A plain loop with no Ray reads {alone:.1f} pages a second.\n")
-    first, rows = statistics.median(next(iter(seconds.values()))), []
+    rows, first = [], None
     for workers, times in seconds.items():
-        median, spread = statistics.median(times), f"{min(times):.1f} to {max(times):.1f}"
-        rows.append(
-            [
-                str(workers),
-                f"{median:.1f}",
-                spread,
-                *map(report.figure, (len(pages) / median, first / median)),
-            ]
-        )
-    print(report.table(["Workers", "Seconds (median)", "Range", "Pages a second", "Speed-up"], rows))
+        whole, start_up = statistics.median(times), statistics.median(starts[workers])
+        rates = (len(pages) - workers) / (whole - start_up), len(pages) / whole
+        first = first or rates
+        figures = start_up, rates[0], rates[0] / first[0], rates[1], rates[1] / first[1]
+        rows.append([str(workers), f"{min(times):.1f} to {max(times):.1f}", *map(report.figure, figures)])
+    rate_headings = ["Pages a second, steady", "Speed-up", "With the start-up", "Speed-up"]
+    print(report.table(["Workers", "Seconds", "Start-up", *rate_headings], rows))
 
 
 if __name__ == "__main__":

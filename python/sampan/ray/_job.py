@@ -1,30 +1,26 @@
-"""Dealing pages out to actors. Only the driver writes, so a page that Ray reads twice is still kept once."""
+"""A job from start to end. Only the driver writes, so a page that Ray reads twice is still kept once."""
 
 from __future__ import annotations
 
 import inspect
-import json
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import ray
-import ray.data
-
 from .. import _arguments
 from .._commands._batch import plain
-from .._documents import _finding, _pages
-from .._errors import Error, InputError
+from .._documents import _counting, _finding, _pages
+from .._errors import InputError
 from .._vision import _ocr
-from . import _parts, _workers
+from . import _parts
+from ._pool import Pool
+from ._workers import Counter, Reader
 
-# Up to this many files, counting their pages here is quicker than starting tasks to do it.
+# Up to this many files, counting their pages here is quicker than starting actors to do it.
 MOST_FILES_COUNTED_HERE = 500
-_FILES_COUNTED_PER_TASK = 200
-_MOST_PAGES_PER_TASK = 16
-_TASKS_PER_WORKER = 16  # At least, so that the workers end at about the same time.
+_MOST_FILES_PER_TASK, _MOST_PAGES_PER_TASK = 200, 16
 
 _Page = tuple[str, int]
 
@@ -38,35 +34,14 @@ class Summary(NamedTuple):
     errors: list[str]
 
 
-def _start_ray() -> None:
-    if not ray.is_initialized():
-        ray.init()
-
-
-def _mapped(values: list[Any], blocks: int, work: Callable[..., Any], **arguments: Any) -> Iterator[Any]:
-    """What Ray Data makes of each value, as soon as it is ready."""
-    rows = [_workers.packed(value) for value in values]
-    dataset = ray.data.from_items(rows, override_num_blocks=blocks).map(work, **arguments)
-    try:
-        for batch in dataset.iter_batches(batch_size=None, prefetch_batches=0, batch_format="pyarrow"):
-            yield from map(json.loads, batch["json"].to_pylist())
-    except ray.exceptions.RayError as error:
-        raise Error(f"the job stopped, and will go on from here when it is run again: {error}") from error
-
-
-def _new_ledger() -> Any:
-    """If its machine is lost, it starts again elsewhere, and counts from nothing."""
-    return ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(_workers.Ledger).remote()
-
-
-def _pages_of(paths: list[str], complain: Callable[[str], None]) -> list[_Page]:
-    counts: Iterable[Any]
+def _pages_of(paths: list[str], pool: Pool, complain: Callable[[str], None]) -> list[_Page]:
+    counts: Iterable[tuple[str, int | str]]
     if len(paths) <= MOST_FILES_COUNTED_HERE:
-        counts = ((path, _workers.count_pages(path)) for path in paths)
+        counts = zip(paths, _counting.count_apart(paths), strict=True)
     else:
-        _start_ray()
-        tasks = 1 + len(paths) // _FILES_COUNTED_PER_TASK
-        counts = _mapped(paths, tasks, _workers.count_task, fn_args=(_new_ledger(),))
+        counts = pool.results(
+            paths, _MOST_FILES_PER_TASK, lambda path, reason: (path, f"{path}: {reason}"), Counter
+        )
     pages = []
     for path, count in counts:
         if isinstance(count, str):
@@ -76,15 +51,8 @@ def _pages_of(paths: list[str], complain: Callable[[str], None]) -> list[_Page]:
     return pages
 
 
-def _tasks(pages: list[_Page], workers: int) -> list[dict[str, list[int]]]:
-    """Runs of consecutive pages, each as the numbers of its pages by file."""
-    size = min(_MOST_PAGES_PER_TASK, 1 + len(pages) // (_TASKS_PER_WORKER * workers))
-    tasks: list[dict[str, list[int]]] = []
-    for index, (path, number) in enumerate(pages):
-        if index % size == 0:
-            tasks.append({})
-        tasks[-1].setdefault(path, []).append(number)
-    return tasks
+def _given_up(page: _Page, reason: str) -> str:
+    return f"{page[0]}, page {page[1]}: {reason}"
 
 
 def _models(options: dict[str, Any]) -> dict[str, Any]:
@@ -124,8 +92,8 @@ def ocr(
     """
     if format not in _parts.FORMATS:
         raise InputError(f"format is {' or '.join(_parts.FORMATS)}, not {format!r}")
-    workers = _arguments.positive("workers", workers, 31)
     threads = _arguments.positive("threads", threads, 31) or 1
+    pool = Pool(_arguments.positive("workers", workers, 31), threads)
     dpi = _pages.check_dpi(dpi)
     if options.get("table") is not None:
         raise InputError("the records hold no tables: leave out the table model")
@@ -144,30 +112,12 @@ def ocr(
     found = _finding.find([os.fsdecode(name) for name in names], complain)
     paths = [os.path.abspath(file.path) for file in found]
     with _parts.opened(Path(output), format, settings) as parts:
-        pages = _pages_of(paths, complain)
+        pages = _pages_of(paths, pool, complain)
         left = [(path, number) for path, number in pages if (_parts.stored(path), number) not in parts.done]
         read = 0
-        for result in _read(left, workers, threads, options, dpi) if left else ():
+        for result in pool.results(left, _MOST_PAGES_PER_TASK, _given_up, Reader, options, dpi):
             if isinstance(result, str):
                 complain(result)
             else:
                 read += parts.add(result)
     return Summary(read, len(pages) - len(left), list(errors))
-
-
-def _read(
-    pages: list[_Page], workers: int, threads: int, options: dict[str, Any], dpi: int
-) -> Iterator[dict[str, Any] | str]:
-    """A record or a message for each page. With 0 `workers`, they fill the cluster."""
-    _start_ray()
-    workers = workers or max(1, int(ray.cluster_resources().get("CPU", 0)) // threads)
-    tasks = _tasks(pages, workers)
-    for results in _mapped(
-        tasks,
-        len(tasks),
-        _workers.Reader,
-        compute=ray.data.ActorPoolStrategy(size=min(workers, len(tasks))),
-        fn_constructor_args=(options, dpi, _new_ledger()),
-        num_cpus=threads,
-    ):
-        yield from results

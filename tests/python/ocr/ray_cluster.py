@@ -1,6 +1,5 @@
 """sampan.ray on a cluster of this machine. scripts/test-ray runs this."""
 
-import copy
 import json
 import os
 import signal
@@ -15,7 +14,7 @@ from harness import local_ray  # isort: skip
 import pyarrow.parquet as pq
 import ray
 import sampan.ray
-from sampan.ray import _job, _parts, _workers
+from sampan.ray import _job, _parts, _pool, _workers
 
 MODELS = {"det": "builtin", "rec": "builtin"}
 
@@ -92,15 +91,31 @@ def test_a_page_that_kills_its_worker_is_named_and_the_job_goes_on(scans, tmp_pa
     class FragileReader(_workers.Reader):
         def _read(self, document, number):
             if document.place.endswith("b.tif") and number == 2:
-                document = copy.copy(document)
-                document.pixels = lambda number: os.kill(os.getpid(), signal.SIGKILL)
+                os.kill(os.getpid(), signal.SIGKILL)
             return super()._read(document, number)
 
-    monkeypatch.setattr(_workers, "Reader", FragileReader)
+    monkeypatch.setattr(_job, "Reader", FragileReader)
     read, _, (error,) = sampan.ray.ocr(folder, tmp_path / "out", workers=1, **MODELS)
     assert read == 32 and error.startswith(f"{folder}/b.tif, page 2: 3 workers died")
     del expected[str(folder / "b.tif"), 2]
     assert written(tmp_path / "out") == sorted(expected.items())
+
+
+def test_a_file_that_kills_the_worker_that_counts_it_is_named(scans, monkeypatch):
+    folder, _ = scans
+
+    class FragileCounter(_workers.Counter):
+        def _results(self, items):
+            if any(path.endswith("b.tif") for path in items):
+                os.kill(os.getpid(), signal.SIGKILL)
+            return super()._results(items)
+
+    monkeypatch.setattr(_job, "Counter", FragileCounter)
+    monkeypatch.setattr(_job, "MOST_FILES_COUNTED_HERE", 0)
+    errors, paths = [], [str(folder / name) for name in ["c.png"] * 20 + ["b.tif", "页.png"]]
+    pages = _job._pages_of(paths, _pool.Pool(workers=1, threads=1), errors.append)
+    assert sorted(pages) == [(path, 1) for path in paths if path.endswith(".png")]
+    assert errors == [f"{folder}/b.tif: 3 workers died on it, by a crash or for lack of memory"]
 
 
 def test_a_job_goes_on_where_it_stopped_and_names_bad_files(scans, tmp_path, monkeypatch):

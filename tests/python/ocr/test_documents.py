@@ -16,7 +16,7 @@ import pytest
 import sampan
 from PIL import Image
 from sampan._commands import _batch, _searchable
-from sampan._documents import _finding, _pdf_page
+from sampan._documents import _counting, _finding, _pdf_page
 
 
 def save_all(pictures, path, **options):
@@ -180,6 +180,22 @@ def test_a_bad_tag_does_not_matter_to_a_lone_page(tmp_path):
     contents = save_all([Image.new("L", (8, 8))], tmp_path / "x.tif", tiffinfo={65000: "x" * 9}).read_bytes()
     place = contents.index(struct.pack("<HHI", 65000, 2, 10)) + 8
     assert len(list(sampan.pages(contents[:place] + b"\xff\xff" + contents[place + 2 :]))) == 1
+
+
+def test_a_crash_while_pages_are_counted_costs_one_file(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, sys\n"
+        "sys.addaudithook(lambda event, of: event == 'open' and 'fatal.tif' in str(of[0]) and os._exit(9))"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    names = {"a.pdf": 2, "fatal.tif": 1, "页\udcff.tif": 3}
+    paths = [str(save_all([Image.new("L", (8, 8))] * n, tmp_path / name)) for name, n in names.items()]
+    assert list(_counting.count_apart([*paths, "absent.png"])) == [
+        2,
+        f"{paths[1]}: opening it ended in a crash, or took all the memory",
+        3,
+        "absent.png: No such file or directory",
+    ]
 
 
 def test_only_a_pdf_of_our_own_is_replaced(sampan_ocr, strips, tmp_path):
