@@ -22,8 +22,14 @@ def test_agrees_with_paddle(answers, name):
         assert_close(result, answers[f"{name}:{i}"], terms=100, what=f"result {i}")
 
 
-def test_mobilenet_trains_alike_in_both_layouts_and_in_paddle(answers):
-    first, last = (training_cases.train_mobilenet(sampan, layout) for layout in ("NCHW", "NHWC"))
+def test_mobilenet_trains_alike_in_both_layouts():
+    first, last = (training_cases.train_mobilenet(sampan, layout, "ReLU") for layout in ("NCHW", "NHWC"))
     assert first[-1] < 0.2 * first[0]
     np.testing.assert_allclose(first, last, rtol=1e-5)
-    np.testing.assert_allclose(first, answers["mobilenet"], rtol=1e-4)
+
+
+def test_mobilenet_trains_as_in_paddle(answers):
+    """With a smooth activation: at ReLU's corner, Paddle's own rounding moves its losses from CPU to CPU."""
+    losses = training_cases.train_mobilenet(sampan, "NCHW", "Silu")
+    assert (np.diff(losses) < 0).all()
+    np.testing.assert_allclose(losses, answers["mobilenet"], rtol=1e-4)

@@ -338,7 +338,7 @@ add("tutorial-lenet", lenet)
 add("tutorial-sentiment", sentiment)
 
 
-def mobilenet(k, layout):
+def mobilenet(k, layout, activation):
     """MobileNetV1 at a quarter of its width, with one of its five repeated blocks."""
     nn = k.nn
 
@@ -346,7 +346,7 @@ def mobilenet(k, layout):
         conv = nn.Conv2D(
             inputs, outputs, size, stride, size // 2, groups=groups, bias_attr=False, data_format=layout
         )
-        return [conv, nn.BatchNorm2D(outputs, data_format=layout), nn.ReLU()]
+        return [conv, nn.BatchNorm2D(outputs, data_format=layout), getattr(nn, activation)()]
 
     layers, width = unit(3, 8, 3, 2), 8
     for outputs, stride in [
@@ -366,9 +366,8 @@ def mobilenet(k, layout):
     return started(k, nn.Sequential(*layers, *head))
 
 
-def train_mobilenet(k, layout):
-    model = mobilenet(k, layout)
-    # At ten times this rate, the losses of Paddle in float32 and in float64 part within four steps.
+def train_mobilenet(k, layout, activation):
+    model = mobilenet(k, layout, activation)
     optimizer = k.optimizer.Momentum(1e-4, parameters=model.parameters(), weight_decay=1e-4)
     pictures = normal(0, 4, 3, 64, 64)
     pictures = k.to_tensor(pictures.transpose(0, 2, 3, 1).copy() if layout == "NHWC" else pictures)
@@ -387,7 +386,7 @@ def main(file):
 
     warnings.simplefilter("ignore")
     answers = {f"{name}:{i}": x for name, case in CASES.items() for i, x in enumerate(case(paddle))}
-    np.savez(file, **answers, mobilenet=train_mobilenet(paddle, "NCHW"))
+    np.savez(file, **answers, mobilenet=train_mobilenet(paddle, "NCHW", "Silu"))
 
 
 if __name__ == "__main__":
