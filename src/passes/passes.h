@@ -13,7 +13,9 @@ GraphPointer simplify(const Graph& graph, Context& context);
 GraphPointer sink_transposes(const Graph& graph, Context& context);
 /// Merges convolutions and resizes with their neighbours, where that saves work.
 GraphPointer merge(const Graph& graph, Context& context);
-/// Those three in turn. The result suits any device: nothing in it was chosen for one CPU.
+/// Computes before a loop what is the same in all its rounds.
+GraphPointer hoist(const Graph& graph, Context& context);
+/// Those four in turn. The result suits any device: nothing in it was chosen for one CPU.
 GraphPointer portable(GraphPointer graph, Context& context);
 
 /// What the CPU may do to a portable graph's arithmetic.

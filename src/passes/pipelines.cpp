@@ -7,7 +7,8 @@ namespace sampan::passes {
 GraphPointer portable(GraphPointer graph, Context& context) {
   graph = simplify(*graph, context);
   graph = sink_transposes(*graph, context);
-  return merge(*graph, context);
+  graph = merge(*graph, context);
+  return hoist(*graph, context);
 }
 
 GraphPointer for_cpu(GraphPointer graph, Context& context, const Liberties& liberties) {

@@ -175,3 +175,33 @@ def test_convolutions_in_a_loop(s):
         F.max_pool2d(y, 2)
     """
     s.check(source, jit=True, again=[{n: count(0)}, {n: count(3)}], terms=4 * 9 * channels)
+
+
+@scan(examples=4)
+def test_work_that_is_the_same_in_every_round(s):
+    """It moves ahead of the loop, whether the body reads it, returns it or only builds on it."""
+    rows, width = s.ints(2, 1, 9)
+    x = s.tensor([2, rows, width], fixed=[2])
+    n = s.tensor(count(2), dynamic=[])
+    w, bias = s.weight([width, width], scale=width**-0.5), s.weight([width])
+    source = f"""
+        y, last = {x} + 1, {x} * 2
+        for _ in range({n}):
+            keys = {x} @ {w} + {bias}
+            last = paddle.tanh(keys)
+            y = F.softmax(y @ last.transpose([0, 2, 1])) @ {s.pick("keys", x)}
+        y, last
+    """
+    check_for_counts(s, n, source)
+
+
+def test_a_loop_with_no_round_runs_nothing_that_can_fail(program):
+    x, n = program.tensor([3, 8]), program.tensor(count(0), dynamic=[])
+    place = program.tensor(count(7), dynamic=[])
+    source = f"""
+        y = {x} + 1
+        for _ in range({n}):
+            y = y + paddle.tanh(paddle.gather({x}, {place}))
+        y
+    """
+    program.check(source, jit=True)
