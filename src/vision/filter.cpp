@@ -47,48 +47,52 @@ double cubic(double t, double a) {
   return t < 2 ? (((t - 5) * t + 8) * t - 4) * a : 0;
 }
 
-Filter nearest_filter(int from, int to) {
+/// A sinc in a window that reaches `lobes` pixels each way.
+double lanczos(double t, int lobes) {
+  const double angle = std::numbers::pi * t;
+  return t == 0 ? 1 : lobes * std::sin(angle) * std::sin(angle / lobes) / (angle * angle);
+}
+
+Filter nearest_filter(int from, int to, double step, bool is_pillow) {
   Filter filter(from, to, 1);
-  filter.first = nearest_places(from, to);
-  std::fill(filter.weights.begin(), filter.weights.end(), opencv_one);
+  // Pillow adds its steps up, and their rounding with them.
+  double centre = step / 2;
+  for (int i = 0; i < to; ++i, centre += step) {
+    filter.first[i] = std::min(static_cast<int>(is_pillow ? centre : i * step), from - 1);
+  }
+  std::ranges::fill(filter.weights, is_pillow ? pillow_one : opencv_one);
   return filter;
 }
 
-double lanczos(double t) {
-  const double angle = std::numbers::pi * t;
-  return t == 0 ? 1 : 4 * std::sin(angle) * std::sin(angle / 4) / (angle * angle);
-}
-
 /// Keys' cubic over 4 pixels, or Lanczos' window over 8.
-Filter opencv_filter(int from, int to, bool is_cubic) {
+Filter opencv_filter(int from, int to, double step, bool is_cubic) {
   const int taps = is_cubic ? 4 : 8;
   Filter filter(from, to, taps);
   for (int i = 0; i < to; ++i) {
-    const double centre = (i + 0.5) * from / to - 0.5;
+    const double centre = (i + 0.5) * step - 0.5;
     const int start = static_cast<int>(std::floor(centre)) + 1 - taps / 2;
     filter.set(i, start, start + taps, opencv_one, [&](int place) {
-      return is_cubic ? cubic(std::abs(place - centre), -0.75) : lanczos(place - centre);
+      return is_cubic ? cubic(std::abs(place - centre), -0.75) : lanczos(place - centre, 4);
     });
   }
   return filter;
 }
 
-double checked_step(int from, int to) {
+void check_shrinking(int from, int to) {
   // A band of rows holds this many source rows at once.
   constexpr int most_shrinking = 4096;
   require(from / to < most_shrinking, "a side of {} pixels is too long to be shrunk to {}", from, to);
-  return static_cast<double>(from) / to;
 }
 
 /// Each source pixel counts by how much of it the output covers. If either side of the picture grows, OpenCV
 /// takes only two pixels along both.
-Filter area_filter(int from, int to, bool grows) {
-  const double step = checked_step(from, to);
+Filter area_filter(int from, int to, double step, bool grows) {
+  check_shrinking(from, to);
   Filter filter(from, to, grows ? 2 : static_cast<int>(std::ceil(step)) + 1);
   for (int i = 0; i < to; ++i) {
     const double begin = i * step, end = begin + step;
     const int start = static_cast<int>(begin);
-    const double second = std::fmod(std::max(0., i + 1 - (start + 1) * (static_cast<double>(to) / from)), 1);
+    const double second = std::fmod(std::max(0., i + 1 - (start + 1) * (1 / step)), 1);
     filter.set(i, start, grows ? start + 2 : static_cast<int>(std::ceil(end)), pillow_one, [&](int place) {
       if (grows) return place == start ? 1 - second : second;
       return std::min(end, place + 1.) - std::max(begin, 1. * place);
@@ -97,16 +101,33 @@ Filter area_filter(int from, int to, bool grows) {
   return filter;
 }
 
-Filter pillow_filter(int from, int to, bool is_cubic) {
-  const double step = checked_step(from, to), widening = std::max(step, 1.);
-  const double reach = (is_cubic ? 2 : 1) * widening;
+/// How much a pixel counts that lies `t` from the centre and within the filter's reach.
+double pillow_share(Interpolation how, double t) {
+  const double distance = std::abs(t), angle = std::numbers::pi * t;
+  switch (how) {
+    case Interpolation::pillow_box: return t > -0.5 && t <= 0.5 ? 1 : 0;
+    case Interpolation::pillow_linear: return std::max(0., 1 - distance);
+    case Interpolation::pillow_cubic: return cubic(distance, -0.5);
+    case Interpolation::pillow_lanczos: return distance < 3 ? lanczos(t, 3) : 0;
+    default:
+      return t == 0 ? 1 : distance < 1 ? std::sin(angle) / angle * (0.54f + 0.46f * std::cos(angle)) : 0;
+  }
+}
+
+Filter pillow_filter(int from, int to, Interpolation how) {
+  using enum Interpolation;
+  const double step = static_cast<double>(from) / to, widening = std::max(step, 1.);
+  if (how == pillow_nearest) return nearest_filter(from, to, step, true);
+  check_shrinking(from, to);
+  const double reach = (how == pillow_box       ? 0.5
+                        : how == pillow_cubic   ? 2
+                        : how == pillow_lanczos ? 3
+                                                : 1) *
+                       widening;
   Filter filter(from, to, 2 * static_cast<int>(std::ceil(reach)) + 1);
   for (int i = 0; i < to; ++i) {
     const double centre = (i + 0.5) * step;
-    const auto share = [&](int place) {
-      const double t = std::abs((place - centre + 0.5) * (1 / widening));
-      return is_cubic ? cubic(t, -0.5) : std::max(0., 1 - t);
-    };
+    const auto share = [&](int place) { return pillow_share(how, (place - centre + 0.5) * (1 / widening)); };
     const int start = std::max(0, static_cast<int>(std::lround(centre - reach)));
     const int end = std::min(from, static_cast<int>(std::lround(centre + reach)));
     filter.set(i, start, end, pillow_one, share);
@@ -133,23 +154,18 @@ void filter_row(const uint8_t* pixels, const Filter& filter, bool to_bytes, int3
 
 }  // namespace
 
-std::vector<int> nearest_places(int from, int to) {
-  const double step = 1 / (static_cast<double>(to) / from);
-  std::vector<int> places(to);
-  for (int i = 0; i < to; ++i) places[i] = std::min(static_cast<int>(i * step), from - 1);
-  return places;
-}
-
-Image resized(const Image& image, Size size, Interpolation how, ThreadPool* pool) {
+Image resized(const Image& image, Size size, Interpolation how, ThreadPool* pool, double factor) {
   if (size == image.size()) return image;
-  if (how == Interpolation::linear) return resized(image, size, pool);
+  if (how == Interpolation::linear) return resized(image, size, pool, factor);
   Image result(size, image.format());
-  const bool is_pillow = how >= Interpolation::pillow_linear, is_area = how == Interpolation::area;
+  const bool is_pillow = how >= Interpolation::pillow_nearest, is_area = how == Interpolation::area;
   const auto filter = [&](int from, int to) {
-    if (is_pillow) return pillow_filter(from, to, how == Interpolation::pillow_cubic);
-    if (is_area) return area_filter(from, to, size.width > image.width() || size.height > image.height());
-    if (how == Interpolation::nearest) return nearest_filter(from, to);
-    return opencv_filter(from, to, how == Interpolation::cubic);
+    if (is_pillow) return pillow_filter(from, to, how);
+    const double step = resize_step(from, to, factor);
+    if (is_area)
+      return area_filter(from, to, step, size.width > image.width() || size.height > image.height());
+    if (how == Interpolation::nearest) return nearest_filter(from, to, step, false);
+    return opencv_filter(from, to, step, how == Interpolation::cubic);
   };
   const Filter across = filter(image.width(), size.width), down = filter(image.height(), size.height);
   const size_t length = static_cast<size_t>(size.width) * channels;

@@ -58,8 +58,9 @@ std::pair<Point, Size> whole_pixels(const Box& box, Size picture) {
   return {corner, {whole(box.right, picture.width) - corner.x, whole(box.bottom, picture.height) - corner.y}};
 }
 
-Image placed(const Image& image, Point corner, Size canvas) {
+Image placed(const Image& image, Point corner, Size canvas, uint8_t grey) {
   Image result(canvas, image.format());
+  if (grey != 0) std::fill_n(result.writable_at(0, 0), result.picture().stride * canvas.height, grey);
   const int width = std::min(image.width(), canvas.width - corner.x);
   const int height = std::min(image.height(), canvas.height - corner.y);
   for (int y = 0; y < height && width > 0; ++y) {

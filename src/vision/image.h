@@ -54,8 +54,8 @@ class Image {
 /// empty.
 std::pair<Point, Size> whole_pixels(const Box& box, Size picture);
 
-/// `image` with its top left corner at `corner` of a black canvas, cut off at the right and the bottom.
-Image placed(const Image& image, Point corner, Size canvas);
+/// `image` with its top left corner at `corner` of a grey canvas, cut off at the right and the bottom.
+Image placed(const Image& image, Point corner, Size canvas, uint8_t grey = 0);
 
 /// A quarter turn anticlockwise.
 Image quarter_turned(const Image& image);

@@ -47,15 +47,38 @@ void check_growth(std::string_view verb, Size size) {
           size.width, size.height, Picture::max_pixels);
 }
 
-Tensor padded(const Tensor& planes, Size size, const Recipe::Padding& step) {
+void check_padding(Size size, Size larger) {
+  require(larger.width >= size.width && larger.height >= size.height,
+          "a picture of {}x{} pixels cannot be padded to {}x{}", size.width, size.height, larger.width,
+          larger.height);
+  check_growth("pad", larger);
+}
+
+/// Cuts `size` out of `pixels`, or frames them to it. Returns where their corner has gone.
+Point reframe(Image& pixels, Size size, const Recipe::Reshaping& step) {
+  const Size old = pixels.size();
+  const Point corner =
+      step.is_centred ? Point{(size.width - old.width) / 2, (size.height - old.height) / 2} : Point{};
+  if (step.grey) {
+    check_padding(old, size);
+    pixels = placed(pixels, corner, size, *step.grey);
+  } else {
+    require(size.width <= old.width && size.height <= old.height,
+            "{}x{} pixels cannot be cut from a picture of {}x{}", size.width, size.height, old.width,
+            old.height);
+    pixels = pixels.part({-corner.x, -corner.y}, size);
+  }
+  return corner;
+}
+
+Tensor padded(const Tensor& planes, Point corner, Size size, const Recipe::Padding& step) {
   Tensor result = uninitialized_tensor(DType::f32, {1, channels, size.height, size.width});
   const int64_t plane = int64_t{size.height} * size.width;
   for (int c = 0; c < channels; ++c) {
     std::fill_n(result.data<float>() + c * plane, plane, static_cast<float>(step.fill[c]));
   }
-  const int64_t top = size.height / 2 - planes.shape()[2] / 2, left = size.width / 2 - planes.shape()[3] / 2;
-  copy_elements(planes, result.strided(planes.shape(), result.strides(),
-                                       step.is_centred ? top * size.width + left : 0));
+  copy_elements(planes,
+                result.strided(planes.shape(), result.strides(), int64_t{corner.y} * size.width + corner.x));
   return result;
 }
 
@@ -93,30 +116,35 @@ Prepared Preparation::apply(const Image& image, ThreadPool* pool) const {
   Image pixels = image;
   // A bilinear resize at the end is left to `to_planes`, which does it on the way.
   Size size = image.size();
+  double factor = 0;
   for (const Recipe::Reshaping& step : recipe_.reshapings) {
-    size = step.size(pixels.size());
-    check_growth("resize", size);
-    if (step.how) {
-      result.scale.x *= static_cast<double>(size.width) / pixels.width();
-      result.scale.y *= static_cast<double>(size.height) / pixels.height();
-      const bool is_left = step.how == Interpolation::linear && &step == &recipe_.reshapings.back();
-      if (!is_left) pixels = resized(pixels, size, *step.how, pool);
-    } else {
-      require(size.width <= pixels.width() && size.height <= pixels.height(),
-              "{}x{} pixels cannot be cut from a picture of {}x{}", size.width, size.height, pixels.width(),
-              pixels.height());
-      pixels = pixels.part({(pixels.width() - size.width) / 2, (pixels.height() - size.height) / 2}, size);
+    const Size old = pixels.size();
+    size = step.size(old);
+    factor = step.factor ? step.factor(old) : 0;
+    if (!step.how) {
+      const Point corner = reframe(pixels, size, step);
+      result.offset = result.offset + Vector{1. * corner.x, 1. * corner.y};
+      continue;
     }
+    check_growth("resize", size);
+    const Vector scale = factor != 0 ? Vector{factor, factor}
+                                     : Vector{1. * size.width / old.width, 1. * size.height / old.height};
+    result.scale = {result.scale.x * scale.x, result.scale.y * scale.y};
+    result.offset = {result.offset.x * scale.x, result.offset.y * scale.y};
+    const bool is_left = step.how == Interpolation::linear && &step == &recipe_.reshapings.back();
+    if (!is_left) pixels = resized(pixels, size, *step.how, pool, factor);
   }
   result.filled = size;
-  Tensor planes = to_planes(pixels, size, size.width, recipe_.normalization, pool);
+  Tensor planes =
+      to_planes(pixels, size, size.width, recipe_.normalization, pool, size == pixels.size() ? 0 : factor);
   for (const Recipe::Padding& step : recipe_.paddings) {
     const Size larger = step.size(size);
-    require(larger.width >= size.width && larger.height >= size.height,
-            "a picture of {}x{} pixels cannot be padded to {}x{}", size.width, size.height, larger.width,
-            larger.height);
-    check_growth("pad", larger);
-    if (larger != size) planes = padded(planes, larger, step);
+    check_padding(size, larger);
+    const Point corner = step.is_centred
+                             ? Point{larger.width / 2 - size.width / 2, larger.height / 2 - size.height / 2}
+                             : Point{};
+    if (larger != size) planes = padded(planes, corner, larger, step);
+    result.corner = {result.corner.x + corner.x, result.corner.y + corner.y};
     size = larger;
   }
   result.padded = size;

@@ -11,10 +11,12 @@ namespace sampan::vision {
 
 struct Prepared {
   std::vector<Input> inputs;
-  /// The size of the planes, and of the part that the picture fills.
+  /// The size of the planes, and the size and place of the part that a detector is told is the picture. That
+  /// takes in a frame, so that every kind of detector scales its boxes alike, but no padding.
   Size padded, filled;
-  /// What resizing has multiplied the picture's sides by.
-  Vector scale{1, 1};
+  Point corner{};
+  /// A place in the picture, times `scale` and plus `offset`, is its place in that part.
+  Vector scale{1, 1}, offset{};
 };
 
 class Preparation {

@@ -12,12 +12,17 @@ namespace sampan::vision {
 /// A size that depends on the picture's size so far.
 using SizeRule = std::function<Size(Size)>;
 
-/// How a picture becomes planes of floats: it is resized and cropped, then normalized, then padded.
+/// How a picture becomes planes of floats: it is resized, cropped and framed, then normalized, then padded.
 struct Recipe {
   struct Reshaping {
     SizeRule size;
-    /// With none, the middle is cut out.
-    std::optional<Interpolation> how;
+    /// With none, the pixels stay as they are: the middle is cut out, or else `grey` is put around them.
+    std::optional<Interpolation> how{};
+    /// If given, what both sides are multiplied by, to a fraction of a pixel.
+    std::function<double(Size)> factor{};
+    std::optional<uint8_t> grey{};
+    /// Otherwise the grey goes to the right and below.
+    bool is_centred = true;
   };
   struct Padding {
     SizeRule size;

@@ -18,8 +18,8 @@ struct Tap {
 };
 
 /// Beyond the ends both pixels are the same one. The weights still count, since each product is rounded.
-std::vector<Tap> taps(int from, int to) {
-  const double step = 1 / (static_cast<double>(to) / from);
+std::vector<Tap> taps(int from, int to, double factor) {
+  const double step = resize_step(from, to, factor);
   const auto weight = [](float share) { return static_cast<int16_t>(std::lrint(share * 2048)); };
   std::vector<Tap> result(to);
   for (int i = 0; i < to; ++i) {
@@ -70,10 +70,10 @@ int16_t blended(int16_t upper, int16_t lower, Tap tap) {
   return static_cast<int16_t>(static_cast<int16_t>(above + below + 2) >> 2);
 }
 
-void blend(const int16_t* upper, const int16_t* lower, Tap tap, float factor, float offset, int width,
+void blend(const int16_t* upper, const int16_t* lower, Tap tap, float gain, float offset, int width,
            float* out) {
   for (int x = 0; x < width; ++x) {
-    out[x] = static_cast<float>(blended(upper[x], lower[x], tap)) * factor + offset;
+    out[x] = static_cast<float>(blended(upper[x], lower[x], tap)) * gain + offset;
   }
 }
 
@@ -87,9 +87,10 @@ void check(const Normalization& normalization) {
   }
 }
 
-Image resized(const Image& image, Size size, ThreadPool* pool) {
+Image resized(const Image& image, Size size, ThreadPool* pool, double factor) {
   Image result(size, image.format());
-  const std::vector<Tap> across = taps(image.width(), size.width), down = taps(image.height(), size.height);
+  const std::vector<Tap> across = taps(image.width(), size.width, factor),
+                         down = taps(image.height(), size.height, factor);
   for_each_band(size, pool, [&](int begin, int end) {
     WideRows rows(image, across);
     for (int y = begin; y < end; ++y) {
@@ -107,10 +108,11 @@ Image resized(const Image& image, Size size, ThreadPool* pool) {
 }
 
 Tensor to_planes(const Image& image, Size size, int padded_width, const Normalization& normalization,
-                 ThreadPool* pool) {
+                 ThreadPool* pool, double factor) {
   Tensor planes = uninitialized_tensor(DType::f32, {1, channels, size.height, padded_width});
   auto* const values = planes.data<float>();
-  const std::vector<Tap> across = taps(image.width(), size.width), down = taps(image.height(), size.height);
+  const std::vector<Tap> across = taps(image.width(), size.width, factor),
+                         down = taps(image.height(), size.height, factor);
   const bool swapped = image.format() != normalization.format;
   for_each_band(size, pool, [&](int begin, int end) {
     WideRows rows(image, across);
@@ -118,10 +120,10 @@ Tensor to_planes(const Image& image, Size size, int padded_width, const Normaliz
       const int16_t *upper = rows.row(down[y].first), *lower = rows.row(down[y].second);
       for (int c = 0; c < channels; ++c) {
         const int source = (swapped ? channels - 1 - c : c) * size.width;
-        const auto factor = static_cast<float>(normalization.scale / normalization.deviation[c]);
+        const auto gain = static_cast<float>(normalization.scale / normalization.deviation[c]);
         const auto offset = static_cast<float>(-normalization.mean[c] / normalization.deviation[c]);
         float* out = values + (int64_t{c} * size.height + y) * padded_width;
-        blend(upper + source, lower + source, down[y], factor, offset, size.width, out);
+        blend(upper + source, lower + source, down[y], gain, offset, size.width, out);
         std::fill(out + size.width, out + padded_width, 0.f);
       }
     }

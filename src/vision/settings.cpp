@@ -53,6 +53,19 @@ std::string after_number(const std::string& line, size_t number) {
   return is_numbered ? trimmed(line.substr(digits.size() + 1)) : "";
 }
 
+std::vector<std::string> labels_in(const formats::SettingsFile& contents) {
+  std::vector<std::string> lines = lines_of(contents), names;
+  std::ranges::transform(lines, lines.begin(), trimmed);
+  while (!lines.empty() && lines.back().empty()) lines.pop_back();
+  require<ModelError>(!lines.empty(), "{}: the file has no labels", contents.place);
+  for (size_t i = 0; i < lines.size(); ++i) {
+    require<ModelError>(!lines[i].empty(), "{}: line {} is empty; remove it, or name its class",
+                        contents.place, i + 1);
+    names.push_back(after_number(lines[i], i));
+  }
+  return std::ranges::any_of(names, &std::string::empty) ? lines : names;
+}
+
 }  // namespace
 
 std::vector<std::string> read_lines(const fs::path& file) {
@@ -68,18 +81,11 @@ std::vector<std::string> read_lines(const fs::path& file) {
   return lines;
 }
 
-std::vector<std::string> read_labels(const fs::path& file) {
-  const formats::SettingsFile contents = read_file(file);
-  std::vector<std::string> lines = lines_of(contents), names;
-  std::ranges::transform(lines, lines.begin(), trimmed);
-  while (!lines.empty() && lines.back().empty()) lines.pop_back();
-  require<ModelError>(!lines.empty(), "{}: the file has no labels", contents.place);
-  for (size_t i = 0; i < lines.size(); ++i) {
-    require<ModelError>(!lines[i].empty(), "{}: line {} is empty; remove it, or name its class",
-                        contents.place, i + 1);
-    names.push_back(after_number(lines[i], i));
-  }
-  return std::ranges::any_of(names, &std::string::empty) ? lines : names;
+std::vector<std::string> read_labels(const fs::path& file) { return labels_in(read_file(file)); }
+
+std::vector<std::string> labels_beside(const fs::path& model, std::string_view name) {
+  const std::optional<formats::SettingsFile> file = formats::find_settings(model, name);
+  return file ? labels_in(*file) : std::vector<std::string>{};
 }
 
 PixelFormat Settings::colours() const {

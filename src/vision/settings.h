@@ -14,6 +14,9 @@ std::vector<std::string> read_lines(const std::filesystem::path& file);
 /// The names of classes in such a file, trimmed, and without their numbers if every line begins with its own.
 std::vector<std::string> read_labels(const std::filesystem::path& file);
 
+/// The same from the file called `name` beside `model`. Empty if there is no such file.
+std::vector<std::string> labels_beside(const std::filesystem::path& model, std::string_view name);
+
 /// The contents of an inference.yml, an infer_cfg.yml or a deploy.yaml.
 class Settings {
  public:

@@ -154,6 +154,8 @@ std::vector<std::string_view> Yaml::keys() const {
 
 bool Yaml::is_list() const { return node_ && node_->kind == Node::Kind::list; }
 
+bool Yaml::is_map() const { return node_ && node_->kind == Node::Kind::map; }
+
 const std::string& Yaml::literal() const {
   if (node_->kind != Node::Kind::scalar) refuse("a single value");
   return node_->text;

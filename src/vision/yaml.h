@@ -30,6 +30,7 @@ class Yaml {
   /// A map's keys, in order; none if the value is absent.
   std::vector<std::string_view> keys() const;
   bool is_list() const;
+  bool is_map() const;
   /// Whether the value is absent or null.
   bool is_null() const;
 

@@ -18,14 +18,14 @@ bool is_row_width(int64_t width) {
   return (width >= level_width && width <= level_width + 2) || width == rotated_width;
 }
 
-std::vector<Found> from_rows(const Tensor& rows, float threshold) {
+std::vector<Found> from_rows(const Tensor& rows, const PerClass<float>& threshold) {
   // With nothing to report, old models give [[-1]].
   if (rows.count() <= 1) return {};
   const int64_t width = rows.shape().back();
   require<UnsupportedError>(is_row_width(width), "the detector gave {}, not rows of boxes", rows.shape());
   std::vector<Found> result;
   for (const float *row = rows.data<float>(), *end = row + rows.count(); row != end; row += width) {
-    if (!(row[0] >= 0 && row[1] > threshold)) continue;
+    if (!(row[0] >= 0 && row[1] > threshold[convert<int>(row[0])])) continue;
     Found& found = result.emplace_back(Found{convert<int>(row[0]), row[1], {row[2], row[3], row[4], row[5]}});
     if (width == rotated_width) {
       std::copy_n(row + 2, 8, found.corners.emplace().begin());
@@ -38,7 +38,8 @@ std::vector<Found> from_rows(const Tensor& rows, float threshold) {
   return result;
 }
 
-std::vector<Found> from_candidates(const Tensor& boxes, const Tensor& scores, float threshold) {
+std::vector<Found> from_candidates(const Tensor& boxes, const Tensor& scores,
+                                   const PerClass<float>& threshold) {
   const int64_t count = scores.shape().back();
   require<ModelError>(boxes.shape() == Shape{1, count, 4} && scores.shape()[0] == 1,
                       "the detector gave boxes {} and scores {}, which do not belong together", boxes.shape(),
@@ -46,7 +47,7 @@ std::vector<Found> from_candidates(const Tensor& boxes, const Tensor& scores, fl
   std::vector<Found> result;
   const float* score = scores.data<float>();
   for (int64_t i = 0, end = scores.count(); i < end; ++i) {
-    if (!(score[i] > threshold)) continue;
+    if (!(score[i] > threshold[threshold.own.empty() ? 0 : i / count])) continue;
     const float* box = boxes.data<float>() + i % count * 4;
     result.push_back({static_cast<int>(i / count), score[i], {box[0], box[1], box[2], box[3]}});
   }
@@ -66,7 +67,7 @@ double expectation(const float* odds, int64_t bins) {
 }
 
 std::vector<Found> from_distances(std::span<const Tensor> outputs, Size seen, const BoxRule& rule,
-                                  float threshold) {
+                                  const PerClass<float>& threshold) {
   const size_t levels = outputs.size() / 2;
   require<ModelError>(rule.strides.size() == levels,
                       "the detector has {} levels, but its fpn_stride lists {}", levels, rule.strides.size());
@@ -83,7 +84,7 @@ std::vector<Found> from_distances(std::span<const Tensor> outputs, Size seen, co
         odds.shape(), seen.width, seen.height, stride, cells);
     const float* score = scores.data<float>();
     for (int64_t i = 0; i < cells * classes; ++i) {
-      if (!(score[i] > threshold)) continue;
+      if (!(score[i] > threshold[threshold.own.empty() ? 0 : i % classes])) continue;
       const int64_t cell = i / classes, place[] = {cell % across, cell / across};
       Found& found = result.emplace_back(Found{static_cast<int>(i % classes), score[i]});
       for (int side = 0; side < 4; ++side) {
@@ -109,43 +110,6 @@ std::vector<Found> suppressed(const std::vector<Found>& best_first, const BoxRul
   return result;
 }
 
-/// Sorts `parts` along an axis, 0 for x and 1 for y, and cuts them wherever none reaches across.
-std::vector<std::span<Found>> cut(std::span<Found> parts, int axis) {
-  // Neighbours' boxes often overlap a little.
-  const auto slack = [&](const Found& part) { return 0.03f * (part.box[axis + 2] - part.box[axis]); };
-  const auto start = [&](const Found& part) { return part.box[axis] + slack(part); };
-  std::ranges::stable_sort(parts, {}, start);
-  std::vector<std::span<Found>> groups;
-  float reach = -HUGE_VALF;
-  for (Found& part : parts) {
-    if (start(part) >= reach) groups.emplace_back(&part, 0);
-    groups.back() = {groups.back().data(), &part + 1};
-    reach = std::max(reach, part.box[axis + 2] - slack(part));
-  }
-  return groups;
-}
-
-bool has_columns(std::span<const Found> parts) {
-  std::vector<Found> copy(parts.begin(), parts.end());
-  return cut(copy, 0).size() > 1;
-}
-
-/// The XY cut: into bands from the top down, those into columns, and each column likewise.
-void cut_in_turn(std::span<Found> parts, int depth) {
-  constexpr int max_depth = 32;
-  const std::vector<std::span<Found>> bands = cut(parts, 1);
-  if (depth == max_depth) return;
-  for (size_t next = 0; next < bands.size();) {
-    std::span<Found> block = bands[next++];
-    if (!has_columns(block)) continue;
-    // Columns go on past a gap that they happen to have at one height.
-    while (next < bands.size() && has_columns({block.data(), block.size() + bands[next].size()})) {
-      block = {block.data(), block.size() + bands[next++].size()};
-    }
-    for (const std::span<Found> column : cut(block, 0)) cut_in_turn(column, depth + 1);
-  }
-}
-
 }  // namespace
 
 std::optional<BoxForm> box_form(const std::vector<Port>& outputs) {
@@ -158,31 +122,18 @@ std::optional<BoxForm> box_form(const std::vector<Port>& outputs) {
   return may_equal(first[2], 4) ? std::optional(BoxForm::candidates) : std::nullopt;
 }
 
+void sort_by_score(std::vector<Found>& found) {
+  std::ranges::stable_sort(found, std::greater{}, &Found::score);
+}
+
 std::vector<Found> decode_boxes(BoxForm form, std::span<const Tensor> outputs, Size seen, const BoxRule& rule,
-                                float threshold) {
+                                const PerClass<float>& threshold) {
   std::vector<Found> found = form == BoxForm::rows ? from_rows(outputs[0], threshold)
                              : form == BoxForm::candidates
                                  ? from_candidates(outputs[0], outputs[1], threshold)
                                  : from_distances(outputs, seen, rule, threshold);
-  std::ranges::stable_sort(found, std::greater{}, &Found::score);
+  sort_by_score(found);
   return form == BoxForm::rows ? found : suppressed(found, rule);
-}
-
-void drop_duplicates(std::vector<Found>& best_first) {
-  std::vector<Found> kept;
-  for (const Found& found : best_first) {
-    const auto hides = [&](const Found& better) {
-      return box_overlap(better.box.data(), found.box.data(), 1) >=
-             (better.class_id == found.class_id ? 0.6f : 0.98f);
-    };
-    if (std::ranges::none_of(kept, hides)) kept.push_back(found);
-  }
-  best_first = std::move(kept);
-}
-
-void sort_for_reading(std::vector<Found>& parts) {
-  if (parts.empty() || !parts[0].order) return cut_in_turn(parts, 0);
-  std::ranges::stable_sort(parts, {}, &Found::order);
 }
 
 }  // namespace sampan::vision

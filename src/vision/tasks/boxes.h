@@ -5,6 +5,7 @@
 #include <span>
 
 #include "vision/preparation.h"
+#include "vision/tasks/per_class.h"
 
 namespace sampan::vision {
 
@@ -43,12 +44,9 @@ struct BoxRule {
 /// Those that score above `threshold`, the best first, in the model's own coordinates. `seen` is the size of
 /// the model's input.
 std::vector<Found> decode_boxes(BoxForm form, std::span<const Tensor> outputs, Size seen, const BoxRule& rule,
-                                float threshold);
+                                const PerClass<float>& threshold);
 
-/// Drops each that a better one overlaps by 60%, or by 98% if their classes differ.
-void drop_duplicates(std::vector<Found>& best_first);
-
-/// From the top down, but a column to its end before the one on its right.
-void sort_for_reading(std::vector<Found>& parts);
+/// The best first.
+void sort_by_score(std::vector<Found>& found);
 
 }  // namespace sampan::vision

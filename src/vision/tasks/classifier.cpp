@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/elements.h"
 #include "vision/tasks/task_model.h"
+#include "vision/tasks/verdicts.h"
 
 namespace sampan {
 namespace {
@@ -28,36 +28,15 @@ std::vector<float> probabilities(const Tensor& output, bool is_multi_label) {
 
 }  // namespace
 
-struct Classifier::State : vision::TaskModel {
-  int top;
-  float threshold;
-  /// Whether each class is scored on its own.
-  bool is_multi_label;
-};
+struct Classifier::State : vision::TaskModel, vision::Verdicts {};
 
 Classifier Classifier::load(const Task& task, const Options& options) {
-  int top = 5;
-  float threshold = -1;
-  bool is_multi_label = false;
+  vision::Verdicts verdicts;
   vision::TaskFiles files(task, "a classifier", [&](const vision::Settings& settings) {
     require<ModelError>(settings["PreProcess"] && !settings.postprocess()["name"],
                         "these are not the settings of a classifier");
-    vision::Yaml names;
-    for (const std::string_view step : settings.postprocess().keys()) {
-      const vision::Yaml arguments = settings.postprocess()[step];
-      if (step == "main_indicator" || step == "SavePreLabel") continue;
-      if (step == "Topk") {
-        top = std::max(1, convert<int>(arguments["topk"].number(top)));
-      } else if (step == "MultiLabelThreshOutput") {
-        is_multi_label = true;
-        top = std::numeric_limits<int>::max();
-        threshold = static_cast<float>(arguments["threshold"].number(0.5));
-      } else {
-        fail<UnsupportedError>("this step of postprocessing is not supported: {}", step);
-      }
-      names = arguments["label_list"];
-    }
-    return names;
+    const std::filesystem::path& home = task.settings.empty() ? task.model : task.settings;
+    return verdicts.read(settings.postprocess(), task.labels.empty() ? home : "");
   });
   const Shape shape = files.outputs[0].shape;
   const bool is_row = shape.rank() == 2 || (shape.rank() == 4 && shape[2] == 1 && shape[3] == 1);
@@ -65,10 +44,9 @@ Classifier Classifier::load(const Task& task, const Options& options) {
     files.refuse_outputs();
   }
   files.require_labels_for(shape[1]);
-  return Classifier(std::make_shared<const State>(State{{std::move(files), options},
-                                                        task.top.value_or(top),
-                                                        task.threshold.value_or(threshold),
-                                                        is_multi_label}));
+  verdicts.top = task.top.value_or(verdicts.top);
+  if (task.threshold) verdicts.threshold = {*task.threshold};
+  return Classifier(std::make_shared<const State>(State{{std::move(files), options}, std::move(verdicts)}));
 }
 
 std::vector<Classification> Classifier::classify(const Picture& picture, const RunOptions& options) const {
@@ -78,15 +56,8 @@ std::vector<Classification> Classifier::classify(const Picture& picture, const R
   require<ModelError>(output.rank() > 0 && output.shape()[0] == 1,
                       "the classifier gave {}, not one row of scores", output.shape());
   const std::vector<float> scores = probabilities(output, state.is_multi_label);
-  std::vector<int> order(scores.size());
-  std::iota(order.begin(), order.end(), 0);
-  const auto last = order.begin() + std::min<ptrdiff_t>(state.top, std::ssize(order));
-  std::partial_sort(order.begin(), last, order.end(),
-                    [&](int a, int b) { return std::pair(scores[b], a) < std::pair(scores[a], b); });
   std::vector<Classification> result;
-  for (auto index = order.begin(); index != last && scores[*index] > state.threshold; ++index) {
-    result.push_back(state.named(*index, scores[*index]));
-  }
+  for (const int id : state.choose(scores)) result.push_back(state.named(id, scores[id]));
   return result;
 }
 

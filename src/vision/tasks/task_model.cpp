@@ -23,7 +23,14 @@ Preparation preparation_for(const TaskFiles& files) try {
 
 }  // namespace
 
-TaskFiles::TaskFiles(const Task& task, std::string_view role, FunctionRef<Yaml(const Settings&)> read)
+std::vector<std::string> listed_labels(const Yaml& list) {
+  std::vector<std::string> labels;
+  for (const Yaml& name : list.items()) labels.push_back(name.literal());
+  return labels;
+}
+
+TaskFiles::TaskFiles(const Task& task, std::string_view role,
+                     FunctionRef<std::vector<std::string>(const Settings&)> read)
     : refusal(text("{} is not {}", escaped(task.model.string()), role)), network(read_network(task)) {
   for (size_t i = 0; i < network.outputs.size(); ++i) {
     const DType dtype = network.graph->type(network.graph->results()[i]).dtype;
@@ -31,8 +38,7 @@ TaskFiles::TaskFiles(const Task& task, std::string_view role, FunctionRef<Yaml(c
   }
   if (outputs.empty()) refuse_outputs();
   const auto use = [&](const Settings& settings) {
-    const Yaml names = read(settings);
-    for (const Yaml& name : names.items()) labels.push_back(name.literal());
+    labels = read(settings);
     recipe = read_recipe(settings);
   };
   use_settings(task.model, use, task.settings);

@@ -8,11 +8,14 @@
 
 namespace sampan::vision {
 
+/// The entries of a `label_list`.
+std::vector<std::string> listed_labels(const Yaml& list);
+
 /// A task's files as read, to be checked before the weights are packed.
 struct TaskFiles {
-  /// `role` is such as "a detector". `read` is called if there are settings, and returns their list of
-  /// labels.
-  TaskFiles(const Task& task, std::string_view role, FunctionRef<Yaml(const Settings&)> read);
+  /// `role` is such as "a detector". `read` is called if there are settings, and returns their labels.
+  TaskFiles(const Task& task, std::string_view role,
+            FunctionRef<std::vector<std::string>(const Settings&)> read);
 
   /// Throws ModelError, saying that the model does not serve the role, and what it gives.
   [[noreturn]] void refuse_outputs() const;

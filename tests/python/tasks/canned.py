@@ -30,6 +30,10 @@ def noise(height, width):
     return np.random.default_rng(height * width).integers(0, 256, (height, width, 3), np.uint8)
 
 
+def typed(**steps):
+    return [{"type": name, **arguments} for name, arguments in steps.items()]
+
+
 def classifier_settings(labels=None, **topk):
     steps = [{"ResizeImage": {"size": 8}}]
     return {"PreProcess": {"transform_ops": steps}, "PostProcess": {"Topk": {"label_list": labels, **topk}}}

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import sampan
-from canned import PICTURE, canned, noise
+from canned import PICTURE, canned, noise, typed
 from PIL import Image
 from sampan import _native
 
@@ -13,10 +13,6 @@ NUMBERS = {"mean": MEAN.tolist(), "std": STD.tolist()}
 
 def keyed(*steps):
     return {"PreProcess": {"transform_ops": steps}}
-
-
-def typed(**steps):
-    return [{"type": name, **arguments} for name, arguments in steps.items()]
 
 
 @pytest.fixture
@@ -37,11 +33,11 @@ KERNELS = {
 }
 
 
-def interpolated(picture, height, width, kernel="linear"):
+def interpolated(picture, height, width, kernel="linear", factor=None):
     """OpenCV's formulas, in double precision."""
 
     def matrix(old, new):
-        centres = (np.arange(new) + 0.5) * old / new - 0.5
+        centres = (np.arange(new) + 0.5) / (factor or new / old) - 0.5
         result = np.zeros((new, old))
         for offset in range(-3, 5):
             places = np.floor(centres).astype(int) + offset
@@ -67,9 +63,11 @@ def test_each_interpolation(feed, old, new):
     assert abs(resized(interpolation="lanczos") - interpolated(picture, *new, "lanczos")).max() < 1
     rows, columns = ((np.arange(n) * (1 / (n / o))).astype(int) for o, n in zip(old, new, strict=True))
     np.testing.assert_array_equal(resized(interpolation="nearest"), picture[rows][:, columns])
-    for name in ("bilinear", "bicubic"):
+    for name in ("nearest", "box", "bilinear", "hamming", "bicubic", "lanczos"):
         pillows = Image.fromarray(picture).resize(new[::-1], Image.Resampling[name.upper()])
         np.testing.assert_array_equal(resized(interpolation=name, backend="pil"), pillows)
+        number = Image.Resampling[name.upper()].value
+        np.testing.assert_array_equal(resized(interpolation=number, backend="PIL"), pillows)
 
 
 @pytest.mark.parametrize("new", [(4, 5), (9, 6), (20, 30)])
@@ -87,6 +85,38 @@ def test_an_area_is_the_mean_of_what_it_covers(feed, new):
 def test_paddlex_has_defaults_of_its_own(feed, settings, size, kernel):
     seen = feed(settings | {"Preprocess": typed(Resize={"target_size": 15})}, noise(20, 30))["image"]
     assert abs(seen - interpolated(noise(20, 30), *size, kernel)).max() < 1
+
+
+@pytest.mark.parametrize(("interp", "kernel"), [(1, "linear"), (2, "cubic")])
+def test_paddledetection_keeps_the_very_ratio(feed, interp, kernel):
+    steps = typed(Resize={"target_size": [16, 40], "interp": interp})
+    fed = feed({"Preprocess": steps}, noise(21, 31), PICTURE | {"scale_factor": ([-1, 2], "float32")})
+    assert abs(fed["image"] - interpolated(noise(21, 31), 16, 24, kernel, 16 / 21)).max() < 1
+    assert fed["scale_factor"][0] == pytest.approx([16 / 21] * 2)
+
+
+def test_a_letterbox_is_part_of_the_picture(feed):
+    small, canvas = noise(3, 8), np.full((6, 8, 3), 128)
+    canvas[1:4] = small
+    steps = typed(LetterBoxResize={"target_size": [6, 8]}, Permute={})
+    picture = small.repeat(2, 0).repeat(2, 1)
+    fed = feed({"Preprocess": steps}, picture, PICTURE | {"im_shape": ([-1, 2], "float32")})
+    np.testing.assert_array_equal(fed["image"], canvas)
+    assert fed["im_shape"].tolist() == [[6, 8]]
+
+
+@pytest.mark.parametrize(
+    ("steps", "top", "grey", "kernel"),
+    [
+        (typed(PaddingByAspectRatio={}, Resize={"target_size": [7, 5]}), 0, 128, "linear"),
+        (typed(ScalePadding={"target_size": [7, 5]}), 1, 127, "cubic"),
+    ],
+)
+def test_padding_before_resizing(feed, steps, top, grey, kernel):
+    canvas = np.full((9, 9, 3), grey)
+    canvas[top : top + 6] = noise(6, 9)
+    seen = feed({"Deploy": {"transforms": steps}}, noise(6, 9))["image"]
+    assert abs(seen - interpolated(canvas, 5, 7, kernel)).max() < 1
 
 
 def test_centernet_sees_the_picture_in_the_middle_of_a_canvas(feed):
@@ -152,6 +182,9 @@ def test_padding_and_colours_follow_the_order_of_the_steps(feed):
         ({"Resize": {"target_size": [16, 8], "keep_ratio": True, "size_divisor": 5}}, (10, 15)),
         ({"ResizeByLong": {"long_size": 15}}, (10, 15)),
         ({"ResizeByShort": {"short_size": 40, "max_size": 45}}, (30, 45)),
+        ({"ResizeByShort": {"short_size": 40, "max_size": 47}}, (31, 46)),
+        ({"Resize": {}}, (512, 512)),
+        ({"PaddingByAspectRatio": {"aspect_ratio": 1.77777778}}, (20, 35)),
         ({"LimitLong": {"max_long": 90, "min_long": 60}}, (40, 60)),
         ({"LimitShort": {"max_short": 10}}, (10, 15)),
         ({"LoadImages": {}, "ResizeToIntMult": {"mult_int": 8}}, (16, 24)),
@@ -179,6 +212,11 @@ def test_a_segmenters_sizes(feed, step, size):
         (keyed({"NormalizeImage": {"std": [1, 0, 1]}}), "Model", "std of 0"),
         (keyed({"CropImage": {"size": 9}}), "Input", "9x9 pixels cannot be cut from a picture of 8x8"),
         ({"Preprocess": typed(Pad={"size": 4})}, "Input", "cannot be padded to 4x4"),
+        (
+            {"Deploy": {"transforms": typed(Normalize={}, PaddingByAspectRatio={}, Resize={})}},
+            "Unsupported",
+            "Resize: it can follow only grey padding",
+        ),
         ({"Global": {}}, "Model", "lists no preprocessing"),
     ],
 )

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 import sampan
-from canned import PICTURE, canned, classifier_settings, detector, detector_settings, noise
+from canned import PICTURE, canned, classifier_settings, detector, detector_settings, noise, typed
 from PIL import Image
 
 SEGMENTER = {"Deploy": {"transforms": [{"type": "Resize", "target_size": [4, 2]}]}}
@@ -32,6 +32,47 @@ def test_logits_become_probabilities_and_many_labels_stay_as_they_are(tmp_path):
     assert many(noise(9, 9)) == [(2, "2", 0.875), (0, "0", 0.75)]
     many = sampan.Classifier(canned(tmp_path / "c", [[[np.log(3), -1, np.log(4)]]], settings))
     assert many(noise(9, 9)) == [(2, "2", pytest.approx(0.8)), (0, "0", pytest.approx(0.75))]
+
+
+def verdicts(folder, scores, step, arguments, **options):
+    steps = {"SavePreLabel": {"save_dir": "."}, step: arguments}
+    model = canned(folder, [[scores]], classifier_settings() | {"PostProcess": steps})
+    return [one.label for one in sampan.Classifier(model, **options)(noise(9, 9))]
+
+
+def test_a_verdict_need_not_be_the_best_score(tmp_path):
+    names = {"label_0": "nobody", "label_1": "someone"}
+    assert verdicts(tmp_path, [0.25, 0.75], "ThreshOutput", {"threshold": 0.75, **names}) == ["someone"]
+    assert verdicts(tmp_path, [0.25, 0.75], "ThreshOutput", {"threshold": 0.9, **names}) == ["nobody"]
+    scores, unsure = [0.5, 0.375, 0.125], {"threshold": 0.5, "default_label_index": 2}
+    assert verdicts(tmp_path, scores, "ThreshOutput", unsure, top=2) == ["2", "0"]
+    assert verdicts(tmp_path, scores, "ThreshOutput", unsure | {"threshold": 0.4}) == ["0"]
+
+
+@pytest.mark.parametrize("threshold", [[0.9, 0.2, 0.2], {"default": 0.2, 0: 0.9}])
+def test_each_label_may_have_its_own_threshold(tmp_path, threshold):
+    arguments = (tmp_path, [0.8, 0.3, 0.4], "MultiLabelThreshOutput", {"threshold": threshold})
+    assert verdicts(*arguments) == ["2", "1"]
+    assert verdicts(*arguments, threshold=0.35) == ["0", "2"]
+
+
+def test_attributes_are_labels(tmp_path):
+    person = np.zeros(26)
+    person[[1, 13, 18, 22, 25]] = 0.4, 0.7, 0.55, 0.9, 0.45
+    assert verdicts(tmp_path, person, "PersonAttribute", None) == ["Female", "Skirt&Dress", "Glasses"]
+    vehicle = 0.6 * np.eye(19)[9] + 0.7 * np.eye(19)[10]
+    assert verdicts(tmp_path, vehicle, "VehicleAttribute", {"type_threshold": 0.8}) == ["black"]
+    assert verdicts(tmp_path, np.eye(6)[5], "TableAttribute", {}) == ["Horizontal"]
+    with pytest.raises(sampan.UnsupportedError, match="not supported: NormalizeFeatures"):
+        verdicts(tmp_path, person, "NormalizeFeatures", None)
+
+
+def test_a_file_of_labels_that_the_settings_name_is_looked_for_beside_them(tmp_path):
+    arguments = (tmp_path / "model", [0, 1], "Topk", {"topk": 1, "class_id_map_file": "../pets.txt"})
+    (tmp_path / "pets.txt").write_text("0 cat\n1 dog\n")
+    assert verdicts(*arguments) == ["1"]
+    (tmp_path / "pets.txt").rename(tmp_path / "model/pets.txt")
+    assert verdicts(*arguments) == ["dog"]
 
 
 @pytest.mark.parametrize("name", ["inference.yml", "inference_cls.yaml"])
@@ -95,6 +136,59 @@ def test_rows_are_filtered_sorted_and_kept_inside_the_picture(tmp_path):
 def test_a_model_that_is_not_told_the_size_has_its_boxes_scaled(tmp_path, arch, box):
     model = canned(tmp_path, [[[0, 0.9, *box]]], detector_settings(arch=arch))
     assert boxes(sampan.Detector(model)(noise(20, 80))) == [("a", 20, 5, 40, 20)]
+
+
+@pytest.mark.parametrize(
+    ("step", "inputs", "box"),
+    [
+        ({"LetterBoxResize": {"target_size": 20}}, {}, [1, 6, 10, 15]),
+        ({"LetterBoxResize": {"target_size": 20}}, {"scale_factor": ([-1, 2], "float32")}, [2, 12, 20, 30]),
+        ({"WarpAffine": {"keep_res": True}}, {}, [14, 8, 32, 26]),
+    ],
+)
+def test_margins_are_taken_off_boxes(tmp_path, step, inputs, box):
+    model = canned(
+        tmp_path, [[[0, 0.9, *box]]], detector_settings(Preprocess=typed(**step)), PICTURE | inputs
+    )
+    assert boxes(sampan.Detector(model)(noise(20, 40))) == [("a", 2, 2, 20, 20)]
+
+
+@pytest.mark.parametrize(("more", "side"), [({}, 10), ({"fpn_stride": [8]}, 20)])
+def test_only_picodet_leaves_its_candidates_unscaled(tmp_path, more, side):
+    inputs = PICTURE | {"scale_factor": ([-1, 2], "float32")}
+    model = canned(tmp_path, [[[[0, 0, 10, 10]]], [[[0.9]]]], detector_settings(**more), inputs)
+    assert boxes(sampan.Detector(model)(noise(64, 128))) == [("a", 0, 0, side, side)]
+
+
+@pytest.mark.parametrize(
+    ("more", "want"),
+    [
+        ({"draw_threshold": {0: 0.95, 1: 0.1}}, [("b", 4, 4, 8, 8), ("b", 30, 0, 32, 2)]),
+        ({"layout_merge_bboxes_mode": "large"}, [("a", 2, 2, 20, 20)]),
+        ({"layout_merge_bboxes_mode": {0: "union", 1: "small"}}, [("b", 4, 4, 8, 8)]),
+        ({"layout_unclip_ratio": 2.0}, [("a", 0, 0, 29, 29), ("b", 2, 2, 10, 10)]),
+        ({"layout_unclip_ratio": {1: [0.5, 2]}}, [("a", 2, 2, 20, 20), ("b", 5, 2, 7, 10)]),
+        ({"Global": {"model_name": "PP-DocLayoutV3"}}, [("a", 2, 2, 20, 20)]),
+    ],
+)
+def test_paddlexs_steps_on_boxes(tmp_path, more, want):
+    model = detector(tmp_path, [[0, 0.9, 2, 2, 20, 20], [1, 0.8, 4, 4, 8, 8], [1, 0.2, 30, 0, 32, 2]], **more)
+    assert boxes(sampan.Detector(model)(noise(40, 40))) == want
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        ({"draw_threshold": {"cat": 0.5}}, '"cat" is not a class\'s id'),
+        ({"draw_threshold": {10**9: 0.5}}, "id from 0 to 16383"),
+        ({"layout_merge_bboxes_mode": "big"}, "is big, not union"),
+        ({"layout_unclip_ratio": 0}, "must be above 0"),
+        ({"tracker": {"conf_thres": 0.4}}, "for tracking"),
+    ],
+)
+def test_steps_on_boxes_that_are_refused(tmp_path, more, message):
+    with pytest.raises(sampan.Error, match=message):
+        sampan.Detector(detector(tmp_path, [[0] * 6], **more))
 
 
 def test_a_rotated_box_keeps_its_corners(tmp_path):
@@ -172,6 +266,22 @@ def test_padding_is_no_part_of_a_mask(tmp_path):
     model = canned(tmp_path, [], {"Deploy": {"transforms": [{"type": "Padding", "target_size": [16, 12]}]}})
     picture = noise(7, 9)
     np.testing.assert_array_equal(sampan.Segmenter(model)(picture).mask, picture.argmax(2))
+
+
+@pytest.mark.parametrize("kind", ["classes", "scores"])
+@pytest.mark.parametrize(
+    ("steps", "first"),
+    [
+        (typed(PaddingByAspectRatio={}, Resize={"target_size": [4, 4]}), 0),
+        (typed(ScalePadding={"target_size": [4, 4]}), 3),
+    ],
+)
+def test_nor_is_padding_that_was_resized(tmp_path, kind, steps, first):
+    """Each of the output's rows is a class, and covers four of the padded picture's."""
+    classes = np.arange(4).repeat(4).reshape(1, 4, 4)
+    output = classes if kind == "classes" else np.eye(4, dtype=np.float32)[classes].transpose(0, 3, 1, 2)
+    model = canned(tmp_path, [np.ascontiguousarray(output)], {"Deploy": {"transforms": steps}})
+    assert sampan.Segmenter(model)(noise(10, 16)).mask[:, 0].tolist() == [(first + y) // 4 for y in range(10)]
 
 
 def test_the_wrong_model_or_argument_is_named(tmp_path):
