@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import io
 import itertools
 import math
@@ -19,7 +20,7 @@ from PIL import Image
 
 from .. import _native
 from .._errors import InputError, MemoryError
-from . import _pixels
+from . import _damage, _pixels, _user_unit
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -87,7 +88,10 @@ class Pictures(Document):
             raise InputError("its header is truncated or damaged")
         if self.image.format == "TIFF":
             self.image.seek(frame)
-        return _pixels.from_image(self.image)
+        pixels = _pixels.from_image(self.image)
+        if self.image.format in ("JPEG", "MPO") and _damage.in_jpeg(self.contents(), self.image):
+            raise InputError("the file is truncated or damaged")
+        return pixels
 
 
 def _tiff_pages(image: Any, file: BinaryIO) -> list[int | None]:
@@ -160,11 +164,18 @@ class Pdf(Document):
     def points(self) -> tuple[float, float]:
         return self._points
 
+    @functools.cached_property
+    def _may_have_units(self) -> bool:
+        return _user_unit.may_be_in(self._file)
+
     def _decode(self, index: int) -> NDArray[np.uint8]:
-        scale = self._dpi / _POINTS_PER_INCH
+        from pypdfium2 import raw
+
         with _PDFIUM, closing(self._pdf[index]) as page:
-            self._points: tuple[float, float] = page.get_size()
-            width, height = (math.ceil(side * scale) for side in self._points)
+            unit = _user_unit.of_page(self._pdf, index) if self._may_have_units else 1
+            scale = unit * self._dpi / _POINTS_PER_INCH
+            self._points: tuple[float, float] = unit * page.get_width(), unit * page.get_height()
+            width, height = (math.ceil(side * scale) for side in page.get_size())
             if width * height > _native.max_pixels:
                 fitting = int(self._dpi * math.sqrt(_native.max_pixels / (width * height)))
                 raise InputError(
@@ -173,25 +184,14 @@ class Pdf(Document):
                 )
             with closing(page.render(scale, rev_byteorder=True)) as bitmap:
                 pixels = np.array(bitmap.to_numpy()[:, :, :3], order="C")
-            # PDFium leaves out an image that it cannot decode, so a damaged scan would pass for a blank page.
-            if pixels.min() == 255 and _has_damaged_image(page):
-                raise InputError("its picture is truncated or damaged")
+            images, is_blank = page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]), bool(pixels.min() == 255)
+            if any(_damage.in_pdf_image(image, is_blank) for image in images):
+                raise InputError("a picture on the page is truncated or damaged")
             return pixels
 
     def _close(self) -> None:
         with _PDFIUM:
             self._pdf.close()
-
-
-def _has_damaged_image(page: Any) -> bool:
-    import pypdfium2
-
-    try:
-        for image in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]):
-            image.get_bitmap().close()
-    except pypdfium2.PdfiumError:
-        return True
-    return False
 
 
 def check_dpi(dpi: int) -> int:

@@ -20,6 +20,7 @@ _STRIP_PIXELS = 1 << 15  # Converted at a time, so that the copies stay in the c
 _ORIENTATION_TAG = 0x0112
 ON_ITS_SIDE = (5, 6, 7, 8)  # The orientations that swap width and height.
 _PHOTOMETRIC_TAG, _WHITE_IS_ZERO = 262, 0
+_SAMPLE_FORMAT_TAG, _UNSIGNED, _SIGNED = 339, (1,), (2,)
 # Resampling can leave values this share beyond black or white. More means a picture normalized for a model.
 _OVERSHOOT = 0.25
 _DARK, _LIGHT = 96, 224  # The grey levels that part dark ink, middle tones and light ink.
@@ -72,8 +73,9 @@ def from_image(image: Image.Image) -> NDArray[np.uint8]:
     _load(image)
     if (turn := _UPRIGHTING.get(orientation(image))) is not None:
         image = image.transpose(turn)
-    if image.mode.startswith(("I", "F")):  # Pillow would clip these, not scale them.
-        values = np.asarray(image)
+    # Pillow would clip these, not scale them.
+    if image.mode.startswith(("I", "F")) or tiff_tags.get(_SAMPLE_FORMAT_TAG) == _SIGNED:
+        values = _tiff_values(image, tiff_tags) if tiff_tags else np.asarray(image)
         if (clear := image.info.get("transparency")) is not None:
             return from_array(np.dstack([_as_bytes(values), _as_bytes(values != clear)]))
         pixels = from_array(values)
@@ -88,6 +90,18 @@ def from_image(image: Image.Image) -> NDArray[np.uint8]:
         strip = image.crop((0, top, image.width, min(top + rows, image.height)))
         pixels[top : top + rows] = np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB"))
     return pixels
+
+
+def _tiff_values(image: Image.Image, tags: Any) -> NDArray[Any]:
+    """Samples with a sign have no fixed black, so if any is negative they are stretched from 0 to 1."""
+    values = np.asarray(image)
+    # Pillow keeps 8 bits without a sign and 32 with one, whatever the file says.
+    if image.mode == "L":
+        values = values.view(np.int8)
+    elif image.mode == "I" and tags.get(_SAMPLE_FORMAT_TAG, _UNSIGNED) == _UNSIGNED:
+        values = values.view(np.uint32)
+    least, most = float(values.min()), float(values.max())
+    return (values.astype(np.float32) - least) / (most - least or 1) if -np.inf < least < 0 else values
 
 
 def _load(image: Any) -> None:

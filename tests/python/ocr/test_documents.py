@@ -7,6 +7,7 @@ import os
 import shutil
 import struct
 import subprocess
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,7 +17,7 @@ import pytest
 import sampan
 from PIL import Image
 from sampan._commands import _batch, _searchable
-from sampan._documents import _counting, _finding, _pdf_page
+from sampan._documents import _counting, _finding, _pdf_page, _user_unit
 
 
 def save_all(pictures, path, **options):
@@ -238,6 +239,89 @@ def test_a_damaged_scan_does_not_pass_for_a_blank_page(tmp_path):
     frame_header = b"\xff\xc0"  # Of the JPEG.
     with pytest.raises(sampan.InputError, match="damaged"):
         next(sampan.pages(blank.replace(frame_header, b"\0\0")))
+
+
+def jpeg_and_its_pdf(image, damage=bytes, **options):
+    file = io.BytesIO()
+    image.save(file, "JPEG", **options)
+    jpeg = damage(file.getvalue())
+    return jpeg, _pdf_page.page([], (1, 1), (72, 72), _pdf_page.jpeg_backdrop(image, jpeg, 1))
+
+
+def overwritten(filler):
+    return lambda data: data[: len(data) // 2] + filler + data[len(data) // 2 + len(filler) :]
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+@pytest.mark.parametrize(
+    ("damage", "options"),
+    [
+        (lambda jpeg: jpeg[:9000], {}),
+        (lambda jpeg: jpeg[:9000], {"progressive": True}),
+        (lambda jpeg: jpeg[:9000] + jpeg[-2:], {"optimize": True}),
+        (lambda jpeg: jpeg[:9000] + jpeg[15000:], {}),
+        (lambda jpeg: jpeg[:9000] + jpeg[15000:], {"restart_marker_rows": 1}),
+        (overwritten(bytes(100)), {}),
+        (overwritten(b"\xff\xd3"), {}),
+        (overwritten(b"\xff\xe7\0\2"), {"progressive": True}),
+    ],
+)
+def test_a_partly_damaged_jpeg_is_an_error_in_a_pdf_and_alone(page, mode, damage, options):
+    for contents in jpeg_and_its_pdf(page.convert(mode), damage, **options):
+        with pytest.raises(sampan.InputError, match=r"truncated|damaged"):
+            next(sampan.pages(contents))
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"optimize": True}, {"progressive": True}, {"restart_marker_rows": 1}]
+)
+@pytest.mark.parametrize("paper", [128, 255])
+def test_a_sound_jpeg_is_not_taken_for_a_damaged_one(strips, paper, options):
+    image = Image.new("L", (400, 400), paper)
+    image.paste(strips[0][0])
+    for harmless in [
+        bytes,
+        lambda jpeg: jpeg[:-2] + bytes(4000) + jpeg[-2:],
+        lambda jpeg: jpeg + b"\xff\xd8 more",
+    ]:
+        for contents in jpeg_and_its_pdf(image, harmless, **options):
+            assert next(sampan.pages(contents))[-1, -1, 0] == paper
+
+
+def test_a_partly_damaged_lossless_scan_is_an_error(page):
+    def read_with(change):
+        entries, rows = _pdf_page._image_entries(page), change(zlib.compress(page.tobytes()))
+        backdrop = _pdf_page.Backdrop(_pdf_page._stream(f"{entries}/Filter/FlateDecode", rows))
+        return next(sampan.pages(_pdf_page.page([], (1, 1), page.size, backdrop), dpi=72))
+
+    for harmless in [bytes, lambda rows: rows[:-4], lambda rows: rows + b"\r\n"]:
+        assert np.array_equal(read_with(harmless), page)
+    for damage in [overwritten(bytes(100)), lambda rows: rows[: len(rows) // 2]]:
+        with pytest.raises(sampan.InputError, match="damaged"):
+            read_with(damage)
+
+
+@pytest.mark.parametrize("unit", [b"36", b"36.0", b"7 0 R"])
+def test_a_page_has_the_size_that_its_user_unit_gives_it(sampan_ocr, strips, tmp_path, unit):
+    picture, text = strips[0][0], strips[1][0]
+    size = b"%f 0 0 %f 0 0" % (picture.width / 72, picture.height / 72)
+    leaf = b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 %f %f]" % (picture.width / 72, picture.height / 72)
+    leaf += b"/Contents 5 0 R/Resources<</XObject<</P 6 0 R>>>>"
+    objects = [b"<</Type/Catalog/Pages 2 0 R>>", b"<</Type/Pages/Kids[3 0 R 4 0 R]/Count 2>>"]
+    objects += [leaf + b"/UserUnit %b>>" % unit, leaf + b">>", _pdf_page._stream("", size + b" cm /P Do")]
+    objects += [_pdf_page.lossless_backdrop(np.array(picture)).stream, b"36"]
+    (tmp_path / "a.pdf").write_bytes(_pdf_page._file(objects))
+    assert sampan_ocr("a.pdf", "--pdf", "b.pdf", cwd=tmp_path).returncode == 0
+    for name in ("a.pdf", "b.pdf"):
+        large, small = (pixels.shape[1] for pixels in sampan.pages(tmp_path / name))
+        assert abs(large - picture.width) <= 1 and abs(small - picture.width / 36) <= 1
+    assert texts_of(tmp_path / "b.pdf")[0] == text
+
+
+def test_a_user_unit_is_looked_for_in_object_streams_too():
+    for entry, expected in [(b"/UserUnit 2", True), (b"/UserUnit 1.0", False), (b"", False)]:
+        stream = _pdf_page._deflated(b"3 0 <</Type/Page%b>>" % entry + bytes(99), "/Type/ObjStm")
+        assert _user_unit.may_be_in(io.BytesIO(stream)) == expected
 
 
 def ink_box(pixels):

@@ -121,6 +121,18 @@ def test_a_deep_tiff_whose_white_is_zero_is_not_read_as_its_negative():
     assert pixels[0, :, 0].tolist() == [255, 0]
 
 
+@pytest.mark.parametrize("dtype", ["<i1", "<i2", "<i4", "<u4", "<f4"])
+def test_a_tiff_may_use_the_whole_range_of_its_samples(dtype):
+    dtype = np.dtype(dtype)
+    least, most = (-1, 1) if dtype.kind == "f" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    samples = np.array([least, least + (most - least) / 5, most]).astype(dtype)
+    tags = {256: 3, 257: 1, 258: 8 * dtype.itemsize, 262: 1, 273: 8, 279: samples.nbytes}
+    tags[339] = " uif".index(dtype.kind)
+    header = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+    file = b"II*\0\x14\0\0\0" + samples.tobytes().ljust(12) + struct.pack("<H", len(tags)) + header + bytes(4)
+    assert next(sampan.pages(file))[0, :, 0].tolist() == [0, 51, 255]
+
+
 def test_a_fax_gets_square_pixels(sampan_ocr, strips, tmp_path):
     picture, text = strips[0][0], strips[1][0]
     fax = picture.resize((2 * picture.width, picture.height)).convert("1", dither=Image.Dither.NONE)

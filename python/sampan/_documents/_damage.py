@@ -1,0 +1,129 @@
+"""Damage that decoders pass over: they paint what they can and fill in the rest, with no error."""
+
+from __future__ import annotations
+
+import io
+import re
+import zlib
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+_MARKER = re.compile(rb"\xff[^\0\xff]")
+_SEQUENTIAL, _PROGRESSIVE, _TABLES, _FIRST_RESTART, _SCAN = (0xC0, 0xC1), 0xC2, 0xC4, 0xD0, 0xDA
+_BETWEEN_SCANS = (_TABLES, _SCAN, 0xDB, 0xDD, 0xFE)  # Also quantization, the restart interval, a comment.
+_END = b"\xff\xd9"
+_NOISE = bytes(range(255))
+_FILL = {127, 128}  # What libjpeg paints once the data has run out; the first is for inverted CMYK.
+# How many codes of each length the standard's own Huffman table has, which most encoders use.
+_USUAL_TABLE = bytes([0, 2, 1, 3, 3, 2, 4, 3, 5, 5, 4, 4, 0, 0, 1, 125])
+_RUN_BYTES, _MOST_BYTES_PER_MCU = 32, 1024
+_CHUNK_BYTES = 1 << 12  # It inflates to 4 MB at most.
+
+
+class _Layout(NamedTuple):
+    """A JPEG's last scan lies from `start` to `end`, where the restart marker `due` would let it go on."""
+
+    segments: dict[int, list[bytes]]
+    start: int
+    end: int
+    due: int
+
+
+def _layout(jpeg: bytes) -> _Layout:
+    segments: dict[int, list[bytes]] = {}
+    start, end, place, restarts = 0, len(jpeg), 2, 0
+    while marker := _MARKER.search(jpeg, place):
+        code, place = marker[0][1], marker.end()
+        if start and code == _FIRST_RESTART + restarts % 8:
+            restarts += 1
+            continue
+        if start and code not in _BETWEEN_SCANS:
+            end = marker.start()
+            break
+        place += int.from_bytes(jpeg[place : place + 2], "big")
+        segments.setdefault(code, []).append(jpeg[marker.end() : place])
+        if code == _SCAN:
+            start, restarts = place, 0
+    return _Layout(segments, start, end, _FIRST_RESTART + restarts % 8)
+
+
+def _thumbnail(jpeg: bytes) -> Image.Image:
+    image = Image.open(io.BytesIO(jpeg), formats=["JPEG"])
+    image.draft("L", (1, 1))
+    return image
+
+
+def _ends_in_fill(image: Image.Image) -> bool:
+    return set(image.crop((image.width - 1, image.height - 1, *image.size)).tobytes()) <= _FILL
+
+
+def _wants_more(data: bytes) -> bool:
+    """Whether the beginning of a JPEG would show another picture if it went on."""
+    more = _NOISE + bytes([0xFF, _layout(data).due]) + _NOISE
+    return _thumbnail(data + _END).tobytes() != _thumbnail(data + more + _END).tobytes()
+
+
+def _has_run(data: bytes) -> bool:
+    """Of one byte, as a lost sector leaves. 0xFF may pad."""
+    rows = np.frombuffer(data, np.uint8, len(data) // _RUN_BYTES * _RUN_BYTES).reshape(-1, _RUN_BYTES)
+    rows = rows[(rows[:, 0] == rows[:, -1]) & (rows[:, 0] != 0xFF)]
+    return bool((rows == rows[:, :1]).all(axis=1).any())
+
+
+def in_jpeg(jpeg: bytes, decoded: Image.Image | None = None) -> bool:
+    """Whether its data breaks off before the last pixel, or is overwritten by a run of one byte.
+
+    A JPEG has no checksum, so other damage may go unseen. `decoded` spares a decoding.
+    """
+    segments, start, end, _ = _layout(jpeg)
+    is_closed = jpeg.startswith(_END, end)
+    if _PROGRESSIVE in segments:
+        return not is_closed
+    if segments.keys().isdisjoint(_SEQUENTIAL):
+        return False
+    data = jpeg[start:end].rstrip(jpeg[end - 1 : end])  # Cameras pad it.
+    # With a table of the file's own, a run may be blank paper. If not, the picture ends before the data does.
+    if _has_run(data) and (
+        any(_USUAL_TABLE in tables for tables in segments.get(_TABLES, ()))
+        or not _wants_more(jpeg[: start + max(0, len(data) - _MOST_BYTES_PER_MCU)])
+    ):
+        return True
+    return (not is_closed or _ends_in_fill(decoded or _thumbnail(jpeg))) and _wants_more(jpeg[:end])
+
+
+def _is_bad_zlib(stream: bytes) -> bool:
+    """Some writers leave out the checksum, or flush and never finish. Neither loses a pixel."""
+    inflater, checksum = zlib.decompressobj(-zlib.MAX_WBITS), 1
+    for start in range(2, len(stream), _CHUNK_BYTES):
+        try:
+            checksum = zlib.adler32(inflater.decompress(stream[start : start + _CHUNK_BYTES]), checksum)
+        except zlib.error:
+            return True
+        if inflater.eof:
+            stated = (inflater.unused_data + stream[start + _CHUNK_BYTES :])[:4]
+            return len(stated) == 4 and int.from_bytes(stated, "big") not in (0, checksum)
+    return b"\0\0\xff\xff" not in stream[-10:]
+
+
+def in_pdf_image(image: Any, is_page_blank: bool) -> bool:
+    """PDFium leaves out an image that it cannot decode, and shows a part of one that it can begin."""
+    import pypdfium2
+
+    filters = image.get_filters()
+    if filters == ["FlateDecode"]:
+        return _is_bad_zlib(bytes(image.get_data()))
+    if is_jpeg := filters[-1:] == ["DCTDecode"]:
+        jpeg = bytes(image.get_data(decode_simple=True))
+        # PDFium takes some that Pillow does not, and those of scanners that state the height in the PDF only.
+        with suppress(OSError, Image.DecompressionBombError):
+            if Image.open(io.BytesIO(jpeg), formats=["JPEG"]).size == image.get_px_size():
+                return in_jpeg(jpeg)
+    try:
+        if is_jpeg or is_page_blank:
+            image.get_bitmap().close()
+    except pypdfium2.PdfiumError:
+        return True
+    return False
