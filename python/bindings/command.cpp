@@ -1,6 +1,6 @@
 // The `sampan` command with Python as its host, which finds models on the hub and decodes pictures.
+#include "cli/command.h"
 #include "bindings.h"
-#include "cli/cli.h"
 
 namespace sampan::python {
 namespace {
@@ -10,13 +10,16 @@ nb::object as_typed(const std::string& argument) {
   return nb::module_::import_("os").attr("fsdecode")(nb::bytes(argument.c_str()));
 }
 
-/// Turns a Python exception into an Error with its message, so that the command prints no traceback.
+/// Turns a Python exception into an Error or a Misuse with its message, so that the command prints no
+/// traceback.
 template <class Work>
 auto in_python(const Work& work) -> decltype(work()) {
   try {
     return work();
   } catch (const nb::python_error& error) {
-    throw Error(from_str(nb::str(error.value())));
+    const std::string message = from_str(nb::str(error.value()));
+    if (error.matches(nb::module_::import_("sampan._errors").attr("Misuse"))) throw cli::Misuse(message);
+    throw Error(message);
   }
 }
 

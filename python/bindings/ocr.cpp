@@ -1,5 +1,6 @@
 #include <sampan/ocr.h>
 
+#include "formats/settings.h"
 #include "pictures.h"
 
 namespace sampan::python {
@@ -59,6 +60,9 @@ void bind_ocr(nb::module_& module) {
       .def("release_scratch", release_scratch<Ocr>);
   module.def("load_ocr", load_ocr);
   module.attr("max_pixels") = Picture::max_pixels;
+  nb::list names;
+  for (const std::string_view name : formats::settings_names) names.append(nb::str(name.data(), name.size()));
+  module.attr("settings_names") = nb::tuple(names);
 }
 
 }  // namespace sampan::python

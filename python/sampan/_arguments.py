@@ -49,6 +49,13 @@ def _word(name: str, value: object) -> str:
     return value
 
 
+def path(name: str, value: object) -> Path:
+    """An empty one is most often a variable that was never set, and the system would cut one at a NUL."""
+    if not isinstance(value, (str, bytes, os.PathLike)) or not os.fspath(value) or "\0" in os.fsdecode(value):
+        raise InputError(f"{name} must be a path, not {value!r:.80}")
+    return value
+
+
 def _one_or_many(value: object) -> list[object]:
     return list(value) if isinstance(value, (list, tuple, set, frozenset)) else [value]
 
@@ -93,10 +100,9 @@ def options(
     result.optimize = _flag("optimize", optimize)
     result.cores = _word("cores", cores)
     result.cpu_fallback = _flag("cpu_fallback", cpu_fallback)
-    if not isinstance(cache_dir, str | bytes | os.PathLike | None):
-        raise InputError(f"cache_dir must be a path, not {cache_dir!r}")
+    cache_dir = "" if cache_dir in (None, "") else path("cache_dir", cache_dir)
     pinned = [_word("cpu_ops", name) for name in _one_or_many(cpu_ops)]
-    result.set_devices(devices(device), _device_options(device_options), pinned, cache_dir or "")
+    result.set_devices(devices(device), _device_options(device_options), pinned, cache_dir)
     if isinstance(cache, DeviceCache):
         result.set_cache(cache._native)
     elif cache is not None:
@@ -115,11 +121,11 @@ def locate(model: Path) -> Path:
     return _hub.locate(model)
 
 
-def may_exist(path: Path) -> bool:
+def may_exist(place: Path) -> bool:
     """Whether something is there, or the path leads into a file, which may be an archive."""
     from pathlib import PurePath
 
-    return os.path.exists(path) or any(map(os.path.isfile, PurePath(os.fsdecode(path)).parents))
+    return os.path.exists(place) or any(map(os.path.isfile, PurePath(os.fsdecode(place)).parents))
 
 
 def array(name: str, value: object, declared: np.dtype[Any] | None) -> NDArray[Any]:

@@ -27,6 +27,10 @@ class InputError(Error, ValueError):
     __module__ = "sampan"
 
 
+class Misuse(InputError):
+    """A command's flags are malformed or do not go together. It never leaves the command."""
+
+
 class MemoryError(Error, builtins.MemoryError):
     """The memory limit was reached, or the system had no more. The model stays usable."""
 

@@ -7,12 +7,12 @@ import re
 import threading
 from pathlib import Path
 
+from . import _native
 from ._errors import ModelError
 
 _NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
 _FILE_ENDINGS = (".json", ".pdmodel", ".pdiparams", ".nb", ".sampan", ".tar", ".gz", ".tgz", "__model__")
 _GRAPHS = ("inference.json", "inference.pdmodel", "model.json", "model.pdmodel")
-_SETTINGS = ("inference.yml", "infer_cfg.yml", "deploy.yaml", "inference_cls.yaml")
 _SECONDS_TO_ANSWER = 4  # The most that someone with no network waits for the built-in models.
 
 
@@ -104,7 +104,7 @@ def _download(name: str) -> str:
     graph = next((file for file in _GRAPHS if _exists(name, file)), None)
     if graph is None:
         raise ModelError(f"the hub has no Paddle model of that name (none of {', '.join(_GRAPHS)})")
-    if settings := next((file for file in _SETTINGS if _exists(name, file)), None):
+    if settings := next((file for file in _native.settings_names if _exists(name, file)), None):
         hf_hub_download(name, settings)
     hf_hub_download(name, _weights(graph))
     # The graph comes last, so a download that was cut short is never taken for a whole one.

@@ -8,6 +8,7 @@ from ._arguments import Path
 
 version: str
 max_pixels: int
+settings_names: tuple[str, ...]
 
 class DeviceCache:
     def __init__(self, saved: bytes, /) -> None: ...

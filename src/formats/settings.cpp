@@ -1,5 +1,7 @@
 #include "formats/settings.h"
 
+#include <span>
+
 #include "core/utf8.h"
 #include "formats/archive.h"
 #include "formats/native/native.h"
@@ -26,7 +28,7 @@ std::optional<Source> native_file(const Files& files) try {
   return std::nullopt;
 }
 
-std::vector<SettingsFile> find_all(const fs::path& model, std::initializer_list<std::string_view> names) {
+std::vector<SettingsFile> find_all(const fs::path& model, std::span<const std::string_view> names) {
   const Files files(model);
   // What lies beside such a file may well be another model's.
   const std::optional<Source> whole = native_file(files);
@@ -49,12 +51,10 @@ std::vector<SettingsFile> find_all(const fs::path& model, std::initializer_list<
 }  // namespace
 
 std::optional<SettingsFile> find_settings(const fs::path& model, std::string_view name) {
-  std::vector<SettingsFile> found = find_all(model, {name});
+  std::vector<SettingsFile> found = find_all(model, {&name, 1});
   return found.empty() ? std::nullopt : std::optional(std::move(found[0]));
 }
 
-std::vector<SettingsFile> all_settings(const fs::path& model) {
-  return find_all(model, {"inference.yml", "infer_cfg.yml", "deploy.yaml", "inference_cls.yaml"});
-}
+std::vector<SettingsFile> all_settings(const fs::path& model) { return find_all(model, settings_names); }
 
 }  // namespace sampan::formats

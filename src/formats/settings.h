@@ -2,15 +2,21 @@
 // and inside a `.sampan` file.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace sampan::formats {
 
 /// The most bytes in one of these files. The largest known has 0.15 MB.
 constexpr size_t max_settings_bytes = size_t{8} << 20;
+
+/// What PaddleOCR, PaddleDetection, PaddleSeg and PaddleClas call them.
+inline constexpr std::array<std::string_view, 4> settings_names{"inference.yml", "infer_cfg.yml",
+                                                                "deploy.yaml", "inference_cls.yaml"};
 
 struct SettingsFile {
   /// Such as "inference.yml".
@@ -23,7 +29,7 @@ struct SettingsFile {
 
 /// The file called `name` that goes with `model`, which is any path that `read` takes.
 std::optional<SettingsFile> find_settings(const std::filesystem::path& model, std::string_view name);
-/// Every one that `model` has, of PaddleOCR's, PaddleClas's, PaddleDetection's and PaddleSeg's.
+/// Every one of `settings_names` that `model` has.
 std::vector<SettingsFile> all_settings(const std::filesystem::path& model);
 
 }  // namespace sampan::formats

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import _files, _native
-from ._batch import Batch, Misuse, plain
+from ._batch import Batch
 
 # Each command's module and function. That takes the batch, and the options and its flags as keywords.
 _COMMANDS = {
@@ -35,9 +35,5 @@ def run(command: str, names: list[str], options: _native.Options, flags: dict[st
         outputs.append(flags["pdf"])
     module, function = _COMMANDS[command]
     work = getattr(import_module(f".{module}", __package__), function)
-    try:
-        batch = Batch(names, outputs, flags.pop("dpi"), shows_progress)
-        return int(work(batch, as_json=flags.pop("json"), options=options, **flags))
-    except Misuse as error:
-        print(f"sampan: {plain(str(error))} (see --help)", file=sys.stderr)
-        return 2
+    batch = Batch(names, outputs, flags.pop("dpi"), shows_progress)
+    return int(work(batch, as_json=flags.pop("json"), options=options, **flags))

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import signal
+import string
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 from .. import _files
 from .._documents import _finding, _pages
-from .._errors import Error, InputError, MemoryError
+from .._errors import Error, InputError, MemoryError, Misuse
 
 if TYPE_CHECKING:
     import numpy as np
@@ -22,10 +23,6 @@ if TYPE_CHECKING:
 
 # File systems allow 255 bytes in a name. The rest is for the page's number, the suffix and the extension.
 _MOST_STEM_BYTES = 220
-
-
-class Misuse(InputError):
-    """The flags are malformed or do not go together. The exit status is then 2."""
 
 
 class Page(NamedTuple):
@@ -46,6 +43,14 @@ def plain(text: str) -> str:
 def _identity(path: str) -> str:
     """The same for all paths of one file, also where the file system ignores case."""
     return os.path.realpath(path).casefold()
+
+
+def _stem(folder: str, file: _finding.Found) -> str:
+    """How the paths of a file's outputs begin."""
+    below, name = os.path.split(os.path.splitext(file.name)[0])
+    while len(os.fsencode(name)) > _MOST_STEM_BYTES:
+        name = name[:-1]
+    return os.path.join(folder, below, name)
 
 
 @contextmanager
@@ -120,15 +125,25 @@ class Batch:
 
     def free_path(self, folder: str, file: _finding.Found, suffix: str, extension: str) -> Path:
         """A path that is neither an input nor an earlier output of this run."""
-        below, name = os.path.split(os.path.splitext(file.name)[0])
-        while len(os.fsencode(name)) > _MOST_STEM_BYTES:
-            name = name[:-1]
-        stem = os.path.join(folder, below, name + suffix)
+        stem = _stem(folder, file) + suffix
         path, copies = stem + extension, 1
         while not self.claim(path):
             copies += 1
             path = f"{stem}{copies}{extension}"
         return Path(path)
+
+    def leave_out(self, folder: str, suffix: str, extension: str, is_ours: Callable[[str], bool]) -> None:
+        """Drops the inputs that an earlier run wrote from other inputs, and this one will write again."""
+        stems = {_identity(_stem(folder, file) + suffix) for file in self._files}
+        earlier = {
+            path
+            for path, _ in self._files
+            if path.endswith(extension)
+            and _identity(path.removesuffix(extension).rstrip(string.digits)) in stems
+            and is_ours(path)
+        }
+        self._files = [file for file in self._files if file.path not in earlier]
+        self._taken -= set(map(_identity, earlier))
 
     def claim(self, path: str) -> bool:
         """Whether `path` was still free for an output."""

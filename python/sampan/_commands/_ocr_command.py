@@ -6,8 +6,9 @@ from dataclasses import asdict
 from typing import Any
 
 from .. import _native
+from .._errors import Misuse
 from .._vision import _ocr
-from ._batch import Batch, Misuse, Page
+from ._batch import Batch, Page
 
 _HTML_HEAD = """<!doctype html>
 <meta charset="utf-8">

@@ -36,8 +36,11 @@ class SearchablePdfs:
         self._is_one = target.lower().endswith(".pdf") and not os.path.isdir(target)
         if self._is_one and not batch.claim(target):
             raise Error(f"{target} is one of the inputs, and is not replaced: give --pdf another name")
-        if self._is_one and _is_another_programs(target):  # As the first file of `--pdf *.pdf` is.
+        # The first file of `--pdf *.pdf` is meant as an input. An empty one is what mktemp leaves.
+        if self._is_one and os.path.isfile(target) and os.path.getsize(target) and not _is_ours(target):
             raise Error(f"--pdf names the output, and would replace {target}: delete it or give another name")
+        if not self._is_one:
+            batch.leave_out(target, "_ocr", ".pdf", _is_ours)
         _files.check_writable(Path(target).parent if self._is_one else Path(target))
         self._pdf: Any = None
         self._first: int | None = None  # Where the pages of the PDF that is being read begin.
@@ -122,17 +125,13 @@ class SearchablePdfs:
         save(path, contents.getbuffer())
 
 
-def _is_another_programs(path: str) -> bool:
-    """Whether a PDF is there that was not written here."""
-    if not os.path.isfile(path):
-        return False
+def _is_ours(path: str) -> bool:
     try:
         with open(path, "rb") as file:
-            is_pdf = b"%PDF-" in file.read(1024)
-            file.seek(max(0, os.path.getsize(path) - _TAIL_BYTES))
-            return is_pdf and _MARK not in file.read()
+            file.seek(-_TAIL_BYTES, os.SEEK_END)
+            return _MARK in file.read()
     except OSError:
-        return True
+        return False
 
 
 def _on_page(page: Any, size: tuple[int, int], x: int, y: int) -> NDArray[np.float64]:

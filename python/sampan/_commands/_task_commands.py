@@ -9,9 +9,10 @@ import numpy as np
 from PIL import Image
 
 from .. import _native
+from .._errors import Misuse
 from .._vision import _drawing
 from .._vision._tasks import Classification, Classifier, Detection, Detector, Segmenter, _Task
-from ._batch import Batch, Misuse, Page
+from ._batch import Batch, Page
 
 _T = TypeVar("_T", bound=_Task)
 

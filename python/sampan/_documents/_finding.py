@@ -13,6 +13,9 @@ from typing import NamedTuple
 
 _ENDING = re.compile(r"\.(png|jpe?g|jfif|jp2|webp|avif|hei[cf]|tiff?|gif|bmp|p[bgpn]m|pdf)\Z", re.IGNORECASE)
 _MAGIC = re.compile(rb"\x89PNG|\xff\xd8\xff|RIFF....WEBP|II[*+]\0|MM\0[*+]|GIF8[79]a|%PDF-", re.DOTALL)
+# A chunk of each PNG that the commands write. Pillow puts it right after the header.
+DRAWING_MARK = "Software", "Sampan"
+_MARK_BYTES = 64
 
 
 class Found(NamedTuple):
@@ -24,9 +27,11 @@ class Found(NamedTuple):
 def find(names: Iterable[str], complain: Callable[[str], None], skipped: Collection[str] = ()) -> list[Found]:
     """Each file once, in the order of `names`. A name that gives none causes a complaint.
 
-    Folders and patterns give nothing from the folders in `skipped`, unless they start inside one.
+    Folders and patterns give nothing from the folders in `skipped`, unless they start inside one. They
+    give the drawings of earlier runs only if there is nothing else to read.
     """
     files: dict[tuple[str, str], Found] = {}
+    drawings: dict[tuple[str, str], Found] = {}
     skipped = [os.path.realpath(folder) for folder in skipped]
     for name in names:
         if os.path.isdir(name):
@@ -42,8 +47,20 @@ def find(names: Iterable[str], complain: Callable[[str], None], skipped: Collect
         for file in found:
             # A link to a file counts as a file of its own, but a link to its folder does not.
             folder, own_name = os.path.split(file.path)
-            files.setdefault((os.path.realpath(folder), own_name), file)
-    return _told_apart(list(files.values()))
+            kept = drawings if file.path != name and _is_drawing(file.path) else files
+            kept.setdefault((os.path.realpath(folder), own_name), file)
+    return _told_apart(list((files or drawings).values()))
+
+
+def _is_drawing(path: str) -> bool:
+    """Only a file with a name like page_ocr.png is opened."""
+    if not re.search(r"_[a-z]+[0-9]*\.png\Z", path):
+        return False
+    try:
+        with open(path, "rb") as file:
+            return "tEXt{}\0{}".format(*DRAWING_MARK).encode() in file.read(_MARK_BYTES)
+    except OSError:
+        return False
 
 
 def _told_apart(files: list[Found]) -> list[Found]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numbers
-import os
 import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import closing
@@ -104,10 +103,8 @@ def opt(
         threads: For the runs on samples. None takes the cores available.
         progress: Shows progress bars while it quantizes.
     """
-    settings = "" if settings is None else settings
-    for name, path in {"model": model, "output": output, "settings": settings}.items():
-        if not isinstance(path, (str, bytes, os.PathLike)):
-            raise InputError(f"{name} must be a path, not {type(path).__name__}")
+    model, output = _arguments.path("model", model), _arguments.path("output", output)
+    settings = "" if settings is None else _arguments.path("settings", settings)
     if tolerance is not None and not int8:
         raise InputError("tolerance goes with int8=True")
     if calibrate is not None and not int8 and weights is None:

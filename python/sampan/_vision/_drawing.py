@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageChops, ImageDraw, ImageFilter
+from PIL import Image, ImageChops, ImageDraw, ImageFilter, PngImagePlugin
 
-from .._documents import _picture
+from .._documents import _finding, _picture
 from .._errors import InputError
 from ._lettering import lettering
 from ._ocr import Page, TextLine
@@ -57,8 +57,9 @@ def draw(
 
 
 def png(image: Image.Image) -> bytes:
-    file = io.BytesIO()
-    image.save(file, "PNG", compress_level=3)
+    file, chunks = io.BytesIO(), PngImagePlugin.PngInfo()
+    chunks.add_text(*_finding.DRAWING_MARK)
+    image.save(file, "PNG", compress_level=3, pnginfo=chunks)
     return file.getvalue()
 
 

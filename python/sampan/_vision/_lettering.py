@@ -12,11 +12,9 @@ from collections.abc import Iterator
 from PIL import Image, ImageDraw, ImageFont
 
 from .._errors import InputError
+from . import builtin_path
 
-_OWN_FONTS = [
-    os.path.join(os.path.dirname(os.path.dirname(__file__)), "builtin", "fonts", name)
-    for name in ("letters.ttf", "hanzi.ttf")
-]
+_OWN_FONTS = [builtin_path("fonts", name) for name in ("letters.ttf", "hanzi.ttf")]
 # Pillow looks for these in the folders where Linux, macOS and Windows keep fonts.
 _SYSTEM_FONTS = (
     *("NotoSansCJK-Regular.ttc", "wqy-microhei.ttc", "wqy-zenhei.ttc", "DroidSansFallbackFull.ttf"),

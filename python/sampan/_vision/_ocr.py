@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .. import _arguments, _native
 from .._documents import _picture
-from .._errors import InputError, ModelError
+from .._errors import ModelError
+from . import builtin_path
 
 if TYPE_CHECKING:
     import numpy as np
@@ -67,10 +68,6 @@ class Page:
     tables: list[Table]
 
 
-def _builtin(stage: str) -> str:
-    return os.path.join(os.path.dirname(os.path.dirname(__file__)), BUILTIN, stage)
-
-
 def default_models(stages: list[str]) -> dict[str, tuple[str, str]]:
     """Each stage's name and folder: the hub's model, which this downloads, or else the built-in for all."""
     from .. import _hub
@@ -88,7 +85,7 @@ def default_models(stages: list[str]) -> dict[str, tuple[str, str]]:
                 _DEFAULTS[stage],
                 error,
             )
-            return {each: (BUILTIN, _builtin(each)) for each in stages}
+            return {each: (BUILTIN, builtin_path(each)) for each in stages}
     return models
 
 
@@ -98,10 +95,9 @@ def load(options: _native.Options, **named: Path | None) -> _native.Ocr:
     for what, path in named.items():
         if path is None:
             continue
-        if not isinstance(path, (str, bytes, os.PathLike)) or not os.fspath(path):
-            raise InputError(f"{what} must be a path or a name, not {path!r:.80}")
+        _arguments.path(what, path)
         if path == BUILTIN and what in _DEFAULTS:
-            paths[what] = _builtin(what)
+            paths[what] = builtin_path(what)
             continue
         paths[what] = path if what.endswith("dictionary") else _arguments.locate(path)
         # Said now, so that a mistyped path does not wait for the other models to download.

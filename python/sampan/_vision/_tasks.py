@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -62,12 +61,6 @@ class Segmentation:
         return sorted(found, key=lambda one: -one.score)
 
 
-def _path(what: str, path: Path) -> Path:
-    if not isinstance(path, (str, bytes, os.PathLike)) or not os.fspath(path):
-        raise InputError(f"{what} must be a path, not {path!r:.80}")
-    return path
-
-
 class _Task:
     _kind: Any
     labels: tuple[str, ...]
@@ -106,9 +99,9 @@ class _Task:
         if isinstance(threshold, bool) or not isinstance(threshold, (int, float, np.floating, type(None))):
             raise InputError(f"threshold must be a number from 0 to 1, not {threshold!r:.80}")
         self._native = self._kind.load(
-            _arguments.locate(_path("model", model)),
-            "" if labels is None else _path("labels", labels),
-            "" if settings is None else _path("settings", settings),
+            _arguments.locate(_arguments.path("model", model)),
+            "" if labels is None else _arguments.path("labels", labels),
+            "" if settings is None else _arguments.path("settings", settings),
             _arguments.positive("top", top, 31) or None,
             None if threshold is None else float(threshold),
             options,

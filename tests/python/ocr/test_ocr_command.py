@@ -19,7 +19,7 @@ def test_misused_flags_exit_with_2(sampan_ocr, page_file, tmp_path, flag):
     name, _, value = flag.partition("=")
     ended = sampan_ocr(page_file, name, value, cwd=tmp_path)
     assert (ended.returncode, ended.stdout) == (2, "")
-    assert ended.stderr.startswith(f"sampan: {name}")
+    assert ended.stderr.startswith(f"sampan: {name}") and ended.stderr.endswith(" (see --help)\n")
 
 
 def test_headings_stay_text(sampan_ocr, page_file, page_lines, tmp_path):
@@ -53,6 +53,21 @@ def test_drawings_replace_neither_an_input_nor_each_other(sampan_ocr, ocr, page,
         assert drawing.width * drawing.height == 2 * page.width * page.height
     assert all(changed[y, x] for line in ocr(page) for x, y in line.box)
     assert not changed[0].any()
+
+
+def test_a_second_run_reads_no_output_of_the_first(sampan_ocr, strips, tmp_path):
+    def read(*arguments):
+        ended = sampan_ocr(*arguments, "--json", "--threads=1", cwd=tmp_path)
+        assert (ended.returncode, ended.stderr) == (0, "")
+        return [json.loads(line)["image"] for line in ended.stdout.splitlines()]
+
+    inputs = ["./a.png", "./my_ocr.png"]
+    for name in inputs:
+        strips[0][0].save(tmp_path / name)
+    assert read(".", "--draw=out", "--pdf=.") == read(".", "--draw=.", "--pdf=.") == inputs
+    assert sorted(file.name for file in tmp_path.glob("*.pdf")) == ["a_ocr.pdf", "my_ocr_ocr.pdf"]
+    assert read("a.png", "out", "--draw=out") == ["a.png"]  # What the shell makes of `*`.
+    assert read("out/a*") == ["out/a_ocr.png"]
 
 
 def test_the_longest_names_leave_room_for_a_suffix(sampan_ocr, strips, tmp_path):
