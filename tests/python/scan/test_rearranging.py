@@ -42,7 +42,8 @@ def test_repeat_interleave(s):
     x = s.tensor(s.shape(1, 3), s.pick(*NUMBERS))
     axis = s.axis(x.rank)
     repeats = s.int(1, 3) if s.bool() else s.tensor([x.shape[axis]], s.pick(*INTEGERS), low=1, high=3)
-    s.check(f"paddle.repeat_interleave({x}, {repeats}, {axis})")
+    # With a negative axis, Paddle 2.6 writes before the start of its list of sizes.
+    s.check(f"paddle.repeat_interleave({x}, {repeats}, {axis if s.pir else axis % x.rank})")
 
 
 @scan()
