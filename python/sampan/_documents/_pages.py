@@ -16,7 +16,7 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from .. import _native
 from .._errors import InputError, MemoryError
@@ -32,6 +32,15 @@ _MOST_DPI = 2400
 _POINTS_PER_INCH = 72
 _MOST_PAGES = 100_000
 _SUBFILE_TYPE_TAG, _THUMBNAIL_OR_MASK = 254, 0b101
+# How a file that Pillow does not open may begin, and what to say of it.
+_UNREADABLE = [
+    (rb"\Z", "not a picture: the file is empty"),
+    (rb"(?s)....ftyp(hei[cx]|mif1)", "Pillow does not read HEIC pictures: convert it to JPEG or PNG"),
+    (rb"II[*+]\0|MM\0[*+]", "the TIFF is truncated or damaged, or of a kind that Pillow does not read"),
+    (rb"version https://git-lfs", "not a picture but a Git LFS pointer: run `git lfs pull`"),
+    (rb"(?i)\s*<(!doctype html|html)", "not a picture but a web page, perhaps from a download that failed"),
+    (rb"", "not a picture in a format that Pillow reads, or a damaged one"),
+]
 
 # PDFium may be called by one thread at a time, whatever the document.
 _PDFIUM = threading.RLock()
@@ -228,9 +237,12 @@ def opened(source: Source, dpi: int = DPI) -> Iterator[Document]:
         with _pixels.decoding(place):
             file = _seekable(source, stack)
             # Readers allow 1024 bytes of text before a PDF's header. Pictures have a NUL before any text.
-            is_pdf = re.match(rb"[^\0]*%PDF-", file.read(1024))
+            is_pdf = re.match(rb"[^\0]*%PDF-", start := file.read(1024))
             file.seek(0)
-            document = Pdf(place, file, dpi, stack) if is_pdf else Pictures(place, file)
+            try:
+                document = Pdf(place, file, dpi, stack) if is_pdf else Pictures(place, file)
+            except UnidentifiedImageError:
+                raise InputError(next(why for sign, why in _UNREADABLE if re.match(sign, start))) from None
         yield document
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PIL import Image, ImageStat, UnidentifiedImageError
+from PIL import Image, ImageStat
 
 from .. import _native
 from .._errors import InputError, MemoryError
@@ -21,6 +21,8 @@ _ORIENTATION_TAG = 0x0112
 ON_ITS_SIDE = (5, 6, 7, 8)  # The orientations that swap width and height.
 _PHOTOMETRIC_TAG, _WHITE_IS_ZERO = 262, 0
 _SAMPLE_FORMAT_TAG, _UNSIGNED, _SIGNED = 339, (1,), (2,)
+# libtiff gives these big-endian samples in the machine's own order, and Pillow would swap their bytes again.
+_SWAPPED_TWICE = ("I;16BS", "I;32BS", "F;32BF")
 # Resampling can leave values this share beyond black or white. More means a picture normalized for a model.
 _OVERSHOOT = 0.25
 _DARK, _LIGHT = 96, 224  # The grey levels that part dark ink, middle tones and light ink.
@@ -40,8 +42,6 @@ def decoding(place: str) -> Iterator[None]:
     """Turns whatever a decoder raises into an error of ours that begins with `place`."""
     try:
         yield
-    except UnidentifiedImageError:
-        raise InputError(f"{place}: not a picture in a format that Pillow reads, or a damaged one") from None
     except Image.DecompressionBombError:
         raise InputError(f"{place}: too large; the limit is {_native.max_pixels} pixels") from None
     except builtins.MemoryError:
@@ -70,6 +70,7 @@ def from_image(image: Image.Image) -> NDArray[np.uint8]:
         image = image.resize((image.width, image.height * stretch), Image.Resampling.NEAREST)
     # Allocated before decoding and filled in strips, it leaves no holes of a picture's size in the heap.
     room = np.empty(image.width * image.height * 3, np.uint8)
+    is_deep = ";16" in str(getattr(image, "tile", ""))  # Decoding forgets it.
     _load(image)
     if (turn := _UPRIGHTING.get(orientation(image))) is not None:
         image = image.transpose(turn)
@@ -89,6 +90,8 @@ def from_image(image: Image.Image) -> NDArray[np.uint8]:
     for top in range(0, image.height, rows):
         strip = image.crop((0, top, image.width, min(top + rows, image.height)))
         pixels[top : top + rows] = np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB"))
+    if is_deep and pixels.max() < 16:  # A scanner's 12 bits in 16, of which Pillow keeps the upper 8.
+        pixels *= 17
     return pixels
 
 
@@ -105,10 +108,16 @@ def _tiff_values(image: Image.Image, tags: Any) -> NDArray[Any]:
 
 
 def _load(image: Any) -> None:
-    """Decodes the image, round two faults that Pillow has with TIFFs."""
+    """Decodes the image, round three faults that Pillow has with TIFFs."""
     if image.format != "TIFF" or not image.tile:
         image.load()
-    elif image.use_load_libtiff and image.tell() > 0:
+        return
+    if image.use_load_libtiff:
+        *fields, (layout, *arguments) = tile = image.tile[0]
+        if layout in _SWAPPED_TWICE:  # A tile is a named tuple from Pillow 11 on.
+            make = getattr(tile, "_make", tuple)
+            image.tile = [make([*fields, (layout.replace("B", "N"), *arguments)])]
+    if image.use_load_libtiff and image.tell() > 0:
         # If libtiff rejects a later page's header, there is no error, and the previous page's pixels stay.
         image.load_prepare()
         buffer = image.im

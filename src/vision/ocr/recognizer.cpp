@@ -91,6 +91,10 @@ TextRecognizer TextRecognizer::load(const std::filesystem::path& path,
       "{} has no inference.yml that lists its characters: name the dictionary file that it was "
       "trained with",
       path.string());
+  // A file may end with the space that is added below, or with a stray line of blanks.
+  if (!dictionary.empty() && !characters.empty() && classes == std::ssize(characters) + 1 &&
+      characters.back().find_first_not_of(" \t") == std::string::npos)
+    characters.pop_back();
   // A model may have been trained with no space. Only its own list is trusted to say so: a file that has one
   // line too many is more likely another model's.
   const auto count = static_cast<int64_t>(characters.size());

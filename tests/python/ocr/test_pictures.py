@@ -121,16 +121,26 @@ def test_a_deep_tiff_whose_white_is_zero_is_not_read_as_its_negative():
     assert pixels[0, :, 0].tolist() == [255, 0]
 
 
-@pytest.mark.parametrize("dtype", ["<i1", "<i2", "<i4", "<u4", "<f4"])
+def tiff_row(samples):
+    """A deflated TIFF of one row, from samples [width] or [width, 3] in either byte order."""
+    order, data = samples.dtype.str[0].replace("|", "<"), zlib.compress(samples.tobytes())
+    tags = {256: len(samples), 257: 1, 258: 8 * samples.itemsize, 259: 8, 262: samples.ndim, 273: 8}
+    tags |= {277: samples[0].size, 279: len(data), 339: " uif".index(samples.dtype.kind)}
+    header = b"".join(struct.pack(order + "HHIHH", tag, 3, 1, value, 0) for tag, value in tags.items())
+    start = (b"II" if order == "<" else b"MM") + struct.pack(order + "HI", 42, 108)
+    return start + data.ljust(100) + struct.pack(order + "H", len(tags)) + header + bytes(4)
+
+
+@pytest.mark.parametrize("dtype", ["i1", "<i2", ">i2", "<i4", ">i4", "<u4", "<f4", ">f4"])
 def test_a_tiff_may_use_the_whole_range_of_its_samples(dtype):
-    dtype = np.dtype(dtype)
-    least, most = (-1, 1) if dtype.kind == "f" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    samples = np.array([least, least + (most - least) / 5, most]).astype(dtype)
-    tags = {256: 3, 257: 1, 258: 8 * dtype.itemsize, 262: 1, 273: 8, 279: samples.nbytes}
-    tags[339] = " uif".index(dtype.kind)
-    header = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
-    file = b"II*\0\x14\0\0\0" + samples.tobytes().ljust(12) + struct.pack("<H", len(tags)) + header + bytes(4)
+    least, most = (-1, 1) if "f" in dtype else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    file = tiff_row(np.array([least, least + (most - least) / 5, most]).astype(dtype))
     assert next(sampan.pages(file))[0, :, 0].tolist() == [0, 51, 255]
+
+
+@pytest.mark.parametrize("white", [4095, 65535])
+def test_deep_colours_need_not_fill_their_16_bits(white):
+    assert next(sampan.pages(tiff_row(np.uint16([[0, white // 5, white]])))).tolist() == [[[0, 51, 255]]]
 
 
 def test_a_fax_gets_square_pixels(sampan_ocr, strips, tmp_path):
@@ -157,7 +167,11 @@ BAD = {
     "truncated PNG": (lambda page: saved(page)[:3000], "truncated"),
     "truncated JPEG": (lambda page: saved(page, "JPEG")[:3000], "truncated"),
     "truncated WebP": (lambda page: saved(page, "WEBP")[:3000], "truncated"),
-    "empty": (lambda page: b"", "not a picture"),
+    "empty": (lambda page: b"", "not a picture: the file is empty"),
+    "HEIC": (lambda page: b"\0\0\0\x0cftypheic", "convert it"),
+    "web page": (lambda page: b"<!DOCTYPE html>", "web page"),
+    "pointer": (lambda page: b"version https://git-lfs.github.com/spec/v1", "Git LFS"),
+    "prose": (lambda page: b"Dear all", "not a picture in a format"),
     "truncated PDF": (lambda page: b"%PDF-1.7", "truncated"),
     "two pages": (
         lambda page: saved(page, "TIFF", save_all=True, append_images=[page.copy()]),

@@ -104,7 +104,9 @@ except KeyboardInterrupt:
     assert ended.stdout == "stopped, then The Morning Ferry\n", ended.stderr
 
 
-@pytest.mark.parametrize(("start", "between", "end"), [("", "\n", ""), ("\ufeff", "\r\n", "\r\n")])
+@pytest.mark.parametrize(
+    ("start", "between", "end"), [("", "\n", ""), ("\ufeff", "\r\n", "\r\n"), ("", "\n", "\n  \n")]
+)
 def test_old_folders_take_a_dictionary_file(pair, page, page_lines, start, between, end):
     for settings in pair.glob("*/inference.yml"):
         settings.unlink()

@@ -90,6 +90,7 @@ def test_a_classifiers_settings_are_found(tmp_path, name):
         " 猫 \t\na b \n\n \n",
         "0 猫\n1 a b\n",
         "0,猫\n1,a b",
+        "0 猫\xa0\n1\xa0a\xa0b",
         "0: 猫\n1: a b",
     ],
 )
