@@ -21,7 +21,7 @@ struct OcrModels {
   std::filesystem::path orientation{};
   /// If given, flattens a page that is bent or seen at an angle: UVDoc.
   std::filesystem::path unwarp{};
-  /// If given, finds the rows and cells of a table: SLANet or SLANet_plus.
+  /// If given, finds the rows and cells of a table: SLANet, SLANet_plus or SLANeXt.
   std::filesystem::path table{};
   /// The table model's tokens, one a line. Needed if it has no inference.yml and they are not the usual 48.
   std::filesystem::path table_dictionary{};

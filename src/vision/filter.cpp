@@ -92,7 +92,8 @@ Filter area_filter(int from, int to, double step, bool grows) {
   for (int i = 0; i < to; ++i) {
     const double begin = i * step, end = begin + step;
     const int start = static_cast<int>(begin);
-    const double second = std::fmod(std::max(0., i + 1 - (start + 1) * (1 / step)), 1);
+    // In float32, as OpenCV has it, so that what is all but 1 becomes 0.
+    const double second = std::fmod(std::max(0.f, static_cast<float>(i + 1 - (start + 1) / step)), 1.f);
     filter.set(i, start, grows ? start + 2 : static_cast<int>(std::ceil(end)), pillow_one, [&](int place) {
       if (grows) return place == start ? 1 - second : second;
       return std::min(end, place + 1.) - std::max(begin, 1. * place);

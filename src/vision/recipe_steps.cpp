@@ -91,6 +91,16 @@ void read_text_line_size(Draft& draft, const Yaml& in) {
   draft.paddings.push_back({exactly(slot)});
 }
 
+void read_table_size(Draft& draft, const Yaml& in) {
+  const int most = side(needed(in, "max_len"));
+  // PaddleX rounds the sides, where PaddleOCR 2 cut their fractions off.
+  const auto cut = [=](Size size) {
+    const auto one = [&](int side) { return std::max(1, static_cast<int>(side * (most / longer(size)))); };
+    return Size{one(size.width), one(size.height)};
+  };
+  draft.reshape(draft.is_paddlex() ? fitting(HUGE_VAL, most) : cut, Interpolation::linear);
+}
+
 constexpr Step of_classification[] = {
     {"DecodeImage",
      [](Draft& draft, const Yaml& in) {
@@ -109,10 +119,7 @@ constexpr Step of_classification[] = {
        draft.normalize(in["scale"].number(imagenet.scale), triple(in["mean"], imagenet.mean),
                        triple(in["std"], imagenet.deviation));
      }},
-    {"ResizeTableImage",
-     [](Draft& draft, const Yaml& in) {
-       draft.reshape(fitting(HUGE_VAL, side(needed(in, "max_len"))), Interpolation::linear);
-     }},
+    {"ResizeTableImage", read_table_size},
     {"PaddingTableImage",
      [](Draft& draft, const Yaml& in) {
        draft.paddings.push_back({exactly(transposed(sides(needed(in, "size"))))});

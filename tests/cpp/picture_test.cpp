@@ -106,17 +106,15 @@ TEST(Tables, TextStaysTextInCsv) {
 // The second row's boxes lie half a line too high, and its last one overlaps the text above it most.
 TEST(Tables, TextFollowsTheRestOfItsRow) {
   Table table{.rows = 2, .columns = 3};
-  std::vector<TextLine> lines;
+  std::vector<vision::Words> words;
   for (int i = 0; i < 6; ++i) {
-    const int left = i % 3 * 50, top = 10 + i / 3 * 18;
+    const auto left = static_cast<float>(i % 3 * 50), top = i < 3 ? 10.f : 28.f;
     const Box boxes[] = {{0, 6, 50, 26},  {50, 6, 100, 26},  {100, 1, 150, 19},
                          {0, 18, 50, 37}, {50, 18, 100, 37}, {100, 14, 150, 33}};
     table.cells.push_back({.row = i / 3, .column = i % 3, .box = boxes[i]});
-    lines.push_back(
-        {std::to_string(i), 1, {{{left, top}, {left + 45, top}, {left + 45, top + 16}, {left, top + 16}}}});
+    words.push_back({{left, top, left + 45, top + 16}, std::to_string(i)});
   }
-  const vision::Image page({150, 50}, PixelFormat::rgb);
-  fill_cells(table, page, lines, [](const vision::Image&) { return std::string("unasked"); });
+  fill_cells(table, words);
   EXPECT_EQ(table.csv(), "0,1,2\r\n3,4,5\r\n");
 }
 

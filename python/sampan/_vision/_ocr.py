@@ -141,7 +141,7 @@ class OCR:
         dictionary: A file of the recognizer's characters, one a line. Needed if it has no inference.yml.
         orientation: A model that tells which way up a page is, such as PP-LCNet_x1_0_doc_ori.
         unwarp: A model that flattens a bent page: UVDoc.
-        table: A model that finds the cells of a table, for `page`: SLANet or SLANet_plus.
+        table: A model that finds the cells of a table, for `page`: SLANet, SLANet_plus or SLANeXt.
         table_dictionary: A file of its tokens. Needed if it has no inference.yml, and not the usual 48.
         layout: A model that finds the tables on a page. Without one, the whole picture is taken for a table.
         options: Those of `sampan.load`, such as `threads`. They apply to each model.

@@ -5,6 +5,7 @@
 
 #include "core/elements.h"
 #include "vision/ocr/table.h"
+#include "vision/ocr/table_grid.h"
 
 namespace sampan::vision {
 namespace {
@@ -46,8 +47,7 @@ TableReader TableReader::load(const OcrModels& models, const Options& options) {
   use_settings(models.table, [&](const Settings& settings) {
     settings.require_postprocess("name", "TableLabelDecode");
     const std::string_view name = settings.model_name();
-    require<UnsupportedError>(!name.starts_with("SLANeXt"),
-                              "{} gives no boxes for its cells; use SLANet_plus", name);
+    decoding.has_boxes = !name.starts_with("SLANeXt");
     recipe = read_recipe(settings);
     decoding.counts_padding = !name.empty() && name != "SLANet";
     merges = settings.postprocess()["merge_no_span_structure"].boolean(true);
@@ -110,26 +110,33 @@ std::pair<Table, bool> TableReader::cells_at_once(const Image& page, const Box& 
   return {std::move(table), has_ended};
 }
 
-Table TableReader::cells(const Image& page, const Box& area, std::span<const TextLine> lines,
+Table TableReader::cells(const Image& page, const Box& area, std::span<const Words> words,
                          const RunOptions& options) const {
   // SLANet sees 488 pixels. Past about 30 rows its boxes drift into the next row, and after 500 tokens it
   // stops. A table that stops within a few rows is no better off in halves.
   constexpr int most_rows = 32, most_rows_if_stopped = 7;
   auto [whole, has_ended] = cells_at_once(page, area, options);
+  if (!decoding_.has_boxes) place_cells(whole, page, words);
   if (whole.rows <= (has_ended ? most_rows : most_rows_if_stopped)) return std::move(whole);
-  const std::optional<float> cut = gap_between_rows(area, lines);
+  // Both halves get the rule between them, and so must be well over that high to be smaller than the whole.
+  constexpr float overlap = 3;
+  if (area.bottom - area.top < 8 * overlap) return std::move(whole);
+  const std::optional<float> cut = cut_between_rows(page, area, words);
   if (!cut) return std::move(whole);
-  const auto half = [&](Box part, float Box::*edge, float overlap) {
+  const auto half = [&](Box part, float Box::*edge, float beyond) {
     part.*edge = *cut;
-    const std::vector<TextLine> inside = lines_within(part, lines);
-    part.*edge += overlap;
+    std::vector<Words> inside;
+    for (const Words& some : words) {
+      if (lies_within(part, some.box)) inside.push_back(some);
+    }
+    part.*edge += beyond;
     return cells(page, part, inside, options);
   };
-  // So that both halves have the rule between them.
-  constexpr float overlap = 3;
   Table upper = half(area, &Box::bottom, overlap), lower = half(area, &Box::top, -overlap);
   if (has_ended && upper.columns != lower.columns) return std::move(whole);
+  const int row = upper.rows;
   append_rows(upper, std::move(lower));
+  join_across(upper, row, page, *cut);
   return upper;
 }
 
@@ -137,9 +144,9 @@ std::vector<Table> TableReader::read(const Image& page, std::span<const TextLine
                                      const RunOptions& options) const {
   std::vector<Table> tables;
   const auto add = [&](const Box& area) {
-    const std::vector<TextLine> inside = lines_within(area, lines);
+    const std::vector<Words> inside = words_within(area, page, lines, read_piece);
     Table table = cells(page, area, inside, options);
-    fill_cells(table, page, inside, read_piece);
+    fill_cells(table, inside);
     if (!table.cells.empty()) tables.push_back(std::move(table));
   };
   if (!layout_) {

@@ -10,7 +10,7 @@
 
 namespace sampan::vision {
 
-/// Finds the cells of tables with SLANet.
+/// Finds the cells of tables with SLANet or SLANeXt.
 class TableReader {
  public:
   static TableReader load(const OcrModels& models, const Options& options);
@@ -27,6 +27,8 @@ class TableReader {
     std::vector<std::string> tokens{};
     /// Whether boxes are in shares of the padded input, not of the picture.
     bool counts_padding = false;
+    /// SLANeXt was not trained to give boxes.
+    bool has_boxes = true;
   };
 
   TableReader(Preparation preparation, PictureModel model, Decoding decoding, std::optional<Detector> layout)
@@ -37,8 +39,8 @@ class TableReader {
 
   /// The empty cells in `area` from one run of the model, and whether it came to the table's end.
   std::pair<Table, bool> cells_at_once(const Image& page, const Box& area, const RunOptions& options) const;
-  /// The same for a table of any length. `lines` are those in `area`, and show where it can be cut.
-  Table cells(const Image& page, const Box& area, std::span<const TextLine> lines,
+  /// The same for a table of any length. `words` are those in `area`, and show where it can be cut.
+  Table cells(const Image& page, const Box& area, std::span<const Words> words,
               const RunOptions& options) const;
 
   Preparation preparation_;

@@ -9,8 +9,6 @@
 namespace sampan::vision {
 namespace {
 
-int brightness(const uint8_t* pixel) { return (pixel[0] + pixel[1] + pixel[2]) / channels; }
-
 /// The median, which under a line of text is the paper's.
 int paper_brightness(const Image& line) {
   int64_t counts[256] = {};
@@ -67,11 +65,6 @@ std::vector<Box> pieces_between_rules(const Image& page, const TextLine& line) {
   return pieces;
 }
 
-struct Words {
-  Box box;
-  std::string text;
-};
-
 float overlap(const Box& a, const Box& b) {
   const float first[] = {a.left, a.top, a.right, a.bottom}, second[] = {b.left, b.top, b.right, b.bottom};
   return std::max(0.f, box_overlap(first, second, 0));
@@ -112,42 +105,16 @@ std::vector<Box> aligned_boxes(const Table& table, const std::vector<Words>& all
 
 }  // namespace
 
-std::vector<TextLine> lines_within(const Box& area, std::span<const TextLine> lines) {
-  std::vector<TextLine> result;
-  for (const TextLine& line : lines) {
-    const Box box = bounds(line.box);
-    const float x = (box.left + box.right) / 2, y = (box.top + box.bottom) / 2;
-    if (x >= area.left && x <= area.right && y >= area.top && y <= area.bottom) result.push_back(line);
-  }
-  return result;
+bool lies_within(const Box& area, const Box& box) {
+  const float x = (box.left + box.right) / 2, y = (box.top + box.bottom) / 2;
+  return x >= area.left && x <= area.right && y >= area.top && y <= area.bottom;
 }
 
-std::optional<float> gap_between_rows(const Box& area, std::span<const TextLine> lines) {
-  // The boxes of close rows overlap, so only their middle halves count.
-  std::vector<std::pair<float, float>> bands;
-  for (const TextLine& line : lines) {
-    const Box box = bounds(line.box);
-    bands.emplace_back(std::lerp(box.top, box.bottom, 0.25f), std::lerp(box.top, box.bottom, 0.75f));
-  }
-  std::ranges::sort(bands);
-  const float third = (area.bottom - area.top) / 3;
-  std::optional<float> best;
-  float widest = 0, reach = -HUGE_VALF;
-  for (const auto& [top, bottom] : bands) {
-    const float middle = (reach + top) / 2;
-    if (top - reach > widest && middle >= area.top + third && middle <= area.bottom - third) {
-      widest = top - reach;
-      best = middle;
-    }
-    reach = std::max(reach, bottom);
-  }
-  return best;
-}
-
-void fill_cells(Table& table, const Image& page, std::span<const TextLine> lines, ReadPiece read) {
-  if (table.cells.empty()) return;
+std::vector<Words> words_within(const Box& area, const Image& page, std::span<const TextLine> lines,
+                                ReadPiece read) {
   std::vector<Words> all;
   for (const TextLine& line : lines) {
+    if (!lies_within(area, bounds(line.box))) continue;
     const std::vector<Box> pieces = pieces_between_rules(page, line);
     if (pieces.empty()) all.push_back({bounds(line.box), line.text});
     for (const Box& piece : pieces) {
@@ -156,6 +123,11 @@ void fill_cells(Table& table, const Image& page, std::span<const TextLine> lines
     }
   }
   std::erase_if(all, [](const Words& words) { return words.text.empty(); });
+  return all;
+}
+
+void fill_cells(Table& table, const std::vector<Words>& all) {
+  if (table.cells.empty()) return;
   const std::vector<Box> boxes = aligned_boxes(table, all);
   for (const Words& words : all) {
     std::string& text = table.cells[best_cell(boxes, words.box)].text;

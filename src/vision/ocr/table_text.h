@@ -13,15 +13,23 @@ namespace sampan::vision {
 /// Reads a level piece of a line.
 using ReadPiece = FunctionRef<std::string(const Image& piece)>;
 
-/// The lines whose centres lie in `area`, in their order.
-std::vector<TextLine> lines_within(const Box& area, std::span<const TextLine> lines);
+/// A line of text, or a piece of one, that lies in one cell.
+struct Words {
+  Box box;
+  std::string text;
+};
 
-/// The middle of the widest gap between rows of text in the middle third of `area`, if there is a gap.
-std::optional<float> gap_between_rows(const Box& area, std::span<const TextLine> lines);
+inline int brightness(const uint8_t* pixel) { return (pixel[0] + pixel[1] + pixel[2]) / channels; }
 
-/// Gives each line to the cell that it overlaps most, or else to the nearest. A detector joins texts that
-/// come close to a rule between them, so a line that crosses a rule is cut there, and its pieces are read
-/// anew.
-void fill_cells(Table& table, const Image& page, std::span<const TextLine> lines, ReadPiece read);
+/// Whether the centre of `box` lies in `area`.
+bool lies_within(const Box& area, const Box& box);
+
+/// The texts of the `lines` in `area`, in their order. A detector joins texts that come close to a rule
+/// between them, so a line that crosses a rule is cut there, and its pieces are read anew.
+std::vector<Words> words_within(const Box& area, const Image& page, std::span<const TextLine> lines,
+                                ReadPiece read);
+
+/// Gives each text to the cell that it overlaps most, or else to the nearest.
+void fill_cells(Table& table, const std::vector<Words>& all);
 
 }  // namespace sampan::vision

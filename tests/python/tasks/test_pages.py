@@ -128,6 +128,13 @@ def written(size, words):
     return picture
 
 
+def test_slanexts_boxes_are_not_believed(tmp_path):
+    words = {(20, 18): "Harbour", (160, 18): "master", (160, 82): "station"}
+    model = table_model(tmp_path, ["<tr>", "<td></td>", "<td></td>"] * 2 + ["end"], "SLANeXt_wireless")
+    (table,) = builtin_ocr(table=model).page(written((280, 128), words)).tables
+    assert table.csv == "Harbour,master\r\n,station\r\n"
+
+
 def test_a_line_is_cut_where_it_crosses_a_rule(tmp_path):
     rule = 20 + round(ImageFont.load_default(22).getlength("Harbour")) + 4
     picture = written((240, 64), {(20, 18): "Harbour", (rule + 4, 18): "master"})

@@ -70,7 +70,7 @@ def test_each_interpolation(feed, old, new):
         np.testing.assert_array_equal(resized(interpolation=number, backend="PIL"), pillows)
 
 
-@pytest.mark.parametrize("new", [(4, 5), (9, 6), (20, 30)])
+@pytest.mark.parametrize("new", [(4, 5), (9, 6), (20, 30), (28, 35)])
 def test_an_area_is_the_mean_of_what_it_covers(feed, new):
     picture = noise(12, 15)
     fine = picture.repeat(new[0], 0).repeat(new[1], 1).reshape(new[0], 12, new[1], 15, 3)
@@ -93,6 +93,12 @@ def test_paddledetection_keeps_the_very_ratio(feed, interp, kernel):
     fed = feed({"Preprocess": steps}, noise(21, 31), PICTURE | {"scale_factor": ([-1, 2], "float32")})
     assert abs(fed["image"] - interpolated(noise(21, 31), 16, 24, kernel, 16 / 21)).max() < 1
     assert fed["scale_factor"][0] == pytest.approx([16 / 21] * 2)
+
+
+@pytest.mark.parametrize(("settings", "height"), [({}, 10), ({"Global": {"model_name": "SLANet"}}, 11)])
+def test_a_tables_size(feed, settings, height):
+    seen = feed(settings | keyed({"ResizeTableImage": {"max_len": 16}}), noise(20, 30))["image"]
+    assert seen.shape[:2] == (height, 16)
 
 
 def test_a_letterbox_is_part_of_the_picture(feed):
