@@ -4,6 +4,8 @@
 #include <sampan/device_cache.h>
 
 #include "bindings.h"
+#include "formats/read.h"
+#include "runtime/engine.h"
 #include "runtime/precision.h"
 
 namespace sampan::python {
@@ -15,15 +17,15 @@ std::span<const std::byte> span_of(const Bytes& bytes) {
   return std::as_bytes(std::span(bytes.data(), bytes.size()));
 }
 
-Model load_path(nb::handle name, const Options& options) {
+Model load_path(nb::handle name, const Options& options, bool with_offsets) {
   const std::filesystem::path path = to_path(name);
   const WithoutGil unlocked;
-  return Model::load(path, options);
+  return Engine::make_model(formats::read(path, with_offsets), options);
 }
 
-Model load_bytes(const Bytes& graph, const Bytes& weights, const Options& options) {
+Model load_bytes(const Bytes& graph, const Bytes& weights, const Options& options, bool with_offsets) {
   const WithoutGil unlocked;
-  return Model::load(span_of(graph), span_of(weights), options);
+  return Engine::make_model(formats::read(span_of(graph), span_of(weights), with_offsets), options);
 }
 
 nb::list describe(const std::vector<TensorInfo>& tensors) {
@@ -106,14 +108,15 @@ void bind_model(nb::module_& module) {
   nb::class_<Model>(module, "Model")
       .def("inputs", [](const Model& model) { return describe(model.inputs()); })
       .def("outputs", [](const Model& model) { return describe(model.outputs()); })
+      .def("lod_levels", [](const Model& model, size_t input) { return Engine::of(model).lod_levels(input); })
       .def("run", run)
       .def("isa", &Model::isa)
       .def("precision", &Model::precision)
       .def("threads", &Model::threads)
       .def("placed_ops", placed_ops)
       .def("release_scratch", release_scratch);
-  module.def("load_path", load_path);
-  module.def("load_bytes", load_bytes);
+  module.def("load_path", load_path, nb::arg(), nb::arg(), nb::arg("with_offsets") = false);
+  module.def("load_bytes", load_bytes, nb::arg(), nb::arg(), nb::arg(), nb::arg("with_offsets") = false);
 }
 
 }  // namespace sampan::python

@@ -92,7 +92,8 @@ auto at(const std::string& place, const Step& step) try {
 }
 
 /// `add_weights` is called if the format is one of Paddle's.
-Network read_graph(const Source& file, const std::string& place, FunctionRef<void(Program&)> add_weights) {
+Network read_graph(const Source& file, const std::string& place, bool with_offsets,
+                   FunctionRef<void(Program&)> add_weights) {
   if (native::is_native(file.bytes())) {
     return at(place, [&] {
       if constexpr (!trimmed::keeps("sampan_reader")) trimmed::refuse("\n  the reader of .sampan files");
@@ -102,14 +103,15 @@ Network read_graph(const Source& file, const std::string& place, FunctionRef<voi
   Program program = at(place, [&] { return parse(file); });
   if constexpr (!trimmed::keeps("importer")) trimmed::refuse("\n  the importer");
   add_weights(program);
-  return at(place, [&] { return import_program(program); });
+  return at(place, [&] { return import_program(program, with_offsets); });
 }
 
-Network read_files(const Files& files) {
+Network read_files(const Files& files, bool with_offsets) {
   const fs::path graph = locate(files);
   const std::string place = escaped(graph.string());
   const Source file = at(place, [&] { return files.open(graph); });
-  Network network = read_graph(file, place, [&](Program& program) { load_weights(program, files, graph); });
+  Network network =
+      read_graph(file, place, with_offsets, [&](Program& program) { load_weights(program, files, graph); });
   network.source = shown(graph.filename().string());
   return network;
 }
@@ -136,19 +138,19 @@ fs::path locate(const Files& files) try {
   rethrow_at(escaped(files.start().string()), Phase::load);
 }
 
-Network read(const fs::path& path) { return read_files(Files(path)); }
+Network read(const fs::path& path, bool with_offsets) { return read_files(Files(path), with_offsets); }
 
-Network read(std::span<const std::byte> graph, std::span<const std::byte> weights) {
+Network read(std::span<const std::byte> graph, std::span<const std::byte> weights, bool with_offsets) {
   const std::string place = "the model in memory";
   if (is_archive(graph)) {
     require(weights.empty(), "a .tar archive holds its own weights: give no others");
-    return read_files(Files(place, Source(graph)));
+    return read_files(Files(place, Source(graph)), with_offsets);
   }
   const Source file(graph);
   at(place, [&] { file.refuse_lfs_pointer(); });
   require(weights.empty() || !native::is_native(graph),
           "a .sampan file holds its own weights: give no others");
-  Network network = read_graph(file, place, [&](Program& program) {
+  Network network = read_graph(file, place, with_offsets, [&](Program& program) {
     if (!first_missing_weight(program)) return;
     at("the weights in memory", [&] {
       require<ModelError>(!weights.empty(), "they are missing, and the graph needs them");

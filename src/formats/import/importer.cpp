@@ -4,6 +4,7 @@
 
 #include "core/trimmed.h"
 #include "formats/import/site.h"
+#include "formats/read.h"
 #include "graph/failure.h"
 #include "ops/math/elementwise.h"
 
@@ -40,7 +41,9 @@ int first_output(const Operation& operation) {
 
 }  // namespace
 
-Network import_program(const Program& program) { return Importer(program).run(); }
+Network import_program(const Program& program, bool with_offsets) {
+  return Importer(program).run(with_offsets);
+}
 
 Importer::Importer(const Program& program)
     : program_(program),
@@ -54,7 +57,7 @@ Importer::Importer(const Program& program)
   }
 }
 
-Network Importer::run() {
+Network Importer::run(bool with_offsets) {
   require<ModelError>(!program_.blocks.empty(), "the file holds no graph");
   Network network{.graph = std::make_shared<Graph>(), .format = program_.format};
   scopes_.push_back({network.graph.get()});
@@ -84,6 +87,11 @@ Network Importer::run() {
   for (auto& [column, output] : outputs_) {
     graph().add_result(output.value);
     network.outputs.push_back(std::move(output.port));
+    if (!with_offsets) continue;
+    for (const Value level : output.offsets) {
+      graph().add_result(level);
+      network.outputs.push_back({std::string(offsets_output), DType::i64, {Shape::dynamic}});
+    }
   }
   return network;
 }
@@ -156,7 +164,7 @@ void Importer::add_output(int64_t column, std::string name, int variable) {
       if (port.shape[axis] < 0) port.shape[axis] = type->shape[axis];
     }
   }
-  outputs_.emplace(column, without_guess({std::move(port), value}));
+  outputs_.emplace(column, without_guess({std::move(port), value, binding.lod}));
 }
 
 void Importer::note_guessed_squeeze(Value guess, Value source, Ints axes) {

@@ -11,8 +11,8 @@
 
 namespace sampan::formats {
 
-/// Throws one UnsupportedError for all the ops and attributes that we lack.
-Network import_program(const Program& program);
+/// Throws one UnsupportedError for all the ops and attributes that we lack. `with_offsets` is that of `read`.
+Network import_program(const Program& program, bool with_offsets = false);
 
 /// Variables, by their storage, and what they hold.
 using Writes = std::map<int, Binding>;
@@ -21,7 +21,7 @@ class Importer {
  public:
   explicit Importer(const Program& program);
 
-  Network run();
+  Network run(bool with_offsets);
 
   const Program& program() const { return program_; }
   /// The graph that ops are being added to.
@@ -67,6 +67,7 @@ class Importer {
   struct Output {
     Port port;
     Value value;
+    Values offsets;
   };
   struct Guess {
     Value source;

@@ -39,19 +39,24 @@ Document::Files files_of(const Network& network, const std::vector<int>& weights
   return files;
 }
 
-void save(const Document::Files& files, const std::filesystem::path& prefix) {
-  write_atomically(prefix.string() + ".pdiparams", {files.weights});
-  write_atomically(prefix.string() + ".json", {files.graph});
+void save(const Document::Files& files, const std::filesystem::path& graph,
+          const std::filesystem::path& weights) {
+  write_atomically(weights, {files.weights});
+  write_atomically(graph, {files.graph});
 }
 
 }  // namespace
 
 void write(const Network& network, const std::filesystem::path& prefix) {
+  write(network, prefix.string() + ".json", prefix.string() + ".pdiparams");
+}
+
+void write(const Network& network, const std::filesystem::path& graph, const std::filesystem::path& weights) {
   const Document::Files files = files_of(network, network.weights);
   std::string problems;
   for (const std::string& what : files.lacking) problems += "\n  " + what;
   require<UnsupportedError>(problems.empty(), "these ops cannot be written as Paddle's:{}", problems);
-  save(files, prefix);
+  save(files, graph, weights);
 }
 
 std::set<std::string> write_for_viewing(const Network& network, const std::filesystem::path& prefix) {
@@ -65,7 +70,7 @@ std::set<std::string> write_for_viewing(const Network& network, const std::files
       weights.push_back(id);
   }
   Document::Files files = files_of(network, weights);
-  save(files, prefix);
+  save(files, prefix.string() + ".json", prefix.string() + ".pdiparams");
   return std::move(files.lacking);
 }
 
