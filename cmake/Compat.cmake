@@ -4,7 +4,7 @@ set(compat ${PROJECT_SOURCE_DIR}/src/compat)
 
 add_library(sampan_session OBJECT ${compat}/session.cpp)
 add_library(sampan_lite OBJECT ${compat}/lite/predictor.cpp ${compat}/lite/tensor.cpp
-  ${compat}/lite/image_preprocess.cpp)
+  ${compat}/lite/names.cpp ${compat}/lite/image_preprocess.cpp)
 add_library(sampan_lite_saving OBJECT ${compat}/lite/full.cpp)
 foreach(objects sampan_session sampan_lite sampan_lite_saving)
   target_link_libraries(${objects} PRIVATE sampan_core)

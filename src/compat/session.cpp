@@ -2,24 +2,40 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "core/cores.h"
 #include "core/elements.h"
 #include "core/mapping.h"
+#include "formats/read.h"
+#include "runtime/engine.h"
 
 namespace sampan::compat {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// A model gives no offsets. An output with a row for each step of an input's sequences is divided as they
-/// are.
-Lod lod_of(const Tensor& output, const std::vector<Input>& inputs) {
-  for (const Input& input : inputs) {
-    if (input.lod.empty() || input.lod.back().empty() || output.rank() == 0) continue;
-    if (input.lod.back().back() == output.shape()[0]) return input.lod;
+/// For an output whose model gives it no offsets, as a .sampan file never does. If it has a row for each step
+/// of an input's sequences, it is divided as they are.
+Lod inherited_lod(const Shape& output, const Slots& inputs) {
+  for (const auto& input : inputs) {
+    if (input->lod.empty() || input->lod.back().empty() || output.rank() == 0) continue;
+    if (input->lod.back().back() == output[0]) return input->lod;
   }
   return {};
+}
+
+/// Which of int32 and int64 a model has depends on the version that exported it, and programs assume one. So
+/// each passes for the other where the values fit. Anything else is returned as it is.
+Tensor as_type(const Tensor& given, DType wanted) {
+  if (given.dtype() == DType::i32 && wanted == DType::i64)
+    return ints_tensor(to_ints(given)).reshaped(given.shape());
+  if (given.dtype() != DType::i64 || wanted != DType::i32) return given;
+  const Ints values = to_ints(given);
+  if (!std::ranges::all_of(values, [](int64_t value) { return std::in_range<int32_t>(value); })) return given;
+  Tensor narrow(DType::i32, given.shape());
+  std::ranges::copy(values, static_cast<int32_t*>(narrow.raw()));
+  return narrow;
 }
 
 }  // namespace
@@ -43,7 +59,9 @@ std::string Origin::contents(const std::string& file) try {
 }
 
 Model Origin::load(const Options& options) const {
-  return visit([&](const auto&... model) { return Model::load(model..., options); });
+  return visit([&](const auto&... model) {
+    return Engine::make_model(formats::read(model..., /*with_offsets=*/true), options);
+  });
 }
 
 int usable_threads(int asked) { return std::clamp(asked, 1, available_cores()); }
@@ -89,8 +107,8 @@ void Slot::copy_from(DType dtype, const void* elements) {
 }
 
 void Slot::copy_to(DType dtype, void* elements) const {
-  const Tensor held = tensor();
-  require_dtype(dtype);
+  const Tensor held = as_type(tensor(), dtype);
+  if (held.dtype() != dtype) require_dtype(dtype);
   require(elements != nullptr || held.bytes() == 0, "the place for the data of \"{}\" is null", info.name);
   if (held.bytes() > 0) std::memmove(elements, held.raw(), held.bytes());
 }
@@ -128,7 +146,9 @@ void Slot::store(const Tensor& output) {
 
 Session::Session(Model loaded) : model(std::move(loaded)) {
   for (const TensorInfo& info : model.inputs()) inputs.push_back(std::make_shared<Slot>(info));
-  for (const TensorInfo& info : model.outputs()) outputs.push_back(std::make_shared<Slot>(info));
+  for (const TensorInfo& info : model.outputs()) {
+    if (info.name != formats::offsets_output) outputs.push_back(std::make_shared<Slot>(info));
+  }
 }
 
 void Session::run() {
@@ -136,17 +156,20 @@ void Session::run() {
   feed.reserve(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     const TensorInfo& declared = model.inputs()[i];
-    Tensor given = inputs[i]->tensor();
-    // Paddle lets int32 pass for int64.
-    if (given.dtype() == DType::i32 && declared.dtype == DType::i64) {
-      given = ints_tensor(to_ints(given)).reshaped(given.shape());
-    }
-    feed.push_back({declared.name, given, inputs[i]->lod});
+    // Programs may set offsets that the model has no use for. Ops read the innermost levels.
+    const Lod& lod = inputs[i]->lod;
+    const auto levels = std::min<ptrdiff_t>(std::ssize(lod), Engine::of(model).lod_levels(i));
+    feed.push_back(
+        {declared.name, as_type(inputs[i]->tensor(), declared.dtype), Lod(lod.end() - levels, lod.end())});
   }
   const std::vector<Tensor> results = model.run(feed);
-  for (size_t i = 0; i < results.size(); ++i) {
-    outputs[i]->store(results[i]);
-    outputs[i]->lod = lod_of(results[i], feed);
+  for (size_t next = 0; const auto& output : outputs) {
+    output->store(results[next++]);
+    output->lod.clear();
+    for (; next < results.size() && model.outputs()[next].name == formats::offsets_output; ++next) {
+      if (results[next].count() > 0) output->lod.push_back(to_ints(results[next]));
+    }
+    if (output->lod.empty()) output->lod = inherited_lod(output->info.shape, inputs);
   }
 }
 

@@ -23,6 +23,7 @@ struct Origin {
     return use(bytes(contents(path)), bytes(contents(weights)));
   }
 
+  /// With the outputs' offsets, as a Session takes it.
   Model load(const Options& options) const;
 
  private:

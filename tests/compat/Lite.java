@@ -15,6 +15,9 @@ public class Lite {
     assert Arrays.equals(y.shape(), new long[] {1, 3})
         && Arrays.equals(y.getFloatData(), new float[] {5, 10, 15});
     assert predictor.getTensor("same").getLongData()[0] == 1L << 40;
+    checkThrows("int64, not int32", predictor.getTensor("same")::getIntData);
+    assert ids.setData(new int[] {-7}) && ids.getLongData()[0] == -7;
+    assert predictor.run() && predictor.getTensor("same").getIntData()[0] == -7;
     assert y.isReadOnly() && !y.setData(new float[3]) && predictor.getOutput(2) == null;
   }
 

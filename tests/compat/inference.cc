@@ -1,8 +1,20 @@
 #include <thread>
 
+// Programs keep Paddle's header out of their own in this way.
+namespace paddle {
+struct AnalysisConfig;
+class PaddlePredictor;
+class ZeroCopyTensor;
+}  // namespace paddle
+namespace paddle_infer {
+class Predictor;
+class Tensor;
+}  // namespace paddle_infer
+
 #include "check.h"
 #include "paddle/include/paddle_inference_api.h"
 #include "paddle_api.h"
+#include "paddle_pass_builder.h"
 
 using paddle_infer::Config;
 using paddle_infer::CreatePredictor;
@@ -29,16 +41,39 @@ void check_answers(paddle_infer::Predictor* predictor, float value = 5) {
   predictor->TryShrinkMemory();
 }
 
+struct Limits {
+  static const int megabytes = 100;
+};
+
 // Such branches have only to compile.
 void configure_for_other_devices(Config& config) {
   config.Exp_DisableMixedPrecisionOps({"feed", "fetch"});
   config.EnableCustomPasses({"a_pass"});
   config.EnableCINN();
   config.EnableLiteEngine();
-  config.EnableUseGpu(100, 0, paddle_infer::PrecisionType::kHalf);
+  config.EnableUseGpu(Limits::megabytes, 0, paddle_infer::PrecisionType::kHalf);
   config.SetTRTDynamicShapeInfo({{"x", {1, 3}}}, {{"x", {9, 3}}}, {{"x", {2, 3}}});
   config.CollectShapeRangeInfo("shapes.txt");
   config.EnableXpu(10 << 20);
+  config.SetXpuConfig(paddle_infer::XpuConfig());
+  config.Exp_DisableTensorRtSubgraph({"a", "b"});
+  paddle::PassStrategy* passes = config.pass_builder();
+  passes->InsertPass(passes->GetPassIndex("a_pass"), "another_pass");
+}
+
+void check_boxes(const std::string& folder) {
+  const std::shared_ptr<paddle::PaddlePredictor> predictor = CreatePaddlePredictor(Config(folder))->Clone();
+  CHECK(predictor->GetOutputNames() == std::vector<std::string>{"kept", "same"});
+  const std::unique_ptr<paddle::ZeroCopyTensor> boxes = predictor->GetInputTensor("boxes"),
+                                                scores = predictor->GetInputTensor("scores");
+  boxes->Reshape({2, 2, 4});
+  boxes->copy_from_cpu(Floats{0, 0, 1, 1, 2, 2, 3, 3, 0, 0, 1, 1, 2, 2, 3, 3}.data());
+  scores->Reshape({2, 1, 2});
+  scores->copy_from_cpu(Floats{0, 0.9f, 0.8f, 0.7f}.data());
+  scores->SetLoD({{0, 2}});  // The model has no use for these.
+  CHECK(predictor->ZeroCopyRun());
+  CHECK(predictor->GetOutputTensor("kept")->lod() == std::vector<std::vector<size_t>>{{0, 1, 3}});
+  CHECK(predictor->GetOutputTensor("same")->shape() == boxes->shape());
 }
 
 void check_version_1(const std::string& folder) {
@@ -50,7 +85,7 @@ void check_version_1(const std::string& folder) {
   x.shape = {1, 3};
   x.data.Reset(values.data(), 12);
   ids.shape = {1, 1};
-  ids.dtype = paddle::PaddleDType::INT32;
+  ids.dtype = paddle::INT32;
   ids.lod = {{0, 1}};
   ids.data.Resize(4);
   *static_cast<int32_t*>(ids.data.data()) = -7;
@@ -94,6 +129,9 @@ int main(int, char** argv) {
   CHECK_THROWS("the model has \"x\" \"ids\"", predictor->GetInputHandle("image"));
   float wrong[2];
   CHECK_THROWS("int64, not float32", predictor->GetOutputHandle("same")->CopyToCpu(wrong));
+  int32_t narrow[2];
+  predictor->GetOutputHandle("same")->CopyToCpu(narrow);
+  CHECK(narrow[0] == 4 && narrow[1] == 5);
 
   check_answers(CreatePredictor(Config(folder)).get());
   check_answers(CreatePredictor(Config(folder, "model")).get());
@@ -115,4 +153,5 @@ int main(int, char** argv) {
   for (std::thread& thread : threads) thread.join();
   CHECK_THROWS("pool of 3", pool.Retrive(3));
   check_version_1(folder);
+  check_boxes(folder + "/boxes");
 }

@@ -8,8 +8,8 @@
 #include "paddle_use_ops.h"
 #include "paddle_use_passes.h"
 
-USE_LITE_OP(feed);
-USE_LITE_KERNEL(feed, kHost, kAny, kAny, def);
+USE_LITE_OP(feed)
+USE_LITE_KERNEL(feed, kHost, kAny, kAny, def)
 
 using namespace paddle::lite_api;
 using Floats = std::vector<float>;
@@ -75,7 +75,37 @@ void check_loading(const std::string& folder) {
   config.set_param_file(folder + "/saved/params");
   config.set_valid_places(
       {Place{TARGET(kOpenCL), PRECISION(kFP16)}, Place{TARGET(kOpenCL)}, Place{TARGET(kARM)}});
-  CHECK(CreatePaddlePredictor(config)->GetOutputNames().size() == 1);
+  const auto saved = CreatePaddlePredictor(config);
+  CHECK(saved->GetOutputNames().size() == 1);
+  CHECK_THROWS("is the model itself", saved->SaveOptimizedModel(folder + "/saved"));
+  saved->SaveOptimizedModel(folder + "/new/folder/saved", LiteModelType::kNaiveBuffer);
+  CHECK(!contents(folder + "/new/folder/saved.nb").empty());
+
+  // The model's fault is reported as it is, and not as one of the place.
+  config.set_param_file(folder + "/absent");
+  config.set_valid_places({Place{TARGET(kOpenCL)}});
+  try {
+    CreatePaddlePredictor(config);
+    CHECK(!"it throws");
+  } catch (const std::runtime_error& error) {
+    CHECK(std::string(error.what()).find(folder + "/absent") == 0);
+  }
+}
+
+void check_settings_of_every_version() {
+  CxxConfig config;
+  config.set_preferred_place(Place{TARGET(kARM), PRECISION(kInt8)});
+  config.set_opencl_tune(false);
+  config.set_opencl_tune(CL_TUNE_NORMAL, "folder", "tuned.bin");
+  config.set_opencl_precision(2);
+  config.set_cpu_math_library_num_threads(3);
+  config.set_nnadapter_device_names({"one", "two"});
+  CHECK(config.nnadapter_device_names().size() == 2 && config.x86_math_num_threads() == 3);
+  CHECK(!config.quant_model() && config.nnadapter_model_cache_dir().empty());
+  CHECK(CLPrecisionTypeToStr(config.opencl_precision()) == "CL_PRECISION_FP16");
+  CHECK(TargetRepr(TARGET(kNNAdapter)) == "kNNAdapter" && PrecisionRepr(PRECISION(kFP64)) == "kFP64");
+  CHECK(Place{TARGET(kMetal), PRECISION(kUInt8), DATALAYOUT(kMetalTexture2D)}.DebugString() ==
+        "metal/uint8_t/MetalTexture2D");
 }
 
 void check_memory(const std::shared_ptr<PaddlePredictor>& predictor) {
@@ -118,7 +148,7 @@ void check_pictures(const std::shared_ptr<PaddlePredictor>& predictor) {
   using namespace paddle::lite::utils::cv;
   ImagePreprocess steps(NV21, BGRA, {2, 2, 2, 2, X, 90});
   Bytes a(16), b(16), grey{1, 2, 3, 4, 5, 6}, moved(6);
-  steps.imageConvert(Bytes{10, 20, 30, 40, 138, 128}.data(), a.data());
+  steps.imageCovert(Bytes{10, 20, 30, 40, 138, 128}.data(), a.data());
   CHECK(a == Bytes{10, 3, 24, 255, 20, 13, 34, 255, 30, 23, 44, 255, 40, 33, 54, 255});
   steps.image_flip(a.data(), b.data());
   CHECK(std::equal(a.begin(), a.begin() + 8, b.begin() + 8) && b[0] == 30);
@@ -150,4 +180,5 @@ int main(int, char** argv) {
   check_pictures(predictor->Clone());
   check_memory(predictor);
   check_loading(folder);
+  check_settings_of_every_version();
 }

@@ -3,27 +3,24 @@
 from __future__ import annotations
 
 import os
-import sys
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.machinery import ModuleSpec
-from importlib.util import find_spec, module_from_spec
 from pathlib import Path
-from types import ModuleType
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .. import _arguments, _native
 from .._errors import InputError, ModelError
-from .._model import Model, TensorInfo, load
+from .._model import Model, TensorInfo
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Text = str | os.PathLike[str]
+_OFFSETS = "\n"  # The name of an output that is a level of the offsets of the last true output before it.
 
 
 @dataclass
@@ -45,10 +42,17 @@ class Source:
         self.buffers = cut(graph, size), cut(weights, weights_size)
 
     def load(self, **options: Any) -> Model:
+        return self._load(_arguments.options(**options), with_offsets=False)
+
+    def start(self, **options: Any) -> Session:
+        return Session(self._load(_arguments.options(**options), with_offsets=True))
+
+    def _load(self, settings: _native.Options, with_offsets: bool) -> Model:
         if path := self._path():
-            return load(path, **options)
+            return Model(_native.load_path(path, settings, with_offsets))
         try:
-            return load(*self._contents(), **options)
+            graph, weights = (np.frombuffer(contents, np.uint8) for contents in self._contents())
+            return Model(_native.load_bytes(graph, weights, settings, with_offsets))
         except ModelError as error:
             if self.buffers:
                 raise
@@ -93,11 +97,11 @@ def threads_for(asked: int | None) -> int | None:
     return None if asked is None or asked < 1 else min(asked, _native.available_cores())
 
 
-def as_declared(array: NDArray[Any], info: TensorInfo) -> NDArray[Any]:
-    """Paddle lets int32 pass for int64, and the like. What cannot pass is left for the model to refuse."""
-    if array.dtype == info.dtype or array.dtype.kind != info.dtype.kind:
+def as_type(array: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Paddle lets int32 pass for int64, and the like. What cannot pass is returned as it is."""
+    if array.dtype == dtype or array.dtype.kind != dtype.kind:
         return array
-    converted = array.astype(info.dtype)
+    converted = array.astype(dtype)
     return converted if array.dtype.kind == "f" or np.array_equal(converted, array) else array
 
 
@@ -138,15 +142,30 @@ class Session:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.inputs = [Slot(info) for info in model.inputs]
-        self.outputs = [Slot(info) for info in model.outputs]
+        self.outputs = [Slot(info) for info in model.outputs if info.name != _OFFSETS]
+        self._are_offsets = [info.name == _OFFSETS for info in model.outputs]
 
     def run(self) -> None:
-        feed = {slot.info.name: as_declared(slot.get(), slot.info) for slot in self.inputs}
-        lod = {slot.info.name: slot.lod for slot in self.inputs if slot.lod}
-        for slot, array in zip(self.outputs, self.model.run(feed, lod=lod), strict=True):
-            slot.set(array)
-            # An output with a row for each step of the input's sequences is divided as they are.
-            slot.lod = next((levels for levels in lod.values() if levels[-1][-1:] == slot.shape[:1]), [])
+        feed = {slot.info.name: as_type(slot.get(), slot.info.dtype) for slot in self.inputs}
+        # Scripts may set offsets that the model has no use for. Ops read the innermost levels.
+        lod = {
+            slot.info.name: slot.lod[-levels:]
+            for index, slot in enumerate(self.inputs)
+            if slot.lod and (levels := self.model._native.lod_levels(index))
+        }
+        outputs = iter(self.outputs)
+        for array, is_offsets in zip(self.model.run(feed, lod=lod), self._are_offsets, strict=True):
+            if not is_offsets:
+                output = next(outputs)
+                output.set(array)
+                output.lod = []
+            elif array.size:
+                output.lod.append(array.tolist())
+        # Where the model gives none, as a .sampan file never does: an output with a row for each step of an
+        # input's sequences is divided as they are.
+        given = [slot.lod for slot in self.inputs if slot.lod]
+        for output in self.outputs:
+            output.lod = output.lod or next((each for each in given if each[-1][-1:] == output.shape[:1]), [])
 
 
 def names(slots: list[Slot]) -> list[str]:
@@ -158,23 +177,3 @@ def find(slots: list[Slot], key: str | int) -> Slot:
         if key in (slot.info.name, index):
             return slot
     raise InputError(f"there is no tensor {key!r} among {names(slots)}")
-
-
-def _lacking(package: str) -> Callable[[str], NoReturn]:
-    """The `__getattr__` of a package that is made up."""
-
-    def refuse(name: str) -> NoReturn:
-        raise AttributeError(f"Sampan's stand-in for {package} has no {name!r}: install the real package too")
-
-    return refuse
-
-
-def stand_in(package: str, name: str, module: ModuleType, attributes: Mapping[str, object]) -> None:
-    """Makes `package.name` mean `module`. A package that is not installed is made up from `attributes`."""
-    if package in sys.modules or find_spec(package) is not None:
-        parent = __import__(package)
-    else:
-        parent = sys.modules[package] = module_from_spec(ModuleSpec(package, None, is_package=True))
-        vars(parent).update(attributes, __getattr__=_lacking(package))
-    sys.modules[f"{package}.{name}"] = module
-    setattr(parent, name, module)

@@ -17,7 +17,8 @@ import numpy as np
 
 from .. import _native
 from .._errors import InputError, UnsupportedError
-from . import _session
+from . import _packages, _session
+from ._packages import returning
 from ._session import Session, Slot, Source, Text
 
 if TYPE_CHECKING:
@@ -33,11 +34,11 @@ __all__ = [
     "Tensor",
     "create_predictor",
     "get_num_bytes_of_data_type",
+    "get_trt_compile_version",
+    "get_trt_runtime_version",
     "get_version",
     "install",
 ]
-
-_PADDLE_VERSION = "3.2.2"  # Whose interface this is.
 
 DataType = enum.IntEnum("DataType", "FLOAT32 INT64 INT32 UINT8 INT8 FLOAT16 BOOL FLOAT64 BFLOAT16", start=0)
 PrecisionType = enum.IntEnum("PrecisionType", "Float32 Int8 Half Bfloat16", start=0)
@@ -58,12 +59,16 @@ _FALSE = """
     use_feed_fetch_ops_enabled use_gpu use_xpu
 """
 _TRUE = "glog_info_disabled ir_optim new_ir_enabled specify_input_name"
+_ZERO = "fraction_of_gpu_memory_for_pool gpu_device_id memory_pool_init_size_mb xpu_device_id"
 # Of the rest, those for other devices raise UnsupportedError when they are called.
-_REFUSED = re.compile("(^|_)(custom_device|cutlass|gpu|ipu|shape_range|tensorrt|trt|xpu)(_|$)")
+_REFUSED = re.compile("(^|_)(custom_device|cutlass|gpu|ipu|npu|shape_range|tensorrt|trt|xpu)(_|$)")
 
 
-def _returning(value: object) -> Callable[..., Any]:
-    return lambda *arguments, **keywords: value
+def _refusing(name: str) -> Callable[..., None]:
+    def refuse(*arguments: object, **keywords: object) -> None:
+        raise UnsupportedError(f"{name} is for a device that Sampan lacks: leave it out to use the CPU")
+
+    return refuse
 
 
 class Config:
@@ -144,10 +149,9 @@ class Config:
 
     def pass_builder(self) -> SimpleNamespace:
         """Paddle's passes do not exist here."""
-        changes = ("append_pass", "delete_pass", "insert_pass", "set_passes", "turn_on_debug")
-        return SimpleNamespace(
-            all_passes=list, analysis_passes=list, **dict.fromkeys(changes, _returning(None))
-        )
+        changes = "append_analysis_pass append_pass delete_pass insert_pass set_passes turn_on_debug"
+        ignored = dict.fromkeys(changes.split(), returning(None))
+        return SimpleNamespace(all_passes=list, analysis_passes=list, debug_string=str, **ignored)
 
     def summary(self) -> str:
         model = "in memory" if self.model_from_memory() else self.prog_file() or self.model_dir()
@@ -162,18 +166,12 @@ class Config:
     def __getattr__(self, name: str) -> Any:
         if "onednn" in name:
             return getattr(self, name.replace("onednn", "mkldnn"))
-        for listed, value in ((_IGNORED, None), (_FALSE, False), (_TRUE, True)):
+        for listed, value in ((_IGNORED, None), (_FALSE, False), (_TRUE, True), (_ZERO, 0)):
             if name in listed.split():
-                return _returning(value)
+                return returning(value)
         if not _REFUSED.search(name):
             raise AttributeError(f"Sampan's Config has no attribute {name!r}")
-
-        def refuse(*arguments: object, **keywords: object) -> None:
-            raise UnsupportedError(
-                f"Config.{name} is for a device that Sampan lacks: leave it out to use the CPU"
-            )
-
-        return refuse
+        return _refusing(f"Config.{name}")
 
 
 class Tensor:
@@ -220,7 +218,7 @@ class Predictor:
 
     def __init__(self, config: Config) -> None:
         threads = _session.threads_for(config._threads) or 1
-        self._session = Session(config._source.load(threads=threads, precision=config._precision))
+        self._session = config._source.start(threads=threads, precision=config._precision)
         if config._profiles:
             weakref.finalize(
                 self, _print_profile, copy.copy(config._source), self._session, config._precision
@@ -273,7 +271,9 @@ def _print_profile(source: Source, session: Session, precision: str) -> None:
         command = ["bench", str(model), "--profile", "--runs=5", f"--precision={precision}"]
         command.append(f"--threads={session.model.threads}")
         for index, slot in enumerate(session.inputs):
-            np.save(file := os.path.join(folder, f"{index}.npy"), _session.as_declared(slot.get(), slot.info))
+            np.save(
+                file := os.path.join(folder, f"{index}.npy"), _session.as_type(slot.get(), slot.info.dtype)
+            )
             command.append(f"--input={slot.info.name}={file}")
             command += [f"--lod={slot.info.name}={','.join(map(str, level))}" for level in slot.lod]
         sys.stdout.flush()
@@ -300,31 +300,33 @@ def create_predictor(config: Config) -> Predictor:
 
 
 def get_version() -> str:
-    return f"version: {_PADDLE_VERSION}\nruntime: Sampan {_native.version}\n"
+    return f"version: {_packages.PADDLE_VERSION}\nruntime: Sampan {_native.version}\n"
 
 
 def get_num_bytes_of_data_type(dtype: DataType, /) -> int:
     return 2 if dtype == DataType.BFLOAT16 else np.dtype(dtype.name.lower()).itemsize
 
 
-def _set_device(device: str) -> None:
-    if device != "cpu":
-        raise UnsupportedError(f'Sampan\'s stand-in for paddle has only the device "cpu", not {device!r}')
+def get_trt_compile_version() -> tuple[int, int, int]:
+    """Zeros, as in a Paddle without TensorRT."""
+    return 0, 0, 0
+
+
+get_trt_runtime_version = get_trt_compile_version
+
+
+def __getattr__(name: str) -> Any:
+    """Scripts import these for branches that run on other devices."""
+    if name not in ("XpuConfig", "convert_to_mixed_precision"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _refusing(name)
 
 
 def install() -> None:
     """Makes `paddle.inference` mean this module from now on, whether or not Paddle is installed.
 
-    Without Paddle, `paddle` also gets the few functions that deployment scripts call around a predictor.
+    Without Paddle, `paddle` also gets what deployment scripts use around a predictor.
     """
-    kinds = ("cuda", "rocm", "xpu", "custom_device")
-    device = {f"is_compiled_with_{kind}": _returning(False) for kind in kinds}
-    device |= {"get_device": _returning("cpu"), "set_device": _set_device}
-    attributes = {
-        **device,
-        **dict.fromkeys(("enable_static", "disable_static"), _returning(None)),
-        "device": SimpleNamespace(**device),
-        "__version__": _PADDLE_VERSION,
-        "__git_commit__": f"Sampan {_native.version}",
-    }
-    _session.stand_in("paddle", "inference", sys.modules[__name__], attributes)
+    if not _packages.is_installed("paddle"):
+        _packages.make_up_paddle()
+    _packages.place("paddle.inference", sys.modules[__name__])

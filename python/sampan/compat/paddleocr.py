@@ -42,7 +42,7 @@ class _Runner:
             raise InputError(f"the model takes {len(self._inputs)} inputs, not {len(x)}")
         pairs = zip(self._inputs, x, strict=True)
         return self.model.run(
-            {info.name: _session.as_declared(np.asarray(data), info) for info, data in pairs}
+            {info.name: _session.as_type(np.asarray(data), info.dtype) for info, data in pairs}
         )
 
     def close(self) -> None:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 __all__ = ["install"]
 
 _FILES = ("inference.json", "inference.pdmodel", "inference.pdiparams", "inference.yml")
+_DEVICE_SETTINGS = ("use_cuda", "use_dml", "use_cann", "use_coreml", "use_npu")
 _THREAD_SETTINGS = ("cpu_math_library_num_threads", "intra_op_num_threads")
 
 
@@ -27,6 +28,9 @@ class _Stage:
     """One stage's model. `cfg` is that stage's section of RapidOCR's settings."""
 
     def __init__(self, cfg: Any, options: dict[str, Any]) -> None:
+        devices = [name.removeprefix("use_") for name in _DEVICE_SETTINGS if cfg.engine_cfg.get(name)]
+        if devices and "device" not in options:
+            warnings.warn(f"Sampan runs RapidOCR's models on the CPU, not with {devices[0]}", stacklevel=1)
         named = cfg.get("model_dir") or cfg.get("model_path")
         self._path = Path(named) if named else _download(cfg)
         asked = max(section.get(name) or 0 for section in (cfg, cfg.engine_cfg) for name in _THREAD_SETTINGS)

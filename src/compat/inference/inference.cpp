@@ -72,19 +72,6 @@ void get_output(const Slot& slot, paddle::PaddleTensor& wanted) {
 
 }  // namespace
 
-void Config::refuse(const std::string& device) {
-  sampan::fail<UnsupportedError>("Sampan's paddle_inference_api.h runs models on the CPU, and not on {}",
-                                 device);
-}
-
-std::string Config::Summary() const {
-  return sampan::text("runtime: {}\nmodel: {}\nthreads: {}\n", GetVersion(),
-                      is_in_memory_    ? "in memory"
-                      : graph_.empty() ? folder_
-                                       : graph_,
-                      threads_);
-}
-
 const std::string& Tensor::name() const { return slot_->info.name; }
 
 void Tensor::Reshape(const std::vector<int>& shape) { slot_->info.shape = shape_of(shape); }
@@ -155,23 +142,6 @@ bool Predictor::Run() {
   return true;
 }
 
-bool Predictor::Run(const std::vector<paddle::PaddleTensor>& inputs,
-                    std::vector<paddle::PaddleTensor>* outputs, int /*batch_size*/) {
-  const Slots& slots = session_->inputs;
-  require(inputs.size() == slots.size(), "the model takes {} inputs, not {}", slots.size(), inputs.size());
-  require(outputs != nullptr, "the place for the outputs is null");
-  const bool are_named = std::ranges::all_of(slots, [&](const auto& slot) {
-    return std::ranges::count(inputs, slot->info.name, &paddle::PaddleTensor::name) == 1;
-  });
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    set_input(are_named ? *find(slots, inputs[i].name) : *slots[i], inputs[i]);
-  }
-  session_->run();
-  outputs->resize(session_->outputs.size());
-  for (size_t i = 0; i < outputs->size(); ++i) get_output(*session_->outputs[i], (*outputs)[i]);
-  return true;
-}
-
 std::unique_ptr<Predictor> Predictor::Clone(void* /*stream*/) const {
   return std::unique_ptr<Predictor>(new Predictor(std::make_shared<Session>(session_->model)));
 }
@@ -197,3 +167,38 @@ Predictor* services::PredictorPool::Retrieve(size_t index) {
 }
 
 }  // namespace paddle_infer
+
+namespace paddle {
+
+void AnalysisConfig::refuse(const std::string& device) {
+  sampan::fail<sampan::UnsupportedError>(
+      "Sampan's paddle_inference_api.h runs models on the CPU, and not on {}", device);
+}
+
+std::string AnalysisConfig::Summary() const {
+  return sampan::text("runtime: {}\nmodel: {}\nthreads: {}\n", get_version(),
+                      is_in_memory_    ? "in memory"
+                      : graph_.empty() ? folder_
+                                       : graph_,
+                      threads_);
+}
+
+bool PaddlePredictor::Run(const std::vector<PaddleTensor>& inputs, std::vector<PaddleTensor>* outputs,
+                          int /*batch_size*/) {
+  using namespace paddle_infer;
+  const Slots& slots = session_->inputs;
+  require(inputs.size() == slots.size(), "the model takes {} inputs, not {}", slots.size(), inputs.size());
+  require(outputs != nullptr, "the place for the outputs is null");
+  const bool are_named = std::ranges::all_of(slots, [&](const auto& slot) {
+    return std::ranges::count(inputs, slot->info.name, &PaddleTensor::name) == 1;
+  });
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    set_input(are_named ? *find(slots, inputs[i].name) : *slots[i], inputs[i]);
+  }
+  session_->run();
+  outputs->resize(session_->outputs.size());
+  for (size_t i = 0; i < outputs->size(); ++i) get_output(*session_->outputs[i], (*outputs)[i]);
+  return true;
+}
+
+}  // namespace paddle

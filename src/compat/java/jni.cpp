@@ -69,6 +69,8 @@ Tensor tensor_of(jlong handle, jint place) {
   return place >= 0 ? *predictor_of(handle).GetInput(place) : *predictor_of(handle).GetOutput(-1 - place);
 }
 
+bool is_wide_integer(PrecisionType type) { return type == PRECISION(kInt32) || type == PRECISION(kInt64); }
+
 int64_t count_of(const Tensor& tensor) { return sampan::Shape(tensor.shape()).count(); }
 
 template <class Array, class Element>
@@ -94,12 +96,16 @@ Array get_data(JNIEnv* env, jlong handle, jint place, Array (JNIEnv::*make)(jsiz
     const Tensor tensor = tensor_of(handle, place);
     sampan::require(tensor.IsInitialized(), "the tensor has no data yet");
     const bool is_byte = sizeof(Element) == 1 && PrecisionTypeLength(tensor.precision()) == 1;
-    sampan::require(is_byte || tensor.precision() == PrecisionTypeTrait<Element>::Type(),
-                    "the tensor holds another type: {}", PrecisionToStr(tensor.precision()));
+    const PrecisionType held = tensor.precision(), wanted = PrecisionTypeTrait<Element>::Type();
+    const bool is_converted = held != wanted && is_wide_integer(held) && is_wide_integer(wanted);
+    sampan::require(is_byte || is_converted || held == wanted, "the tensor holds another type: {}",
+                    PrecisionToStr(held));
     const auto count = static_cast<jsize>(count_of(tensor));
     sampan::require(count == count_of(tensor), "the tensor is too large for an array");
+    std::vector<Element> converted(is_converted ? count : 0);
+    if (is_converted) tensor.CopyToCpu(converted.data());
     Array array = checked((env->*make)(count));
-    (env->*write)(array, 0, count, tensor.data<Element>());
+    (env->*write)(array, 0, count, is_converted ? converted.data() : tensor.data<Element>());
     return array;
   });
 }

@@ -37,7 +37,9 @@ sampan::Model model_of(const CxxConfig& config) {
     const bool is_new = refusals.emplace(place.target, "Sampan has no such device").second;
     try {
       if (is_new && place.target == TARGET(kOpenCL)) return origin.load(opencl_options_of(config));
-    } catch (const sampan::Error& error) {  // If the fault is the model's, the CPU reports it again.
+    } catch (const sampan::ModelError&) {  // No other place would help.
+      throw;
+    } catch (const sampan::Error& error) {
       refusals[place.target] = error.what();
     }
   }

@@ -1,4 +1,4 @@
-// Paddle Lite's tensor, and the names of its enumerations.
+// Paddle Lite's tensor.
 #include <algorithm>
 #include <array>
 
@@ -25,40 +25,11 @@ DType dtype_of(PrecisionType precision) {
   return *dtype;
 }
 
-/// The first name is that of an unknown value.
-template <class Enum>
-const std::string& name_of(Enum value, const std::vector<std::string>& names) {
-  const auto index = static_cast<size_t>(value);
-  return names[index < names.size() ? index : 0];
-}
-
 }  // namespace
 
 size_t PrecisionTypeLength(PrecisionType precision) {
   const std::optional<DType> dtype = find_dtype(precision);
   return dtype ? size_of(*dtype) : 0;
-}
-
-const std::string& TargetToStr(TargetType target) {
-  // clang-format off
-  static const std::vector<std::string> names{
-      "unk", "host", "x86", "cuda", "arm", "opencl", "any", "fpga", "npu", "xpu", "bm", "mlu", "rknpu", "apu",
-      "huawei_ascend_npu", "imagination_nna", "intel_fpga", "metal", "nnadapter"};
-  // clang-format on
-  return name_of(target, names);
-}
-
-const std::string& PrecisionToStr(PrecisionType precision) {
-  static const std::vector<std::string> names{"unk",  "float",   "int8_t",  "int32_t", "any",   "float16",
-                                              "bool", "int64_t", "int16_t", "uint8_t", "double"};
-  return name_of(precision, names);
-}
-
-const std::string& DataLayoutToStr(DataLayoutType layout) {
-  static const std::vector<std::string> names{
-      "unk",           "NCHW", "any", "NHWC", "ImageDefault", "ImageFolder", "ImageNW", "MetalTexture2DArray",
-      "MetalTexture2D"};
-  return name_of(layout, names);
 }
 
 void Tensor::Resize(const shape_t& shape) { slot_->info.shape = sampan::Shape(shape); }

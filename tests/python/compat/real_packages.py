@@ -188,6 +188,17 @@ def test_rapidocr_reads_the_same(on_sampan, on_paddle, models, mirror, tmp_path,
     assert_same(tmp_path / "ours", on_paddle(request("rapidocr", stock)))
 
 
+def test_rapidocr_is_told_that_it_gets_no_gpu(models):
+    sampan.compat.rapidocr.install(threads=1)
+    from rapidocr import RapidOCR
+
+    engine = RapidOCR(
+        params={"Cls.model_dir": str(models / "cls"), "EngineConfig.onnxruntime.use_cuda": True}
+    )
+    with pytest.warns(UserWarning, match="on the CPU, not with cuda"):
+        assert engine(np.zeros((48, 192, 3), np.uint8), use_det=False, use_rec=False).cls_res
+
+
 def test_a_lite_script_sees_what_it_sees_under_paddle_lite(on_sampan, users, tmp_path_factory):
     if not os.environ.get("SAMPAN_LITE"):
         pytest.skip("SAMPAN_LITE does not name a Python that has paddlelite, which needs Python 3.10")

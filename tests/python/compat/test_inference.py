@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import sampan
 from sampan.compat import inference
-from sketch import Sketch
+from sketch import Sketch, box_picker
 
 
 def test_a_script_sees_what_it_sees_under_paddle(paddle_script, on_sampan, users, tmp_path):
@@ -62,6 +62,23 @@ def test_sequences_keep_their_offsets(tmp_path):
     assert (y.copy_to_cpu().ravel().tolist(), y.lod()) == ([1, 0.5, 0.5], [[0, 1, 3]])
 
 
+def test_boxes_are_divided_by_picture(tmp_path):
+    predictor = inference.create_predictor(inference.Config(box_picker().save(tmp_path)))
+    assert predictor.get_output_names() == ["kept", "same"]
+    boxes = np.float32([[[0, 0, 1, 1], [2, 2, 3, 3]]] * 3)
+    predictor.run([boxes, np.float32([[[0.9, 0.8]], [[0, 0]], [[0, 0.7]]])])
+    kept, same = map(predictor.get_output_handle, predictor.get_output_names())
+    assert (kept.shape(), kept.lod(), same.shape(), same.lod()) == ([3, 6], [[0, 2, 2, 3]], [3, 2, 4], [])
+
+
+def test_offsets_that_the_model_has_no_use_for_pass_through(affine):
+    graph, weights, z, a, _ = affine
+    predictor = inference.create_predictor(inference.Config(graph, weights))
+    predictor.get_input_handle("z").set_lod([[0, 1, 2]])
+    predictor.run([z, a])
+    assert predictor.get_output_handle("y").lod() == [[0, 1, 2]]
+
+
 def test_integers_of_another_width_pass_if_they_fit(tmp_path):
     model = Sketch()
     model.output(
@@ -82,10 +99,30 @@ from paddle.inference import Config
 paddle.enable_static()
 paddle.set_device("cpu")
 assert paddle.__git_commit__ and not paddle.device.is_compiled_with_cuda()
-paddle.nn
+
+import paddle.distributed as dist
+import paddle.nn.functional as F
+from paddle.inference import convert_to_mixed_precision, get_trt_runtime_version
+from paddle.io import Dataset, Sampler
+from paddle.utils import try_import
+from paddle.vision.transforms import Compose
+scores = F.softmax(paddle.to_tensor([[1.0, 1.0]]))
+assert isinstance(scores, paddle.Tensor) and paddle.sum(scores).item() == 1
+assert dist.get_rank() == 0 and try_import("sampan") is sampan and get_trt_runtime_version() == (0, 0, 0)
+assert not hasattr(paddle, "load")
+class Shuffler(Sampler):
+    pass
+for use in (Shuffler, convert_to_mixed_precision, lambda: paddle.nn.Transformer):
+    try:
+        use()
+    except (sampan.UnsupportedError, AttributeError) as error:
+        print(error)
 """
-    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert "has no 'nn': install the real package" in ended.stderr
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).splitlines() == [
+        "Sampan's stand-in has no paddle.io.Sampler: install the real package too",
+        "convert_to_mixed_precision is for a device that Sampan lacks: leave it out to use the CPU",
+        "Sampan's stand-in has no paddle.nn.Transformer: install the real package too",
+    ]
 
 
 def test_a_profile_is_printed_at_the_end(affine, capfd):

@@ -93,6 +93,16 @@ def test_places_are_a_list_of_preferences(affine):
         lite.create_paddle_predictor(cxx(graph, weights, "XPU"))
 
 
+def test_only_a_fault_of_the_model_stops_the_search_for_a_place(affine):
+    graph, weights, z, a, y = affine
+    config = cxx(graph, weights, "OpenCL", "ARM")
+    config.set_opencl_binary_path_name("no\0folder", "kernels.bin")
+    with pytest.warns(UserWarning, match="on the CPU: cache_dir"):
+        np.testing.assert_allclose(predict(config, z, a), y, rtol=1e-5)
+    with pytest.raises(sampan.ModelError, match="absent"):
+        lite.create_paddle_predictor(cxx(graph, "absent", "OpenCL"))
+
+
 def test_opt_describes_ops_and_models_and_errors(affine):
     graph, weights, *_ = affine
     assert "conv2d" in paddle_lite_opt("--print_supported_ops=true").split()
@@ -109,3 +119,5 @@ def test_data_must_fit_the_tensor(affine):
     tensor.from_numpy(affine[2])
     with pytest.raises(sampan.InputError, match="holds float32, not int32"):
         tensor.int32_data()
+    tensor.from_numpy(np.int64([7]))
+    assert tensor.int32_data() == [7]

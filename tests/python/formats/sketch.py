@@ -117,6 +117,16 @@ class Sketch(Block):
         return sampan.load(folder, threads=1)
 
 
+def box_picker():
+    """An old detector's end: boxes [N, M, 4] and scores [N, 1, M] give the rows `kept`, and `same` boxes."""
+    model = Sketch()
+    boxes, scores = model.input("boxes", [-1, -1, 4]), model.input("scores", [-1, 1, -1])
+    limits = {"score_threshold": 0.5, "nms_top_k": 9, "keep_top_k": 9, "background_label": -1}
+    model.op("multiclass_nms", {"BBoxes": boxes, "Scores": scores}, "rows", **limits)
+    model.output(model.op("scale", "rows", "kept", scale=1.0), model.op("relu", boxes, "same"))
+    return model
+
+
 def varint(value):
     value %= 1 << 64
     return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + varint(value >> 7)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import sampan
-from formats.sketch import Sketch
+from formats.sketch import Sketch, box_picker
 from PIL import Image
 from tasks.canned import canned, detector
 
@@ -38,7 +38,7 @@ def prefix(tmp_path_factory):
 
 @pytest.fixture
 def model(tmp_path):
-    """What tests/compat/check.h describes, in each form, and in plain/ one with no offsets or weights."""
+    """What tests/compat/check.h describes, in each form; in plain/ one with no offsets or weights."""
     sketch = Sketch()
     x, ids = sketch.input("x", [-1, 3]), sketch.input("ids", [-1, 1], "int64", lod_levels=1)
     factors = sketch.weight("factors", np.float32([1, 2, 3]))
@@ -56,6 +56,9 @@ def model(tmp_path):
     plain.output(plain.op("relu", plain.input("x", [-1]), "y"))
     (tmp_path / "plain").mkdir()
     plain.save(tmp_path / "plain")
+    box_picker().save(tmp_path / "boxes")
+    (tmp_path / "saved").mkdir()
+    (tmp_path / "saved/model").symlink_to(tmp_path / "linked")
     return tmp_path
 
 
@@ -71,6 +74,15 @@ def test_a_cpp11_program(prefix, model, name, library):
     link = linked(next(prefix.rglob(f"lib{library}.so")))
     run("c++", "-std=c++11", *WARNINGS, "-pthread", f"-I{headers}", source, *link, "-o", model / "program")
     run(model / "program", model)
+    assert (model / "saved/model").is_symlink() and (model / "linked").exists() == (name == "lite")
+
+
+def test_the_headers_suit_other_build_files(prefix):
+    """Those for phones switch features off, and those for a static Paddle define its macro."""
+    flags = ["-std=c++14", "-fno-exceptions", "-fno-rtti", "-DPD_INFER_DECL=", "-fsyntax-only", *WARNINGS]
+    for name in ("lite", "inference"):
+        headers = (prefix / f"include/paddle_{name}").glob("*.h")
+        run("c++", *flags, *(f"-include{header}" for header in sorted(headers)), "-xc++", "/dev/null")
 
 
 def test_the_light_library_lacks_nothing_of_the_full_one(prefix):

@@ -2,7 +2,7 @@
 
 import sys
 
-from .. import _session
+from .. import _packages
 from ._opt import Opt
 from ._places import (
     CLPrecisionType,
@@ -36,4 +36,6 @@ __all__ = [
 
 def install() -> None:
     """Makes `paddlelite.lite` mean this module from now on, whether or not Paddle Lite is installed."""
-    _session.stand_in("paddlelite", "lite", sys.modules[__name__], {"__version__": "2.13"})
+    if not _packages.is_installed("paddlelite"):
+        _packages.make_up("paddlelite", {"__version__": "2.13"})
+    _packages.place("paddlelite.lite", sys.modules[__name__])

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..._errors import InputError, UnsupportedError
-from ..._model import Model
+from ..._errors import Error, InputError, ModelError, UnsupportedError
 from .. import _session
 from .._session import Session, Slot, Source, Text
 from . import _opt
@@ -81,7 +80,7 @@ class _Config:
             return lambda: self._inert.get(setting, "")
         return lambda value, *rest: self._inert.update({setting: value})
 
-    def _load(self) -> Model:
+    def _start(self) -> Session:
         """On the first of the valid places that can be had."""
         options: dict[str, Any] = {"threads": _session.threads_for(self._threads) or 1}
         options["cores"] = _CORES.get(self._power_mode.name.split("_")[-1], "all")
@@ -92,13 +91,15 @@ class _Config:
                     reasons = "; ".join(refusals.values())
                     warnings.warn(f"Sampan runs this model on the CPU: {reasons}", stacklevel=4)
                 is_half = place.percision == PrecisionType.FP16
-                return self._source.load(**options, precision="fp16" if is_half else "fp32")
+                return self._source.start(**options, precision="fp16" if is_half else "fp32")
             if place.target != TargetType.OpenCL:
                 refusals[place.target] = f"it has no {TargetType(place.target).name} device"
             elif place.target not in refusals:  # Scripts list it once for each precision and layout.
                 try:
-                    return self._source.load(**options, **self._opencl, device="opencl")
-                except UnsupportedError as error:
+                    return self._source.start(**options, **self._opencl, device="opencl")
+                except ModelError:  # No other place would help.
+                    raise
+                except Error as error:
                     refusals[place.target] = str(error)
         raise UnsupportedError(f"Sampan can use none of the valid places: {'; '.join(refusals.values())}")
 
@@ -137,7 +138,7 @@ class CxxConfig(_Config):
 
 def _getter(dtype: str) -> Callable[[Tensor], list[Any]]:
     def get(self: Tensor) -> list[Any]:
-        array = self._slot.get()
+        array = _session.as_type(self._slot.get(), np.dtype(dtype))
         if array.dtype != dtype:
             raise InputError(f'"{self._slot.info.name}" holds {array.dtype}, not {dtype}')
         return list(array.ravel().tolist())
@@ -200,7 +201,7 @@ class LightPredictor:
 
     def __init__(self, config: _Config) -> None:
         self._source = copy.copy(config._source)
-        self._session = Session(config._load())
+        self._session = config._start()
 
     def get_input(self, index: int, /) -> Tensor:
         return Tensor(_session.find(self._session.inputs, index))

@@ -7,29 +7,26 @@
 #include <unordered_set>
 #include <vector>
 
+#include "paddle_pass_builder.h"
 #include "paddle_tensor.h"
 
-namespace paddle_infer {
+namespace paddle {
 
-enum class PrecisionType { kFloat32, kInt8, kHalf, kBf16 };
-
-/// Sampan has no list of passes to edit.
-struct PassStrategy {
-  void DeletePass(const std::string&) {}
-  void AppendPass(const std::string&) {}
-  void ClearPasses() {}
-  void TurnOnDebug() {}
-  std::vector<std::string> AllPasses() const { return {}; }
+/// Programs fill this in on a branch that is not taken.
+struct XpuConfig {
+  int device_id = 0, conv_autotune_level = 0, fc_autotune_level = 0, gemm_compute_precision = 1;
+  size_t l3_size = 0, l3_autotune_size = 0;
+  void *l3_ptr = nullptr, *stream = nullptr;
 };
 
-class PD_INFER_DECL Config {
- public:
-  using Precision = PrecisionType;
+/// Programs declare Paddle's types ahead, so each is a class of Paddle's name and namespace, and no alias.
+struct PD_INFER_DECL AnalysisConfig {
+  enum class Precision { kFloat32, kInt8, kHalf, kBf16 };
 
-  Config() = default;
-  explicit Config(const std::string& folder) { SetModel(folder); }
+  AnalysisConfig() = default;
+  explicit AnalysisConfig(const std::string& folder) { SetModel(folder); }
   /// Or a folder, and the name that its two files have in common.
-  Config(const std::string& graph_file, const std::string& weights_file) {
+  AnalysisConfig(const std::string& graph_file, const std::string& weights_file) {
     SetModel(graph_file, weights_file);
   }
 
@@ -62,6 +59,7 @@ class PD_INFER_DECL Config {
   void EnableMkldnnBfloat16() { is_bfloat16_ = true; }
   void EnableOnednnBfloat16() { is_bfloat16_ = true; }
   bool mkldnn_bfloat16_enabled() const { return is_bfloat16_; }
+  bool onednn_bfloat16_enabled() const { return is_bfloat16_; }
   std::string Summary() const;
 
   // These are only remembered.
@@ -75,16 +73,21 @@ class PD_INFER_DECL Config {
   bool ir_optim() const { return is_ir_optim_; }
   void EnableMemoryOptim(bool is_on = true) { is_memory_optim_ = is_on; }
   bool enable_memory_optim() const { return is_memory_optim_; }
+  /// A quantized model runs in int8 without being asked to.
+  void EnableMkldnnInt8(const std::unordered_set<std::string>& = {}) { is_int8_ = true; }
+  void EnableOnednnInt8(const std::unordered_set<std::string>& = {}) { is_int8_ = true; }
+  bool mkldnn_int8_enabled() const { return is_int8_; }
+  bool onednn_int8_enabled() const { return is_int8_; }
 
-  // These have no effect. A quantized model runs in int8 without being asked to.
-  void EnableMkldnnInt8(const std::unordered_set<std::string>& = {}) {}
-  void EnableOnednnInt8(const std::unordered_set<std::string>& = {}) {}
+  // These have no effect.
   void SetMkldnnCacheCapacity(int) {}
   void SetOnednnCacheCapacity(int) {}
   void SetMKLDNNOp(const std::unordered_set<std::string>&) {}
   void SetONEDNNOp(const std::unordered_set<std::string>&) {}
   void SetBfloat16Op(const std::unordered_set<std::string>&) {}
   void DisableMkldnnFcPasses() {}
+  void DisableOnednnFcPasses() {}
+  void DisableFCPadding() {}
   void SwitchUseFeedFetchOps(int = 1) {}
   void SwitchSpecifyInputNames(bool = true) {}
   void SwitchIrDebug(int = 1, const std::vector<std::string>& = {}) {}
@@ -109,23 +112,46 @@ class PD_INFER_DECL Config {
   void DisableGlogInfo() {}
   void DeletePass(const std::string&) {}
   PassStrategy* pass_builder() const { return &passes_; }
+  bool specify_input_name() const { return true; }
+  bool glog_info_disabled() const { return true; }
+  bool new_ir_enabled() const { return true; }
+  bool new_executor_enabled() const { return true; }
+  bool use_feed_fetch_ops_enabled() const { return false; }
+  bool profile_enabled() const { return false; }
+  bool cinn_enabled() const { return false; }
+  bool lite_engine_enabled() const { return false; }
+  bool openvino_engine_enabled() const { return false; }
+  bool use_onnxruntime() const { return false; }
 
   // Programs have a branch for each device. These let it compile, and throw if it is taken.
   void DisableGpu() {}
   bool use_gpu() const { return false; }
   bool use_xpu() const { return false; }
+  bool use_npu() const { return false; }
+  bool use_ipu() const { return false; }
+  bool use_custom_device() const { return false; }
+  bool cudnn_enabled() const { return false; }
   bool tensorrt_engine_enabled() const { return false; }
+  bool tensorrt_dynamic_shape_enabled() const { return false; }
+  bool tuned_tensorrt_dynamic_shape() const { return false; }
+  bool shape_range_info_collected() const { return false; }
+  int memory_pool_init_size_mb() const { return 0; }
+  float fraction_of_gpu_memory_for_pool() const { return 0; }
   int gpu_device_id() const { return 0; }
   int xpu_device_id() const { return 0; }
+  int npu_device_id() const { return 0; }
   void EnableCustomDevice(const std::string& type, int = 0, Precision = Precision::kFloat32) { refuse(type); }
   using Shapes = std::map<std::string, std::vector<int>>;
   void SetTRTDynamicShapeInfo(const Shapes&, const Shapes&, const Shapes&, bool = false) {
     refuse("TensorRT");
   }
   void Exp_DisableTensorRtOPs(const std::vector<std::string>&) { refuse("TensorRT"); }
+  void Exp_DisableTensorRtSubgraph(const std::vector<std::string>&) { refuse("TensorRT"); }
+  void MarkTrtEngineOutputs(const std::vector<std::string>& = {}) { refuse("TensorRT"); }
+// By value, since a reference to a static constant needs that constant's definition.
 #define SAMPAN_REFUSED(name, device) \
   template <class... Settings>       \
-  void name(const Settings&...) {    \
+  void name(Settings...) {           \
     refuse(device);                  \
   }
   SAMPAN_REFUSED(EnableUseGpu, "a GPU")
@@ -135,8 +161,11 @@ class PD_INFER_DECL Config {
   SAMPAN_REFUSED(Exp_EnableUseCutlass, "a GPU")
   SAMPAN_REFUSED(EnableXpu, "an XPU")
   SAMPAN_REFUSED(SetXpuDeviceId, "an XPU")
+  SAMPAN_REFUSED(SetXpuConfig, "an XPU")
   SAMPAN_REFUSED(EnableNpu, "an NPU")
   SAMPAN_REFUSED(EnableIpu, "an IPU")
+  SAMPAN_REFUSED(SetIpuConfig, "an IPU")
+  SAMPAN_REFUSED(LoadIpuConfig, "an IPU")
   SAMPAN_REFUSED(EnableTensorRtEngine, "TensorRT")
   SAMPAN_REFUSED(CollectShapeRangeInfo, "TensorRT")
   SAMPAN_REFUSED(EnableTunedTensorRtDynamicShape, "TensorRT")
@@ -144,6 +173,8 @@ class PD_INFER_DECL Config {
   SAMPAN_REFUSED(EnableTensorRtDLA, "TensorRT")
   SAMPAN_REFUSED(EnableTensorRtInspector, "TensorRT")
   SAMPAN_REFUSED(EnableTensorRtOSS, "TensorRT")
+  SAMPAN_REFUSED(EnableTensorRtExplicitQuantization, "TensorRT")
+  SAMPAN_REFUSED(Exp_DisableTensorRTDynamicShapeOPs, "TensorRT")
   SAMPAN_REFUSED(EnableVarseqlen, "TensorRT")
   SAMPAN_REFUSED(SetTensorRtOptimizationLevel, "TensorRT")
 #undef SAMPAN_REFUSED
@@ -154,17 +185,11 @@ class PD_INFER_DECL Config {
   std::string folder_, graph_, weights_;
   int threads_ = 1;
   bool is_in_memory_ = false, is_bfloat16_ = false, is_onednn_ = false, is_ir_optim_ = true,
-       is_memory_optim_ = false;
+       is_memory_optim_ = false, is_int8_ = false;
   mutable PassStrategy passes_;
 };
 
-}  // namespace paddle_infer
-
-// The configs of version 1.
-namespace paddle {
-
-using AnalysisConfig = paddle_infer::Config;
-
+/// Version 1's other config.
 struct NativeConfig {
   std::string model_dir, prog_file, param_file;
   bool use_gpu = false, specify_input_name = false;
@@ -187,5 +212,13 @@ struct NativeConfig {
 };
 
 }  // namespace paddle
+
+namespace paddle_infer {
+
+using Config = paddle::AnalysisConfig;
+using PrecisionType = Config::Precision;
+using XpuConfig = paddle::XpuConfig;
+
+}  // namespace paddle_infer
 
 #endif

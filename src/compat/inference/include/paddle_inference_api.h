@@ -14,6 +14,7 @@
 #include <memory>
 #include <sstream>
 #include <string>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -53,18 +54,11 @@ class PD_INFER_DECL Predictor {
   /// Frees the scratch memory that is kept between runs. Returns 0: the bytes are not counted.
   uint64_t TryShrinkMemory();
 
-  // The names of version 1.
-  std::unique_ptr<Tensor> GetInputTensor(const std::string& name) { return GetInputHandle(name); }
-  std::unique_ptr<Tensor> GetOutputTensor(const std::string& name) { return GetOutputHandle(name); }
-  bool ZeroCopyRun() { return Run(); }
-  /// The inputs go by their names if the model has all of those, and otherwise by their places.
-  bool Run(const std::vector<paddle::PaddleTensor>& inputs, std::vector<paddle::PaddleTensor>* outputs,
-           int batch_size = -1);
+ protected:
+  std::shared_ptr<sampan::compat::Session> session_;
 
  private:
   explicit Predictor(std::shared_ptr<sampan::compat::Session> session) : session_(std::move(session)) {}
-
-  std::shared_ptr<sampan::compat::Session> session_;
 };
 
 inline std::shared_ptr<Predictor> CreatePredictor(const Config& config) {
@@ -73,6 +67,10 @@ inline std::shared_ptr<Predictor> CreatePredictor(const Config& config) {
 
 PD_INFER_DECL int GetNumBytesOfDataType(DataType type);
 PD_INFER_DECL std::string GetVersion();
+inline std::tuple<int, int, int> GetTrtCompileVersion() { return std::make_tuple(0, 0, 0); }
+inline std::tuple<int, int, int> GetTrtRuntimeVersion() { return GetTrtCompileVersion(); }
+/// Sampan has none of Paddle's flags, so this has no effect.
+inline std::string UpdateDllFlag(const char* /*name*/, const char* /*value*/) { return {}; }
 
 namespace services {
 
@@ -90,27 +88,41 @@ class PD_INFER_DECL PredictorPool {
 
 }  // namespace services
 
-// Version 1's. They stand in Config's namespace, since programs call the function without naming one.
-enum class PaddleEngineKind { kNative, kAutoMixedTensorRT, kAnalysis };
-
-template <class AnyConfig, PaddleEngineKind = PaddleEngineKind::kAnalysis>
-std::unique_ptr<Predictor> CreatePaddlePredictor(const AnyConfig& config) {
-  return std::unique_ptr<Predictor>(new Predictor(config));
-}
-
 }  // namespace paddle_infer
 
 // The names of version 1.
 namespace paddle {
 
-using PaddlePredictor = paddle_infer::Predictor;
-using ZeroCopyTensor = paddle_infer::Tensor;
-using PaddlePlace = paddle_infer::PlaceType;
-using PaddleEngineKind = paddle_infer::PaddleEngineKind;
-using paddle_infer::CreatePaddlePredictor;  // NOLINT(misc-unused-using-decls)
+class PD_INFER_DECL PaddlePredictor : public paddle_infer::Predictor {
+ public:
+  explicit PaddlePredictor(paddle_infer::Predictor&& predictor)
+      : paddle_infer::Predictor(std::move(predictor)) {}
+
+  std::unique_ptr<ZeroCopyTensor> GetInputTensor(const std::string& name) {
+    return std::unique_ptr<ZeroCopyTensor>(new ZeroCopyTensor(*GetInputHandle(name)));
+  }
+  std::unique_ptr<ZeroCopyTensor> GetOutputTensor(const std::string& name) {
+    return std::unique_ptr<ZeroCopyTensor>(new ZeroCopyTensor(*GetOutputHandle(name)));
+  }
+  bool ZeroCopyRun(bool /*switch_stream*/ = false) { return Predictor::Run(); }
+  /// The inputs go by their names if the model has all of those, and otherwise by their places.
+  bool Run(const std::vector<PaddleTensor>& inputs, std::vector<PaddleTensor>* outputs, int batch_size = -1);
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): it differs in what it returns.
+  std::unique_ptr<PaddlePredictor> Clone(void* stream = nullptr) const {
+    return std::unique_ptr<PaddlePredictor>(new PaddlePredictor(std::move(*Predictor::Clone(stream))));
+  }
+};
+
+enum class PaddleEngineKind { kNative, kAutoMixedTensorRT, kAnalysis };
+
+template <class AnyConfig, PaddleEngineKind = PaddleEngineKind::kAnalysis>
+std::unique_ptr<PaddlePredictor> CreatePaddlePredictor(const AnyConfig& config) {
+  return std::unique_ptr<PaddlePredictor>(new PaddlePredictor(paddle_infer::Predictor(config)));
+}
 
 inline int PaddleDtypeSize(PaddleDType type) { return paddle_infer::GetNumBytesOfDataType(type); }
 inline std::string get_version() { return paddle_infer::GetVersion(); }
+using paddle_infer::UpdateDllFlag;  // NOLINT(misc-unused-using-decls)
 
 }  // namespace paddle
 

@@ -9,11 +9,7 @@
 #include <utility>
 #include <vector>
 
-#if defined(__GNUC__) && !defined(_WIN32)
-#define PD_INFER_DECL __attribute__((visibility("default")))
-#else
-#define PD_INFER_DECL
-#endif
+#include "paddle_infer_declare.h"
 
 namespace sampan {
 namespace compat {
@@ -24,7 +20,7 @@ class Slot;
 namespace paddle_infer {
 
 enum DataType { FLOAT32, INT64, INT32, UINT8, INT8, FLOAT16, BOOL, FLOAT64, BFLOAT16 };
-enum class PlaceType { kUNK = -1, kCPU, kGPU, kXPU, kIPU, kCUSTOM };
+enum class PlaceType { kUNK = -1, kCPU, kGPU, kXPU, kIPU, kCUSTOM, kNPU };
 enum class DataLayout { kUNK = -1, kAny, kNHWC, kNCHW };
 
 /// One of a predictor's inputs or outputs. It may be taken before the first run, and outlive the predictor.
@@ -64,16 +60,6 @@ class PD_INFER_DECL Tensor {
     share(type_of<T>(), const_cast<T*>(data), shape, place);
   }
 
-  // The names of version 1.
-  template <class T>
-  void copy_from_cpu(const T* data) {
-    CopyFromCpu(data);
-  }
-  template <class T>
-  void copy_to_cpu(T* data) const {
-    CopyToCpu(data);
-  }
-
  private:
   template <class Element, class T = typename std::remove_cv<Element>::type>
   static constexpr DataType type_of() {
@@ -97,10 +83,31 @@ class PD_INFER_DECL Tensor {
 
 }  // namespace paddle_infer
 
-// The tensors of version 1, which are passed to a run.
+// The tensors of version 1.
 namespace paddle {
 
 using PaddleDType = paddle_infer::DataType;
+using PaddlePlace = paddle_infer::PlaceType;
+// NOLINTBEGIN(misc-unused-using-decls)
+using paddle_infer::FLOAT32;
+using paddle_infer::INT32;
+using paddle_infer::INT64;
+using paddle_infer::UINT8;
+// NOLINTEND(misc-unused-using-decls)
+
+class ZeroCopyTensor : public paddle_infer::Tensor {
+ public:
+  explicit ZeroCopyTensor(paddle_infer::Tensor handle) : paddle_infer::Tensor(std::move(handle)) {}
+
+  template <class T>
+  void copy_from_cpu(const T* data) {
+    CopyFromCpu(data);
+  }
+  template <class T>
+  void copy_to_cpu(T* data) const {
+    CopyToCpu(data);
+  }
+};
 
 /// Bytes of its own, which a copy copies, or a view of the caller's.
 class PaddleBuf {
@@ -124,6 +131,7 @@ class PaddleBuf {
   size_t viewed_length_ = 0;
 };
 
+/// Is passed to a run.
 struct PaddleTensor {
   std::string name;
   std::vector<int> shape;

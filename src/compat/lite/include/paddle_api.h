@@ -113,7 +113,25 @@ class LITE_API PaddlePredictor {
   std::shared_ptr<State> state_;
 };
 
+// A setting that is only kept for its getter.
+#define SAMPAN_REMEMBERED(Type, name, ...)                    \
+ public:                                                      \
+  void set_##name(Type value) { name##_ = std::move(value); } \
+  const Type& name() const { return name##_; }                \
+                                                              \
+ private:                                                     \
+  Type name##_ = {__VA_ARGS__}
+
 class ConfigBase {
+  SAMPAN_REMEMBERED(std::string, subgraph_model_cache_dir, "");
+  SAMPAN_REMEMBERED(std::vector<std::string>, nnadapter_device_names, );
+  SAMPAN_REMEMBERED(std::string, nnadapter_context_properties, "");
+  SAMPAN_REMEMBERED(std::string, nnadapter_model_cache_dir, "");
+  SAMPAN_REMEMBERED(std::string, metal_lib_path, "");
+  SAMPAN_REMEMBERED(bool, metal_use_mps, false);
+  SAMPAN_REMEMBERED(bool, metal_use_aggressive, false);
+  SAMPAN_REMEMBERED(bool, metal_use_memory_reuse, false);
+
  public:
   explicit ConfigBase(PowerMode mode = LITE_POWER_NO_BIND, int threads = 1)
       : mode_(mode), threads_(threads) {}
@@ -125,7 +143,10 @@ class ConfigBase {
   /// The larger of the two counts of threads is used, up to the number of cores.
   void set_x86_math_num_threads(int threads) { x86_threads_ = threads; }
   void set_x86_math_library_num_threads(int threads) { x86_threads_ = threads; }
+  void set_cpu_math_library_num_threads(int threads) { x86_threads_ = threads; }
   int x86_math_num_threads() const { return x86_threads_; }
+  int x86_math_library_num_threads() const { return x86_threads_; }
+  int cpu_math_library_num_threads() const { return x86_threads_; }
   void set_power_mode(PowerMode mode) { mode_ = mode; }
   PowerMode power_mode() const { return mode_; }
 
@@ -134,28 +155,24 @@ class ConfigBase {
     opencl_folder_ = path;
   }
   const std::string& opencl_binary_path() const { return opencl_folder_; }
-  /// Only CL_PRECISION_FP16 computes in float16.
-  void set_opencl_precision(CLPrecisionType precision = CL_PRECISION_AUTO) { opencl_precision_ = precision; }
+  /// Only CL_PRECISION_FP16 computes in float16. Here and for tuning, earlier versions take a plain number.
+  void set_opencl_precision(size_t precision = CL_PRECISION_AUTO) {
+    opencl_precision_ =
+        precision <= CL_PRECISION_FP16 ? static_cast<CLPrecisionType>(precision) : CL_PRECISION_AUTO;
+  }
   CLPrecisionType opencl_precision() const { return opencl_precision_; }
 
   // These have no effect.
-  void set_opencl_tune(CLTuneMode = CL_TUNE_NONE, const std::string& /*path*/ = "",
+  void set_opencl_tune(size_t /*mode*/ = CL_TUNE_NONE, const std::string& /*path*/ = "",
                        const std::string& /*name*/ = "", size_t /*repeats*/ = 4) {}
   void set_device_id(int) {}
-  void set_subgraph_model_cache_dir(const std::string&) {}
+  int get_device_id() const { return 0; }
   void set_subgraph_model_cache_buffers(const std::string&, const std::vector<char>&,
                                         const std::vector<char>&) {}
   bool check_nnadapter_device_name(const std::string&) { return false; }
-  void set_nnadapter_device_names(const std::vector<std::string>&) {}
-  void set_nnadapter_context_properties(const std::string&) {}
   void set_nnadapter_context_callback(int (*)(int, void*)) {}
-  void set_nnadapter_model_cache_dir(const std::string&) {}
   void set_nnadapter_model_cache_buffers(const std::string&, const std::vector<char>&) {}
   void set_nnadapter_dynamic_shape_info(const std::map<std::string, std::vector<shape_t>>&) {}
-  void set_metal_lib_path(const std::string&) {}
-  void set_metal_use_mps(bool) {}
-  void set_metal_use_aggressive(bool) {}
-  void set_metal_use_memory_reuse(bool) {}
   void set_metal_device(void*) {}
   void add_discarded_pass(const std::string&) {}
 
@@ -183,6 +200,16 @@ class CxxModelBuffer {
 };
 
 class CxxConfig : public ConfigBase {
+  SAMPAN_REMEMBERED(bool, quant_model, false);
+  SAMPAN_REMEMBERED(QuantType, quant_type, QuantType::QUANT_INT16);
+  SAMPAN_REMEMBERED(bool, sparse_model, false);
+  SAMPAN_REMEMBERED(float, sparse_threshold, 0.6f);
+  SAMPAN_REMEMBERED(std::string, nnadapter_subgraph_partition_config_path, "");
+  SAMPAN_REMEMBERED(std::string, nnadapter_subgraph_partition_config_buffer, "");
+  SAMPAN_REMEMBERED(std::string, nnadapter_mixed_precision_quantization_config_path, "");
+  SAMPAN_REMEMBERED(std::string, nnadapter_mixed_precision_quantization_config_buffer, "");
+#undef SAMPAN_REMEMBERED
+
  public:
   void set_model_file(const std::string& path) { model_file_ = path; }
   std::string model_file() const { return model_file_; }
@@ -204,14 +231,14 @@ class CxxConfig : public ConfigBase {
 
   // These have no effect.
   void set_passes_internal(const std::vector<std::string>& = {}) {}
-  void set_quant_model(bool) {}
-  void set_quant_type(QuantType) {}
-  void set_sparse_model(bool) {}
-  void set_sparse_threshold(float) {}
-  void set_nnadapter_subgraph_partition_config_path(const std::string&) {}
-  void set_nnadapter_subgraph_partition_config_buffer(const std::string&) {}
-  void set_nnadapter_mixed_precision_quantization_config_path(const std::string&) {}
-  void set_nnadapter_mixed_precision_quantization_config_buffer(const std::string&) {}
+  void set_preferred_place(const Place&) {}
+  void set_multi_stream(bool) {}
+  void set_mlu_core_version(MLUCoreVersion) {}
+  void set_mlu_core_number(int) {}
+  void set_xpu_cluster_num(int) {}
+  void set_xpu_sdnn_num(int) {}
+  void set_xpu_local_quant(bool = false) {}
+  void set_xpu_compute_precision(const std::string& = "") {}
   void set_xpu_workspace_l3_size_per_thread(int = 0) {}
   void set_xpu_l3_cache_method(size_t, bool = false) {}
   void set_xpu_dev_per_thread(int = 0) {}

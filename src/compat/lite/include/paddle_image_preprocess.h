@@ -70,12 +70,13 @@ class LITE_API ImagePreprocess {
                   int top, int new_width, int new_height);
 
   // The names of earlier versions.
-#define SAMPAN_LITE_ALIAS(old_name, name)        \
-  template <class... Arguments>                  \
-  void old_name(Arguments&&... arguments) {      \
-    name(std::forward<Arguments>(arguments)...); \
+#define SAMPAN_LITE_ALIAS(old_name, name) \
+  template <class... Arguments>           \
+  void old_name(Arguments... arguments) { \
+    name(arguments...);                   \
   }
   SAMPAN_LITE_ALIAS(imageConvert, image_convert)
+  SAMPAN_LITE_ALIAS(imageCovert, image_convert)
   SAMPAN_LITE_ALIAS(imageResize, image_resize)
   SAMPAN_LITE_ALIAS(imageRotate, image_rotate)
   SAMPAN_LITE_ALIAS(imageFlip, image_flip)

@@ -39,6 +39,7 @@ enum PowerMode {
 enum CLTuneMode { CL_TUNE_NONE, CL_TUNE_RAPID, CL_TUNE_NORMAL, CL_TUNE_EXHAUSTIVE };
 enum CLPrecisionType { CL_PRECISION_AUTO, CL_PRECISION_FP32, CL_PRECISION_FP16 };
 enum PrecisionMode { LITE_PRECISION_LOW, LITE_PRECISION_NORMAL };
+enum MLUCoreVersion { MLU_220, MLU_270 };
 enum class QuantType : int { QUANT_INT8, QUANT_INT16 };
 
 template <class T>
@@ -61,6 +62,12 @@ LITE_API size_t PrecisionTypeLength(PrecisionType precision);
 LITE_API const std::string& TargetToStr(TargetType target);
 LITE_API const std::string& PrecisionToStr(PrecisionType precision);
 LITE_API const std::string& DataLayoutToStr(DataLayoutType layout);
+LITE_API const std::string& CLTuneModeToStr(CLTuneMode mode);
+LITE_API const std::string& CLPrecisionTypeToStr(CLPrecisionType precision);
+/// The names as they are written in source code, such as "kARM".
+LITE_API const std::string& TargetRepr(TargetType target);
+LITE_API const std::string& PrecisionRepr(PrecisionType precision);
+LITE_API const std::string& DataLayoutRepr(DataLayoutType layout);
 
 struct Place {
   TargetType target = TARGET(kUnk);
