@@ -113,6 +113,10 @@ class Batch:
             lines = [f"==> {page.document.page_name(page.number)} <==", *lines]
         self._print(sys.stdout, "".join(f"{plain(line)}\n" for line in lines))
 
+    def remark(self, page: Page, message: str) -> None:
+        """On the standard error, about something that is no failure."""
+        self._print(sys.stderr, f"sampan: {plain(page.document.page_name(page.number))}: {message}\n")
+
     def print_json(self, page: Page, fields: Mapping[str, object]) -> None:
         height, width, _ = page.pixels.shape
         record = {"image": page.file.path, "page": page.number, "width": width, "height": height, **fields}

@@ -55,6 +55,8 @@ def _report(
         batch.print_json(page, {key: records})
     else:
         batch.print_lines(page, lines)
+        if not lines:
+            batch.remark(page, "nothing scores above the threshold, which --threshold sets")
 
 
 def _command(kind: type[_T], method: str, name: str, key: str) -> Callable[..., int]:

@@ -141,14 +141,16 @@ def _with_legend(
 
 
 def _segments(image: Image.Image, result: Segmentation) -> Image.Image:
-    """Each class tinted in its colour, with white lines between classes."""
+    """Each class but the background tinted in its colour, with white lines between classes."""
     if result.mask.shape != (image.height, image.width):
         raise InputError(
             f"a mask of {list(result.mask.shape)} is not for a picture of {image.width}x{image.height}"
         )
     indices = Image.fromarray((result.mask % len(_COLOURS)).astype(np.uint8))
     indices.putpalette([value for colour in _COLOURS for value in colour])
-    image = Image.blend(image, indices.convert("RGB"), 0.42)
+    has_background = "background" in result.labels[0].lower() if result.labels else result.mask.max() <= 1
+    tinted = Image.fromarray((result.mask != 0) | (not has_background))
+    image.paste(Image.blend(image, indices.convert("RGB"), 0.42), mask=tinted)
     edges = np.zeros(result.mask.shape, bool)
     edges[:, 1:] = result.mask[:, 1:] != result.mask[:, :-1]
     edges[1:] |= result.mask[1:] != result.mask[:-1]

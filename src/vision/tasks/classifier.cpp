@@ -33,8 +33,6 @@ struct Classifier::State : vision::TaskModel, vision::Verdicts {};
 Classifier Classifier::load(const Task& task, const Options& options) {
   vision::Verdicts verdicts;
   vision::TaskFiles files(task, "a classifier", [&](const vision::Settings& settings) {
-    require<ModelError>(settings["PreProcess"] && !settings.postprocess()["name"],
-                        "these are not the settings of a classifier");
     const std::filesystem::path& home = task.settings.empty() ? task.model : task.settings;
     return verdicts.read(settings.postprocess(), task.labels.empty() ? home : "");
   });

@@ -104,8 +104,6 @@ Detector Detector::load(const Task& task, const Options& options) {
   Decoding decoding;
   bool is_ssd = false, is_picodet = false;
   vision::TaskFiles files(task, "a detector", [&](const vision::Settings& settings) {
-    require<ModelError>(static_cast<bool>(settings["Preprocess"]),
-                        "these are not the settings of a detector");
     require<UnsupportedError>(settings["tracker"].is_null(),
                               "a model for tracking is not a task here; run it as a plain model");
     decoding.rule = read_rule(settings);

@@ -119,7 +119,6 @@ struct Segmenter::State : vision::TaskModel {};
 Segmenter Segmenter::load(const Task& task, const Options& options) {
   require(!task.top && !task.threshold, "a segmenter takes neither top nor threshold");
   vision::TaskFiles files(task, "a segmenter", [](const vision::Settings& settings) {
-    require<ModelError>(static_cast<bool>(settings["Deploy"]), "these are not the settings of a segmenter");
     require<UnsupportedError>(settings.model_name() != "STFPM",
                               "STFPM's map of anomalies is not a task here; run it as a plain model");
     return std::vector<std::string>{};

@@ -14,6 +14,13 @@ Network read_network(const Task& task) {
   return formats::read(task.model);
 }
 
+/// What a file of settings is for, by its list of preprocessing.
+std::string_view role_of(const Settings& settings) {
+  if (settings["PreProcess"]) return settings.postprocess()["name"] ? "a model of OCR" : "a classifier";
+  if (settings["Preprocess"]) return "a detector";
+  return settings["Deploy"] ? "a segmenter" : "no model that Sampan knows";
+}
+
 Preparation preparation_for(const TaskFiles& files) try {
   if (!files.recipe) return Preparation::for_imagenet(files.network.inputs);
   return {*files.recipe, files.network.inputs};
@@ -38,6 +45,8 @@ TaskFiles::TaskFiles(const Task& task, std::string_view role,
   }
   if (outputs.empty()) refuse_outputs();
   const auto use = [&](const Settings& settings) {
+    require<ModelError>(role_of(settings) == role, "these are not the settings of {}, but of {}", role,
+                        role_of(settings));
     labels = read(settings);
     recipe = read_recipe(settings);
   };

@@ -13,7 +13,8 @@ std::vector<std::string> listed_labels(const Yaml& list);
 
 /// A task's files as read, to be checked before the weights are packed.
 struct TaskFiles {
-  /// `role` is such as "a detector". `read` is called if there are settings, and returns their labels.
+  /// `role` is "a classifier", "a detector" or "a segmenter". `read` is called if there are settings, and
+  /// returns their labels.
   TaskFiles(const Task& task, std::string_view role,
             FunctionRef<std::vector<std::string>(const Settings&)> read);
 

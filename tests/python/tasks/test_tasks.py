@@ -289,9 +289,11 @@ def test_the_wrong_model_or_argument_is_named(tmp_path):
     finder, rows = detector(tmp_path / "finder", [[2, 0.9, 0, 0, 5, 5]]), [[[0, 0.9, 0, 0, 5, 5]]]
     odd = canned(tmp_path / "odd", rows, detector_settings(), PICTURE | {"words": ([-1, 1], "int64")})
     bare = canned(tmp_path / "bare", rows)
+    anomalies = canned(tmp_path / "anomalies", [], SEGMENTER | {"Global": {"model_name": "STFPM"}})
     for make, error, message in [
-        (lambda: sampan.Classifier(finder), sampan.ModelError, "not the settings of a classifier"),
+        (lambda: sampan.Classifier(finder), sampan.ModelError, "of a classifier, but of a detector"),
         (lambda: sampan.Segmenter(bare), sampan.ModelError, r"is not a segmenter: it gives float32\[1,6\]"),
+        (lambda: sampan.Segmenter(anomalies), sampan.UnsupportedError, "STFPM's map"),
         (lambda: sampan.Detector(bare), sampan.ModelError, "no infer_cfg.yml"),
         (lambda: sampan.Detector(odd), sampan.ModelError, 'input "words"'),
         (
@@ -336,6 +338,23 @@ def test_the_commands(tmp_path):
     assert np.array(Image.open(tmp_path / "out/p_mask.png"))[0].tolist() == [7] * 30 + [300] * 10
     names = {f"p_{name}.png" for name in ("classify", "detect", "layout", "segment", "mask")}
     assert {file.name for file in (tmp_path / "out").iterdir()} == names
+
+
+def test_finding_nothing_is_said_and_is_no_failure(tmp_path):
+    Image.fromarray(noise(9, 9)).save(tmp_path / "p.png")
+    command = [sys.executable, "-m", "sampan", "detect", "p.png", "--model", detector(tmp_path, [[0] * 6])]
+    done = subprocess.run(command, capture_output=True, text=True, check=True, cwd=tmp_path)
+    assert not done.stdout and "p.png: nothing scores above the threshold" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("labels", "is_tinted"), [((), False), (("_background_", "cat"), False), (("road", "car"), True)]
+)
+def test_a_background_is_not_tinted(labels, is_tinted):
+    picture, mask = np.zeros((200, 400, 3), np.uint8), np.zeros((200, 400), np.int32)
+    mask[:, 200:] = 1
+    drawing = np.array(sampan.draw(picture, sampan.Segmentation(mask, labels)))
+    assert drawing[-1, -1].any() and drawing[-1, 0].any() == is_tinted and not picture.any()
 
 
 def test_trained_models(shared):
