@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import _files, _native
+from .._errors import Misuse
 from ._batch import Batch
 
 # Each command's module and function. That takes the batch, and the options and its flags as keywords.
@@ -17,6 +18,7 @@ _COMMANDS = {
     **{name: ("_task_commands", name) for name in ("classify", "detect", "layout", "segment")},
 }
 _FOLDER_FLAGS = ("draw", "masks", "tables")
+_FILE_ENDINGS = (".png", ".jpg", ".jpeg", ".csv", ".html")
 
 
 def run(command: str, names: list[str], options: _native.Options, flags: dict[str, Any]) -> int:
@@ -30,6 +32,9 @@ def run(command: str, names: list[str], options: _native.Options, flags: dict[st
         return _eval_command.run(names, options, shows_progress, flags)
     outputs = [flags[name] for name in _FOLDER_FLAGS if flags.get(name)]
     for folder in outputs:
+        if folder.lower().endswith(_FILE_ENDINGS) and not Path(folder).exists():
+            flag = next(name for name in _FOLDER_FLAGS if flags.get(name) == folder)
+            raise Misuse(f"--{flag} takes a folder, and {folder} is the name of a file")
         _files.check_writable(Path(folder))
     if flags.get("pdf"):  # A folder or one file, which its writer checks.
         outputs.append(flags["pdf"])

@@ -82,6 +82,7 @@ class Batch:
         self._shows_progress = shows_progress
         self._bar: Any = None
         self._failed = False
+        self._advised: set[str] = set()
         self._files = _finding.find(names, self._complain, outputs)
         self._is_one_file = len(names) == 1 and [file.path for file in self._files] == names
         self._taken = {_identity(file.path) for file in self._files}
@@ -121,6 +122,12 @@ class Batch:
         height, width, _ = page.pixels.shape
         record = {"image": page.file.path, "page": page.number, "width": width, "height": height, **fields}
         self._print(sys.stdout, json.dumps(record, ensure_ascii=False) + "\n")
+
+    def advise(self, page: Page, advice: str) -> None:
+        """For someone who is watching, and only for the first page that calls for it."""
+        if self._shows_progress and advice not in self._advised:
+            self._advised.add(advice)
+            self._print(sys.stderr, f"sampan: {plain(page.document.page_name(page.number))}: {advice}\n")
 
     def write(self, folder: str, page: Page, suffix: str, extension: str, contents: bytes) -> None:
         """Writes FOLDER/NAME{suffix}{extension}, with the page's number if the file has several."""

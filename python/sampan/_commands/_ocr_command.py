@@ -49,6 +49,12 @@ def run(
             batch.print_lines(page, _with_tables(found))
         else:
             batch.print_lines(page, [line.text for line in found.lines if line.text])
+        if not any(line.text for line in found.lines):
+            batch.advise(page, "no text was found")
+        elif sum(len(line.text) * (line.score - _ocr.SURE_SCORE) for line in found.lines) < 0:
+            batch.advise(
+                page, "the text is doubtful; see --orientation if it is turned, --rec for other scripts"
+            )
         if tables is not None:
             for number, table in enumerate(found.tables, 1):
                 batch.write(tables, page, f"_table{number}", ".html", (_HTML_HEAD + table.html).encode())

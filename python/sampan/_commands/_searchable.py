@@ -16,13 +16,13 @@ import pypdfium2
 from .. import _files
 from .._documents import _pages, _pdf_page, _pixels
 from .._errors import Error, InputError
+from .._vision import _ocr
 from ._batch import Batch, Page, save
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from .._documents._finding import Found
-    from .._vision import _ocr
 
 _LONGEST_SIDE = 14400  # Points. Viewers refuse larger pages.
 _MARK, _TAIL_BYTES = b"%Sampan\r\n", 64  # A comment in the last bytes of each PDF that is written.
@@ -99,7 +99,7 @@ class SearchablePdfs:
         )
         with closing(original.get_textpage()) as text:
             axes = np.array([(right - corner) / size[0], (below - corner) / size[1]])
-            lines = [line for line in lines if not _is_there(text, line.text, corner + line.box @ axes)]
+            lines = [line for line in lines if not _is_there(text, line, corner + line.box @ axes)]
         if not lines:
             return
         points = original.get_size()
@@ -141,13 +141,16 @@ def _on_page(page: Any, size: tuple[int, int], x: int, y: int) -> NDArray[np.flo
     return np.array([coordinate.value for coordinate in place])
 
 
-def _is_there(text_page: Any, text: str, corners: NDArray[np.float64]) -> bool:
+def _is_there(text_page: Any, line: _ocr.TextLine, corners: NDArray[np.float64]) -> bool:
     """Whether the page has this line as text already, so that a search would find it twice.
 
-    Half of its characters are enough, since what was read may differ from what is there.
+    Half of its characters are enough, since what was read may differ from what is there. A doubtful
+    reading, as of a script that the model lacks, gives way to any text of about its length.
     """
     present = text_page.get_text_bounded(*corners.min(axis=0), *corners.max(axis=0))
-    return 2 * sum(character in present for character in text) >= len(text)
+    if line.score < _ocr.SURE_SCORE and 4 * len(present) >= len(line.text):
+        return True
+    return 2 * sum(character in present for character in line.text) >= len(line.text)
 
 
 def _picture_page(page: Page, found: _ocr.Page, is_redrawn: bool) -> bytes:

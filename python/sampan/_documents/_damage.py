@@ -19,6 +19,7 @@ _NOISE = bytes(range(255))
 _FILL = {127, 128}  # What libjpeg paints once the data has run out; the first is for inverted CMYK.
 # How many codes of each length the standard's own Huffman table has, which most encoders use.
 _USUAL_TABLE = bytes([0, 2, 1, 3, 3, 2, 4, 3, 5, 5, 4, 4, 0, 0, 1, 125])
+_LUMINANCE_TABLE = b"\x10"
 _RUN_BYTES, _MOST_BYTES_PER_MCU = 32, 1024
 _CHUNK_BYTES = 1 << 12  # It inflates to 4 MB at most.
 
@@ -73,23 +74,33 @@ def _has_run(data: bytes) -> bool:
     return bool((rows == rows[:, :1]).all(axis=1).any())
 
 
+def _is_overwritten(jpeg: bytes, layout: _Layout) -> bool:
+    """Whether the data has a run that cannot be blank paper."""
+    segments, start, end, _ = layout
+    data = jpeg[start:end].rstrip(jpeg[end - 1 : end])  # Cameras pad it.
+    if len(segments[_SCAN]) > 1 or not _has_run(data):
+        return False
+    for tables in segments.get(_TABLES, ()):
+        # A table is its number, 16 counts and its symbols. Zeros spell the first, and symbol 0 ends a block.
+        zeros_are_ink = tables.startswith(_LUMINANCE_TABLE) and any(tables[17:18])
+        if _USUAL_TABLE in tables or (zeros_are_ink and bytes(2 * _RUN_BYTES) in data):
+            return True
+    # If the run spells too many blank blocks, the picture ends well before the data.
+    return not _ends_in_fill(_thumbnail(jpeg[: start + max(0, len(data) - _MOST_BYTES_PER_MCU)] + _END))
+
+
 def in_jpeg(jpeg: bytes, decoded: Image.Image | None = None) -> bool:
     """Whether its data breaks off before the last pixel, or is overwritten by a run of one byte.
 
     A JPEG has no checksum, so other damage may go unseen. `decoded` spares a decoding.
     """
-    segments, start, end, _ = _layout(jpeg)
+    segments, start, end, _ = layout = _layout(jpeg)
     is_closed = jpeg.startswith(_END, end)
     if _PROGRESSIVE in segments:
         return not is_closed
-    if segments.keys().isdisjoint(_SEQUENTIAL):
+    if not start or segments.keys().isdisjoint(_SEQUENTIAL):
         return False
-    data = jpeg[start:end].rstrip(jpeg[end - 1 : end])  # Cameras pad it.
-    # With a table of the file's own, a run may be blank paper. If not, the picture ends before the data does.
-    if _has_run(data) and (
-        any(_USUAL_TABLE in tables for tables in segments.get(_TABLES, ()))
-        or not _wants_more(jpeg[: start + max(0, len(data) - _MOST_BYTES_PER_MCU)])
-    ):
+    if _is_overwritten(jpeg, layout):
         return True
     return (not is_closed or _ends_in_fill(decoded or _thumbnail(jpeg))) and _wants_more(jpeg[:end])
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from .._arguments import Path
 
 BUILTIN = "builtin"
+SURE_SCORE = 0.9  # Clean print scores over 0.95, and a turned page or an unknown script under 0.85.
 _DEFAULTS = {"det": "PaddlePaddle/PP-OCRv5_mobile_det", "rec": "PaddlePaddle/PP-OCRv5_mobile_rec"}
 
 
@@ -89,6 +91,14 @@ def default_models(stages: list[str]) -> dict[str, tuple[str, str]]:
     return models
 
 
+def _meant(name: Path) -> str:
+    """Advice for the names that are typed for a model and are none."""
+    if name == BUILTIN:
+        return "; only det and rec have built-in models"
+    is_official = isinstance(name, str) and re.fullmatch(r"(\w+_)?PP-[\w-]+|SLANet\w*|UVDoc", name)
+    return f"; on the hub, its name would be PaddlePaddle/{name!s}" if is_official else ""
+
+
 def load(options: _native.Options, **named: Path | None) -> _native.Ocr:
     """Loads from the arguments of `OCR` as the user gave them."""
     paths: dict[str, Path] = {}
@@ -102,7 +112,7 @@ def load(options: _native.Options, **named: Path | None) -> _native.Ocr:
         paths[what] = path if what.endswith("dictionary") else _arguments.locate(path)
         # Said now, so that a mistyped path does not wait for the other models to download.
         if not _arguments.may_exist(paths[what]):
-            raise ModelError(f"{os.fsdecode(path)}: there is no such file or folder")
+            raise ModelError(f"{os.fsdecode(path)}: there is no such file or folder{_meant(path)}")
     if unnamed := [stage for stage in _DEFAULTS if stage not in paths]:
         paths |= {stage: folder for stage, (_, folder) in default_models(unnamed).items()}
     return _native.load_ocr(paths, options)
@@ -163,6 +173,10 @@ class OCR:
         layout: Path | None = None,
         **options: Any,
     ) -> None:
+        if "lang" in options:  # PaddleOCR's argument.
+            raise TypeError(
+                'OCR has no lang: name its model, as in rec="PaddlePaddle/korean_PP-OCRv5_mobile_rec"'
+            )
         self._native = load(
             _arguments.options(**options),
             det=det,

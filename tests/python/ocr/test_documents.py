@@ -18,6 +18,7 @@ import sampan
 from PIL import Image
 from sampan._commands import _batch, _searchable
 from sampan._documents import _counting, _finding, _pdf_page, _user_unit
+from sampan._vision import _ocr
 
 
 def save_all(pictures, path, **options):
@@ -262,6 +263,7 @@ def overwritten(filler):
         (lambda jpeg: jpeg[:9000] + jpeg[15000:], {}),
         (lambda jpeg: jpeg[:9000] + jpeg[15000:], {"restart_marker_rows": 1}),
         (overwritten(bytes(100)), {}),
+        (overwritten(bytes(512)), {"optimize": True}),
         (overwritten(b"\xff\xd3"), {}),
         (overwritten(b"\xff\xe7\0\2"), {"progressive": True}),
     ],
@@ -277,7 +279,8 @@ def test_a_partly_damaged_jpeg_is_an_error_in_a_pdf_and_alone(page, mode, damage
 )
 @pytest.mark.parametrize("paper", [128, 255])
 def test_a_sound_jpeg_is_not_taken_for_a_damaged_one(strips, paper, options):
-    image = Image.new("L", (400, 400), paper)
+    image = Image.new("L", (392, 392), paper)
+    assert next(sampan.pages(jpeg_and_its_pdf(image, **options)[0])).min() == paper
     image.paste(strips[0][0])
     for harmless in [
         bytes,
@@ -383,6 +386,21 @@ def test_a_corrected_page_is_shown_as_it_was_read(ocr, strips, tmp_path, rotatio
     for pixels, page in zip(sampan.pages(made), pypdfium2.PdfDocument(made), strict=True):
         assert np.abs(pixels.astype(int) - found.pixels).max() < 40
         assert np.abs(text_box(page) - ink_box(pixels)).max() <= 8
+
+
+@pytest.mark.parametrize(("score", "is_added"), [(0.6, False), (0.99, True)])
+def test_only_a_sure_reading_is_laid_over_other_text(tmp_path, score, is_added):
+    box = (10, 10), (190, 10), (190, 40), (10, 40)
+    (tmp_path / "a.pdf").write_bytes(
+        _pdf_page.page([sampan.TextLine("上海港口", 1, box)], (200, 50), (100, 25))
+    )
+    batch = _batch.Batch([str(tmp_path)], [], 144, shows_progress=False)
+    pdfs = _searchable.SearchablePdfs(batch, str(tmp_path / "b.pdf"))
+    lines = [sampan.TextLine("E}f;#a4J", score, box)]
+    assert batch.process(lambda page: pdfs.add(page, _ocr.Page(page.pixels, 0, lines, []), False)) == 0
+    pdfs.end()
+    (text,) = texts_of(tmp_path / "b.pdf")
+    assert "上海港口" in text and (lines[0].text in text) == is_added
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))

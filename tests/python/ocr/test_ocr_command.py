@@ -14,12 +14,22 @@ def test_prints_the_text(sampan_ocr, page_file, page_lines):
     assert (ended.returncode, ended.stdout.splitlines(), ended.stderr) == (0, page_lines, "")
 
 
-@pytest.mark.parametrize("flag", ["--dpi=0", "--tables=out", "--layout=model", "--pdf"])
+@pytest.mark.parametrize("flag", ["--dpi=0", "--tables=out", "--layout=model", "--draw=a.png", "--pdf"])
 def test_misused_flags_exit_with_2(sampan_ocr, page_file, tmp_path, flag):
     name, _, value = flag.partition("=")
     ended = sampan_ocr(page_file, name, value, cwd=tmp_path)
     assert (ended.returncode, ended.stdout) == (2, "")
     assert ended.stderr.startswith(f"sampan: {name}") and ended.stderr.endswith(" (see --help)\n")
+
+
+def test_someone_who_watches_is_told_once_of_blank_and_doubtful_pages(sampan_ocr, page, tmp_path):
+    blank = Image.new("L", (64, 64), "white")
+    for name, picture in zip("abcd", [page, blank, blank, page.rotate(90, expand=True)], strict=True):
+        picture.save(tmp_path / f"{name}.png")
+    ended = sampan_ocr(".", "--progress", cwd=tmp_path)
+    first, second = (line for line in ended.stderr.splitlines() if line.startswith("sampan"))
+    assert first == "sampan: ./b.png: no text was found" and "d.png: the text is doubtful" in second
+    assert (ended.returncode, sampan_ocr(".", cwd=tmp_path).stderr) == (0, "")
 
 
 def test_headings_stay_text(sampan_ocr, page_file, page_lines, tmp_path):
@@ -94,6 +104,8 @@ def test_errors_take_one_line(sampan_ocr, page_file):
     for arguments, message in [
         (["--draw", page_file], "cannot write"),
         (["--cls", "./absent"], "no such file"),
+        (["--cls", "builtin"], "only det and rec"),
+        (["--unwarp", "UVDoc"], "PaddlePaddle/UVDoc"),
     ]:
         ended = sampan_ocr(page_file, *arguments)
         assert ended.returncode == 1

@@ -153,6 +153,10 @@ def test_models_in_the_wrong_place_are_refused(pair):
         sampan.OCR(det="builtin", rec="builtin", cls=pair / "det")
     with pytest.raises(sampan.ModelError, match="absent: there is no such file"):
         sampan.OCR(det="builtin", rec=pair / "absent")
+    with pytest.raises(TypeError, match="no lang: name its model"):
+        sampan.OCR(lang="ch")
+    with pytest.raises(sampan.InputError, match="rec must be a path"):
+        sampan.OCR(rec="a\0b")
     with pytest.raises(sampan.InputError, match="det must be a path"):
         sampan.OCR(det=3, rec="builtin")
 
