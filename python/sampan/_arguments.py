@@ -51,8 +51,10 @@ def _word(name: str, value: object) -> str:
 
 def path(name: str, value: object) -> Path:
     """An empty one is most often a variable that was never set, and the system would cut one at a NUL."""
-    if not isinstance(value, (str, bytes, os.PathLike)) or not os.fspath(value) or "\0" in os.fsdecode(value):
+    if not isinstance(value, (str, bytes, os.PathLike)):
         raise InputError(f"{name} must be a path, not {value!r:.80}")
+    if not (text := os.fsdecode(value)) or "\0" in text:
+        raise InputError(f"{name} must be a path, but it {'holds a NUL' if text else 'is empty'}")
     return value
 
 

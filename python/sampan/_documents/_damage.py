@@ -45,7 +45,7 @@ def _layout(jpeg: bytes) -> _Layout:
             end = marker.start()
             break
         place += int.from_bytes(jpeg[place : place + 2], "big")
-        segments.setdefault(code, []).append(jpeg[marker.end() : place])
+        segments.setdefault(code, []).append(jpeg[marker.end() + 2 : place])
         if code == _SCAN:
             start, restarts = place, 0
     return _Layout(segments, start, end, _FIRST_RESTART + restarts % 8)

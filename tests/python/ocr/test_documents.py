@@ -263,7 +263,7 @@ def overwritten(filler):
         (lambda jpeg: jpeg[:9000] + jpeg[15000:], {}),
         (lambda jpeg: jpeg[:9000] + jpeg[15000:], {"restart_marker_rows": 1}),
         (overwritten(bytes(100)), {}),
-        (overwritten(bytes(512)), {"optimize": True}),
+        (overwritten(bytes(100)), {"optimize": True, "quality": 90}),
         (overwritten(b"\xff\xd3"), {}),
         (overwritten(b"\xff\xe7\0\2"), {"progressive": True}),
     ],
