@@ -127,7 +127,7 @@ class Batch:
         """For someone who is watching, and only for the first page that calls for it."""
         if self._shows_progress and advice not in self._advised:
             self._advised.add(advice)
-            self._print(sys.stderr, f"sampan: {plain(page.document.page_name(page.number))}: {advice}\n")
+            self.remark(page, advice)
 
     def write(self, folder: str, page: Page, suffix: str, extension: str, contents: bytes) -> None:
         """Writes FOLDER/NAME{suffix}{extension}, with the page's number if the file has several."""
