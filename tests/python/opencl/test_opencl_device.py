@@ -28,6 +28,9 @@ class Spy:
     def __init__(self, path):
         self.path = path
         self._library = ctypes.CDLL(str(path))
+        self.reset()
+
+    def reset(self):
         for name in self.COUNTERS + self.SWITCHES:
             self.set(name, 0)
 
@@ -48,7 +51,10 @@ class Spy:
 
 @pytest.fixture
 def spy(spy_library):
-    return Spy(spy_library)
+    """The library stays loaded, and the kernels' tests use it too, so no switch may stay on."""
+    spy = Spy(spy_library)
+    yield spy
+    spy.reset()
 
 
 @pytest.fixture
