@@ -4,7 +4,9 @@ import functools
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
+import sampan
 from oracle import Program
 from oracle.paddles import PYTHONS, Paddle, run_script
 from oracle.scanning import Effort
@@ -22,6 +24,13 @@ def setting(name, meaning):
     if not os.environ.get(name):
         pytest.skip(f"{name} does not name {meaning}")
     return os.environ[name]
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    """Random tensors, first weights and shuffled batches owe nothing to chance or to the tests before."""
+    sampan.seed(0)
+    np.random.seed(0)
 
 
 @pytest.fixture(scope="session")

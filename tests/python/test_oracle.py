@@ -7,7 +7,7 @@ from oracle.paddles import RefusedError
 from oracle.scanning import Effort, explore
 
 RIGHT = np.array([1, -2, np.nan, np.inf], "float32")
-QUICK = Effort(factor=1, seed=0, shrink_seconds=30)
+QUICK = Effort(factor=1, seed=0, shrink_seconds=600)
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ DAMAGE = {
 def test_a_damaged_entry_is_rebuilt(diamond, checked, probe, tmp_path, damage):
     checked(diamond, device="probe", cache_dir=tmp_path)
     entries = {file: file.read_bytes() for file in tmp_path.iterdir()}
-    file, other = list(entries)[:2]
+    file, other = sorted(entries)[:2]
     file.write_bytes(DAMAGE[damage](entries[file], entries[other]))
     checked(diamond, device="probe", cache_dir=tmp_path)
     assert probe.cache_hits == PROGRAMS - 1

@@ -32,8 +32,8 @@ def test_ctrl_c_ends_an_endless_loop(python, counter):
         import os, signal, sys, threading, sampan
         signal.signal(signal.SIGINT, signal.default_int_handler)
         model = sampan.load(sys.argv[1])
-        threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
         try:
+            threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
             model.run([float("inf")])
         except KeyboardInterrupt:
             print(model.run([3])[0])
@@ -48,8 +48,8 @@ def test_a_signals_own_exception_ends_a_run(python, counter):
             raise TimeoutError("too long")
         signal.signal(signal.SIGALRM, expire)
         model = sampan.load(sys.argv[1])
-        signal.setitimer(signal.ITIMER_REAL, 0.3)
         try:
+            signal.setitimer(signal.ITIMER_REAL, 0.3)
             model.run([float("inf")])
         except TimeoutError as error:
             print(error)

@@ -78,7 +78,7 @@ def test_a_line_too_long_for_the_recognizer_is_read_in_parts(ocr, page, page_lin
 
 
 def test_memory_limit_leaves_it_usable(page, page_lines):
-    ocr = sampan.OCR(det="builtin", rec="builtin", memory_limit=40 << 20)
+    ocr = sampan.OCR(det="builtin", rec="builtin", threads=2, memory_limit=40 << 20)
     with pytest.raises(sampan.MemoryError):
         ocr(np.zeros((4000, 4000), np.uint8))
     ocr.release_scratch()
@@ -94,9 +94,10 @@ page = numpy.asarray(Image.open({str(page_file)!r}).convert("RGB"))
 many = numpy.tile(page, (6, 3, 1))
 signal.signal(signal.SIGALRM, lambda *_: signal.raise_signal({int(signal.SIGINT)}))
 signal.signal(signal.SIGINT, signal.default_int_handler)
-signal.setitimer(signal.ITIMER_REAL, 0.05)
 try:
-    ocr(many)
+    signal.setitimer(signal.ITIMER_REAL, 0.05)
+    while True:
+        ocr(many)
 except KeyboardInterrupt:
     print("stopped, then", ocr(page)[0].text)
 """
