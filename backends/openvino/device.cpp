@@ -1,5 +1,7 @@
 // OpenVINO as a plug-in device. A subgraph's first shapes each get a model of their own, which runs fastest.
 // Later ones share a model with dynamic sizes, since compiling takes far longer than a run.
+#include <unistd.h>
+
 #include <openvino/core/version.hpp>
 #include <openvino/runtime/core.hpp>
 #include <set>
@@ -12,6 +14,15 @@
 
 namespace sampan::openvino {
 namespace {
+
+/// TBB's threads take its locks even after a run. A child that is forked just then would wait for ever.
+ov::Core core_unless_forked() {
+  static const auto first = getpid();
+  if (getpid() == first) return ov::Core();
+  throw backend::Failure(
+      SAMPAN_DEV_FAILED,
+      "OpenVINO does not work in a process that was forked after using it; spawn the process instead");
+}
 
 /// A compiled model, which the programs for several shapes may share.
 struct Executable {
@@ -142,7 +153,7 @@ class Device final : public backend::Device {
   backend::Cache cache_;
   std::string target_, identity_;
   int static_shapes_;
-  ov::Core core_;
+  ov::Core core_ = core_unless_forked();
   ov::AnyMap properties_;
   std::map<uint64_t, Family> families_;
 };

@@ -92,18 +92,30 @@ def test_threads_share_a_model_at_many_widths(device):
 
 
 def test_a_forked_child_loads_the_model_itself(device):
+    """OpenVINO must refuse it once the parent has begun, since the child might hang."""
     script = """if True:
         import os, signal, sys, numpy, sampan
-        def answer():
-            model = sampan.load(sys.argv[1], device=sys.argv[2], threads=2)
+        def answer(device):
+            model = sampan.load(sys.argv[1], device=device, threads=2)
             return model, model.run(numpy.ones([1, 3, 64, 64], "f"))[0]
-        model, want = answer()
-        if os.fork() == 0:
-            signal.alarm(60)
-            os._exit(0 if numpy.allclose(answer()[1], want, atol=1e-5) else 1)
-        sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+        def in_a_child():
+            if os.fork() == 0:
+                signal.alarm(120)
+                try:
+                    print(numpy.allclose(answer(sys.argv[2])[1], want, atol=1e-5), flush=True)
+                except sampan.Error as error:
+                    print(error, flush=True)
+                os._exit(0)
+            assert os.wait()[1] == 0
+        _, want = answer("cpu")
+        in_a_child()
+        model, want = answer(sys.argv[2])
+        in_a_child()
     """
-    subprocess.run([sys.executable, "-c", script, BUILTIN / "det", device], check=True)
+    command = [sys.executable, "-c", script, BUILTIN / "det", device]
+    before, after = subprocess.check_output(command, text=True).splitlines()
+    assert before == "True"
+    assert after.endswith({"onednn": "True", "openvino": "spawn the process instead"}[device])
 
 
 def test_openvino_models_are_cached(openvino, diamond, checked, tmp_path):
@@ -159,15 +171,20 @@ def test_onednn_fuses_and_reorders_only_at_the_edges(onednn, program, layout):
 def test_onednn_releases_its_scratch(onednn, program):
     x = program.tensor([1, 1, 4, 4], dynamic=[2, 3])
     folder = program.export(f"{cases._conv(program, x, 1, 16, [1, 1])}.mean([2, 3])")
-    model = sampan.load(folder, device=onednn, threads=1, cpu_fallback=False)
-
-    def resident_bytes():
-        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-
-    model.run(np.ones([1, 1, 1024, 1024], "f"))
-    before = resident_bytes()
-    model.release_scratch()
-    assert before - resident_bytes() > 16 * 1024 * 1024 * 4 / 2
+    # In a new process, whose heap has no room left by other tests that malloc would use and then keep.
+    script = """if True:
+        import sys, numpy, sampan
+        def resident_pages():
+            with open("/proc/self/statm") as statm:
+                return int(statm.read().split()[1])
+        model = sampan.load(sys.argv[1], device="onednn", threads=1, cpu_fallback=False)
+        model.run(numpy.ones([1, 1, 1024, 1024], "f"))
+        before = resident_pages()
+        model.release_scratch()
+        print(before - resident_pages())
+    """
+    pages = int(subprocess.check_output([sys.executable, "-c", script, folder]))
+    assert pages * os.sysconf("SC_PAGE_SIZE") > 16 * 1024 * 1024 * 4 / 2
 
 
 def eager_results(device):
