@@ -15,6 +15,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Offsets are handed on from op to op, even by one that changes the rows. Empty sequences may come with a
+/// row that stands for nothing.
+bool divides(const Lod& lod, const Shape& output) {
+  return !lod.empty() && output.rank() > 0 && (lod.back().back() == output[0] || lod.back().back() == 0);
+}
+
 /// For an output whose model gives it no offsets, as a .sampan file never does. If it has a row for each step
 /// of an input's sequences, it is divided as they are.
 Lod inherited_lod(const Shape& output, const Slots& inputs) {
@@ -146,9 +152,15 @@ void Slot::store(const Tensor& output) {
 
 Session::Session(Model loaded) : model(std::move(loaded)) {
   for (const TensorInfo& info : model.inputs()) inputs.push_back(std::make_shared<Slot>(info));
+  for (const TensorInfo& info : declared_outputs()) outputs.push_back(std::make_shared<Slot>(info));
+}
+
+std::vector<TensorInfo> Session::declared_outputs() const {
+  std::vector<TensorInfo> declared;
   for (const TensorInfo& info : model.outputs()) {
-    if (info.name != formats::offsets_output) outputs.push_back(std::make_shared<Slot>(info));
+    if (info.name != formats::offsets_output) declared.push_back(info);
   }
+  return declared;
 }
 
 void Session::run() {
@@ -169,7 +181,7 @@ void Session::run() {
     for (; next < results.size() && model.outputs()[next].name == formats::offsets_output; ++next) {
       if (results[next].count() > 0) output->lod.push_back(to_ints(results[next]));
     }
-    if (output->lod.empty()) output->lod = inherited_lod(output->info.shape, inputs);
+    if (!divides(output->lod, output->info.shape)) output->lod = inherited_lod(output->info.shape, inputs);
   }
 }
 

@@ -77,6 +77,8 @@ using Slots = std::vector<std::shared_ptr<Slot>>;
 struct Session {
   explicit Session(Model loaded);
 
+  /// The model's outputs, less those that are offsets.
+  std::vector<TensorInfo> declared_outputs() const;
   void run();
 
   Model model;

@@ -63,7 +63,8 @@ void configure_for_other_devices(Config& config) {
 
 void check_boxes(const std::string& folder) {
   const std::shared_ptr<paddle::PaddlePredictor> predictor = CreatePaddlePredictor(Config(folder))->Clone();
-  CHECK(predictor->GetOutputNames() == std::vector<std::string>{"kept", "same"});
+  CHECK(predictor->GetOutputNames() == std::vector<std::string>{"kept", "same", "columns"});
+  CHECK(predictor->GetOutputTypes().size() == 3 && predictor->GetOutputTensorShape().size() == 3);
   const std::unique_ptr<paddle::ZeroCopyTensor> boxes = predictor->GetInputTensor("boxes"),
                                                 scores = predictor->GetInputTensor("scores");
   boxes->Reshape({2, 2, 4});
@@ -74,6 +75,7 @@ void check_boxes(const std::string& folder) {
   CHECK(predictor->ZeroCopyRun());
   CHECK(predictor->GetOutputTensor("kept")->lod() == std::vector<std::vector<size_t>>{{0, 1, 3}});
   CHECK(predictor->GetOutputTensor("same")->shape() == boxes->shape());
+  CHECK(predictor->GetOutputTensor("columns")->lod().empty());
 }
 
 void check_version_1(const std::string& folder) {

@@ -161,11 +161,15 @@ class Session:
                 output.lod = []
             elif array.size:
                 output.lod.append(array.tolist())
-        # Where the model gives none, as a .sampan file never does: an output with a row for each step of an
-        # input's sequences is divided as they are.
         given = [slot.lod for slot in self.inputs if slot.lod]
         for output in self.outputs:
-            output.lod = output.lod or next((each for each in given if each[-1][-1:] == output.shape[:1]), [])
+            # Offsets are handed on from op to op, even by one that changes the rows. Empty sequences may come
+            # with a row that stands for nothing.
+            if output.lod and output.shape and output.lod[-1][-1] in (output.shape[0], 0):
+                continue
+            # Where the model gives none, as a .sampan file never does: an output with a row for each step of
+            # an input's sequences is divided as they are.
+            output.lod = next((each for each in given if each[-1][-1:] == output.shape[:1]), [])
 
 
 def names(slots: list[Slot]) -> list[str]:

@@ -126,7 +126,7 @@ std::map<std::string, std::vector<int64_t>> Predictor::GetInputTensorShape() con
 }
 
 std::map<std::string, std::vector<int64_t>> Predictor::GetOutputTensorShape() const {
-  return by_name(session_->model.outputs(), sizes);
+  return by_name(session_->declared_outputs(), sizes);
 }
 
 std::map<std::string, DataType> Predictor::GetInputTypes() const {
@@ -134,7 +134,7 @@ std::map<std::string, DataType> Predictor::GetInputTypes() const {
 }
 
 std::map<std::string, DataType> Predictor::GetOutputTypes() const {
-  return by_name(session_->model.outputs(), data_type);
+  return by_name(session_->declared_outputs(), data_type);
 }
 
 bool Predictor::Run() {

@@ -71,6 +71,18 @@ def test_boxes_are_divided_by_picture(tmp_path):
     assert (kept.shape(), kept.lod(), same.shape(), same.lod()) == ([3, 6], [[0, 2, 2, 3]], [3, 2, 4], [])
 
 
+def test_an_output_has_only_offsets_that_divide_its_rows(tmp_path):
+    model = Sketch()
+    ids = model.input("ids", [-1, 1], "int64", lod_levels=1)
+    model.op("ctc_align", {"Input": ids}, {"Output": "letters"}, blank=0, merge_repeated=True)
+    model.output(model.op("transpose2", ids, "row", axis=[1, 0]), "letters")
+    predictor = inference.create_predictor(inference.Config(model.save(tmp_path)))
+    predictor.get_input_handle("ids").set_lod([[0, 1, 3]])
+    predictor.run([np.zeros((3, 1), np.int64)])
+    row, letters = map(predictor.get_output_handle, predictor.get_output_names())
+    assert (row.lod(), letters.copy_to_cpu().tolist(), letters.lod()) == ([], [[-1]], [[0, 0, 0]])
+
+
 def test_offsets_that_the_model_has_no_use_for_pass_through(affine):
     graph, weights, z, a, _ = affine
     predictor = inference.create_predictor(inference.Config(graph, weights))

@@ -56,7 +56,9 @@ def model(tmp_path):
     plain.output(plain.op("relu", plain.input("x", [-1]), "y"))
     (tmp_path / "plain").mkdir()
     plain.save(tmp_path / "plain")
-    box_picker().save(tmp_path / "boxes")
+    picker = box_picker()
+    picker.output(picker.op("transpose2", "kept", "columns", axis=[1, 0]))
+    picker.save(tmp_path / "boxes")
     (tmp_path / "saved").mkdir()
     (tmp_path / "saved/model").symlink_to(tmp_path / "linked")
     return tmp_path
