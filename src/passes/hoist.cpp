@@ -11,7 +11,8 @@
 namespace sampan::passes {
 namespace {
 
-/// A loop may have no round at all, so an op that could refuse its input's values or sizes must stay in it.
+/// A loop may have no round at all, so an op that could refuse its input's values must stay in it. These
+/// refuse only an input that does not fit their weights.
 bool may_run_ahead(const Graph& body, const Node& node) {
   const Op& op = node.op;
   if (node.outputs.size() != 1 || body.type(node.outputs[0]).dtype != DType::f32) return false;

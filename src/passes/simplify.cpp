@@ -214,10 +214,10 @@ Values fuse_attention(const Op& op, const Values& in) {
   return {transpose(apply_op(fused::Attention{static_cast<float>(scale)}, {q, k, v, mask}), {0, 2, 1, 3})};
 }
 
-GraphPointer simplify(const Graph& graph, Context& context) {
-  constexpr Rule rules[] = {scalar_arithmetic, activations,   fuse_attention, best_of_softmax, line_as_plane,
-                            pad_in_place,      shuffled_axis, part_of_gather, viewed_weights};
-  return rewrite(graph, rules, &context);
+GraphPointer simplify(const Graph& graph, Context& context, bool keeps_shuffles) {
+  constexpr Rule rules[] = {scalar_arithmetic, activations,    fuse_attention, best_of_softmax, line_as_plane,
+                            pad_in_place,      viewed_weights, part_of_gather, shuffled_axis};
+  return rewrite(graph, std::span(rules, std::size(rules) - (keeps_shuffles ? 1 : 0)), &context);
 }
 
 }  // namespace sampan::passes

@@ -113,6 +113,14 @@ def test_arithmetic_on_shapes_does_not_cut_a_subgraph(program, checked):
     assert {(op.device, op.subgraph) for op in model.placement.ops} == {("sample", 1)}
 
 
+def test_a_channel_shuffle_needs_no_more_of_a_device_than_views(program, checked):
+    source = f"""
+        y = {program.tensor([1, 8, 5, 6])}.reshape([-1, 8, 5, 6])
+        F.relu(y.reshape([-1, 2, 4, 5, 6]).transpose([0, 2, 1, 3, 4]).reshape([-1, 8, 5, 6]))
+    """
+    assert "cpu" not in checked(program.export(source), device="sample", cpu_fallback=False).placement
+
+
 def test_sizes_that_depend_on_data(program, checked):
     x, sizes = program.tensor([6, 4]), program.tensor(np.int64([3, 8]))
     w = program.weight([4, 2])
