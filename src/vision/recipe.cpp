@@ -20,14 +20,21 @@ std::string lower_case(std::string_view given) {
 }  // namespace
 
 Recipe::Reshaping& Draft::reshape(SizeRule size, std::optional<Interpolation> how) {
-  for (const auto& [larger, fill, is_centred] : std::exchange(paddings, {})) {
-    const bool is_grey = fill[0] == fill[1] && fill[1] == fill[2] && fill[0] >= 0 && fill[0] <= 255;
-    require<UnsupportedError>(is_grey && !is_centred && !is_normalized,
-                              "it can follow only grey padding to the right and below, before normalizing");
-    reshapings.push_back(
-        {.size = larger, .grey = static_cast<uint8_t>(std::lrint(fill[0])), .is_centred = false});
+  for (const Padding& padding : std::exchange(paddings, {})) {
+    require<UnsupportedError>(!padding.is_centred, "it cannot follow padding on all sides");
+    frame(padding);
   }
   return reshapings.emplace_back(Reshaping{std::move(size), how});
+}
+
+void Draft::frame(const Padding& padding) {
+  const auto& [size, fill, is_centred] = padding;
+  const bool is_grey = fill[0] == fill[1] && fill[1] == fill[2] && fill[0] >= 0 && fill[0] <= 255;
+  require<UnsupportedError>(is_grey && !is_normalized,
+                            "padding that is resized or centred must be grey, and come before normalizing");
+  Reshaping& step = reshape(size, {});
+  step.grey = static_cast<uint8_t>(std::lrint(fill[0]));
+  step.is_centred = is_centred;
 }
 
 void Draft::normalize(double scale, const Triple& mean, const Triple& deviation) {

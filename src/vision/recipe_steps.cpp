@@ -159,7 +159,7 @@ void read_letterbox(Draft& draft, const Yaml& in) {
     return scaled(size, std::min(1. * box.width / size.width, 1. * box.height / size.height));
   };
   draft.reshape(rule, Interpolation::area);
-  draft.reshape(exactly(box), {}).grey = 128;
+  draft.frame({exactly(box), {128, 128, 128}, true});
 }
 
 void read_detection_normalization(Draft& draft, const Yaml& in) {
@@ -230,10 +230,12 @@ void limit_side(Draft& draft, double (*measure)(Size), const Yaml& lower, const 
 
 void read_short_side(Draft& draft, const Yaml& in) {
   const double wanted = side(needed(in, "short_size")), most = in["max_size"].number(HUGE_VAL);
+  require<ModelError>(most >= 1, "max_size must be 1 or more, not {}", most);
   const auto rule = [=](Size size) {
     const bool is_too_long = wanted / shorter(size) * longer(size) > most;
-    return scaled(size,
-                  (is_too_long ? std::floor(most / longer(size) * shorter(size)) : wanted) / shorter(size));
+    const double least = is_too_long ? std::floor(most / longer(size) * shorter(size)) : wanted;
+    // A thin strip would have no whole pixel.
+    return scaled(size, least >= 1 ? least / shorter(size) : most / longer(size));
   };
   draft.reshape(rule, Interpolation::linear);
 }
@@ -255,7 +257,9 @@ void read_squaring(Draft& draft, const Yaml& in) {
   const auto square = [](Size size) {
     return Size{static_cast<int>(longer(size)), static_cast<int>(longer(size))};
   };
-  draft.reshape(square, {}).grey = static_cast<uint8_t>(std::clamp(padding_value(in)[0], 0., 255.));
+  Triple fill = padding_value(in);
+  for (double& value : fill) value = std::trunc(value);
+  draft.frame({square, fill, true});
   draft.reshape(exactly(sides(in["target_size"], 512)), Interpolation::cubic);
 }
 

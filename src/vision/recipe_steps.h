@@ -17,6 +17,8 @@ struct Draft : Recipe {
 
   /// Adds a step, and turns the paddings before it into frames.
   Reshaping& reshape(SizeRule size, std::optional<Interpolation> how);
+  /// Adds padding that is put around the picture's bytes, so that it can be resized with them.
+  void frame(const Padding& padding);
   /// Resizing commutes with this but for rounding, so it may come at any place.
   void normalize(double scale, const Triple& mean, const Triple& deviation);
   void swap_colours();

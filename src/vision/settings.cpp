@@ -42,8 +42,15 @@ std::vector<std::string> lines_of(const formats::SettingsFile& file) {
 constexpr std::string_view blanks = " \t\r";
 
 /// No-break spaces, which come with text from a web page, become plain ones.
-std::string trimmed(std::string line) {
-  for (size_t at = 0; (at = line.find("\xC2\xA0", at)) != std::string::npos;) line.replace(at, 2, " ");
+std::string trimmed(const std::string& given) {
+  std::string line;
+  for (const char c : given) {
+    if (c == '\xA0' && line.ends_with('\xC2')) {
+      line.back() = ' ';
+    } else {
+      line += c;
+    }
+  }
   const size_t first = line.find_first_not_of(blanks);
   return first == std::string::npos ? "" : line.substr(first, line.find_last_not_of(blanks) + 1 - first);
 }

@@ -51,9 +51,10 @@ std::vector<std::string> read_attributes(std::string_view step, const Yaml& in, 
 
 /// The step whose result counts. The others only save files.
 std::string_view main_step(const Yaml& postprocess) {
-  if (!postprocess["main_indicator"].is_null()) return postprocess["main_indicator"].string();
+  constexpr std::string_view saving = "SavePreLabel";
+  if (const std::string_view step = postprocess["main_indicator"].string(saving); step != saving) return step;
   for (const std::string_view step : postprocess.keys()) {
-    if (step != "main_indicator" && step != "SavePreLabel") return step;
+    if (step != "main_indicator" && step != saving) return step;
   }
   return "Topk";
 }
@@ -71,7 +72,7 @@ std::vector<std::string> Verdicts::read(const Yaml& postprocess, const std::file
   } else if (step == "ThreshOutput") {
     top = 1;
     bar = static_cast<float>(in["threshold"].number(0));
-    fallback = convert<uint32_t>(in["default_label_index"].number(0));
+    fallback = convert<int>(in["default_label_index"].number(0));
     if (in["label_0"] && in["label_1"]) labels = {in["label_0"].literal(), in["label_1"].literal()};
   } else if (step == "MultiLabelThreshOutput") {
     const Yaml given = in["threshold"];
@@ -94,7 +95,12 @@ std::vector<std::string> Verdicts::read(const Yaml& postprocess, const std::file
 std::vector<int> Verdicts::choose(const std::vector<float>& scores) const {
   size_t first = scores.size();
   if (bar && scores.size() == 2) first = scores[1] >= *bar ? 1 : 0;
-  if (bar && scores.size() > 2 && std::ranges::max(scores) <= *bar) first = fallback;
+  if (bar && scores.size() > 2) {
+    require<ModelError>(fallback >= 0 && fallback < std::ssize(scores),
+                        "the settings' default_label_index is {}, but the model has {} classes", fallback,
+                        scores.size());
+    if (std::ranges::max(scores) <= *bar) first = fallback;
+  }
   std::vector<int> order;
   for (size_t id = 0; id < scores.size(); ++id) {
     if (scores[id] > threshold[id]) order.push_back(static_cast<int>(id));

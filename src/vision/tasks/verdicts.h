@@ -15,7 +15,7 @@ struct Verdicts {
   /// From PaddleClas's ThreshOutput. Of two classes, class 1 comes first if it scores this much. Of more,
   /// `fallback` comes first unless the best scores above it.
   std::optional<float> bar{};
-  size_t fallback = 0;
+  int fallback = 0;
 
   /// Reads the settings' PostProcess, and returns its labels. A file of labels that it names is looked for
   /// beside `model`, unless that is empty.

@@ -125,6 +125,11 @@ def test_padding_before_resizing(feed, steps, top, grey, kernel):
     assert abs(seen - interpolated(canvas, 5, 7, kernel)).max() < 1
 
 
+def test_a_thin_strip_keeps_its_length(feed):
+    steps = typed(ResizeByShort={"short_size": 16, "max_size": 32})
+    assert feed({"Deploy": {"transforms": steps}}, noise(2, 100))["image"].shape[:2] == (1, 32)
+
+
 def test_centernet_sees_the_picture_in_the_middle_of_a_canvas(feed):
     picture, canvas = noise(32, 13), np.zeros((64, 32, 3))
     canvas[16:48, 10:23] = picture[..., ::-1]
@@ -218,10 +223,19 @@ def test_a_segmenters_sizes(feed, step, size):
         (keyed({"NormalizeImage": {"std": [1, 0, 1]}}), "Model", "std of 0"),
         (keyed({"CropImage": {"size": 9}}), "Input", "9x9 pixels cannot be cut from a picture of 8x8"),
         ({"Preprocess": typed(Pad={"size": 4})}, "Input", "cannot be padded to 4x4"),
+        *(
+            ({"Deploy": {"transforms": steps}}, "Unsupported", "must be grey, and come before normalizing")
+            for steps in (
+                typed(Normalize={}, PaddingByAspectRatio={}, Resize={}),
+                typed(Normalize={}, ScalePadding={}),
+                typed(ScalePadding={"im_padding_value": [255, 0, 0]}),
+            )
+        ),
+        ({"Preprocess": typed(Normalize={}, LetterBoxResize={"target_size": 8})}, "Unsupported", "be grey"),
         (
-            {"Deploy": {"transforms": typed(Normalize={}, PaddingByAspectRatio={}, Resize={})}},
-            "Unsupported",
-            "Resize: it can follow only grey padding",
+            {"Deploy": {"transforms": typed(ResizeByShort={"short_size": 8, "max_size": 0})}},
+            "Model",
+            "max_size must be 1 or more",
         ),
         ({"Global": {}}, "Model", "lists no preprocessing"),
     ],

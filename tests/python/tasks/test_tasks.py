@@ -47,6 +47,16 @@ def test_a_verdict_need_not_be_the_best_score(tmp_path):
     scores, unsure = [0.5, 0.375, 0.125], {"threshold": 0.5, "default_label_index": 2}
     assert verdicts(tmp_path, scores, "ThreshOutput", unsure, top=2) == ["2", "0"]
     assert verdicts(tmp_path, scores, "ThreshOutput", unsure | {"threshold": 0.4}) == ["0"]
+    for index in (-1, 3):
+        with pytest.raises(sampan.ModelError, match=f"default_label_index is {index}, but the model has 3"):
+            verdicts(tmp_path, scores, "ThreshOutput", {"default_label_index": index})
+
+
+@pytest.mark.parametrize(("main", "count"), [("MultiLabelThreshOutput", 2), ("SavePreLabel", 1), (None, 1)])
+def test_the_main_indicator_chooses_among_the_steps_that_give_answers(tmp_path, main, count):
+    steps = {"main_indicator": main, "Topk": {"topk": 1}, "MultiLabelThreshOutput": {}, "SavePreLabel": {}}
+    model = canned(tmp_path, [[[0.75, 0.625]]], classifier_settings() | {"PostProcess": steps})
+    assert len(sampan.Classifier(model)(noise(9, 9))) == count
 
 
 @pytest.mark.parametrize("threshold", [[0.9, 0.2, 0.2], {"default": 0.2, 0: 0.9}])
