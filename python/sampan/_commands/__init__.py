@@ -30,10 +30,10 @@ def run(command: str, names: list[str], options: _native.Options, flags: dict[st
         from . import _eval_command
 
         return _eval_command.run(names, options, shows_progress, flags)
-    outputs = [flags[name] for name in _FOLDER_FLAGS if flags.get(name)]
-    for folder in outputs:
+    outputs = []
+    for flag in filter(flags.get, _FOLDER_FLAGS):
+        outputs.append(folder := flags[flag])
         if folder.lower().endswith(_FILE_ENDINGS) and not Path(folder).exists():
-            flag = next(name for name in _FOLDER_FLAGS if flags.get(name) == folder)
             raise Misuse(f"--{flag} takes a folder, and {folder} is the name of a file")
         _files.check_writable(Path(folder))
     if flags.get("pdf"):  # A folder or one file, which its writer checks.

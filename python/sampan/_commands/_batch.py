@@ -72,7 +72,7 @@ def save(path: Path, contents: bytes | memoryview) -> None:
 
 
 class Batch:
-    """The files that a command was given. Folders among `outputs` are left out of the search."""
+    """The files that a command was given. The `outputs` are left out of the search."""
 
     def __init__(self, names: list[str], outputs: list[str], dpi: int, shows_progress: bool) -> None:
         try:

@@ -13,7 +13,7 @@ from PIL import Image
 
 _MARKER = re.compile(rb"\xff[^\0\xff]")
 _SEQUENTIAL, _PROGRESSIVE, _TABLES, _FIRST_RESTART, _SCAN = (0xC0, 0xC1), 0xC2, 0xC4, 0xD0, 0xDA
-_BETWEEN_SCANS = (_TABLES, _SCAN, 0xDB, 0xDD, 0xFE)  # Also quantization, the restart interval, a comment.
+_BETWEEN_SCANS = (_TABLES, 0xDB, 0xDD, *range(0xE0, 0xFF))  # Also quantization, restarts, metadata, comments.
 _END = b"\xff\xd9"
 _NOISE = bytes(range(255))
 _FILL = {127, 128}  # What libjpeg paints once the data has run out; the first is for inverted CMYK.
@@ -21,6 +21,8 @@ _FILL = {127, 128}  # What libjpeg paints once the data has run out; the first i
 _USUAL_TABLE = bytes([0, 2, 1, 3, 3, 2, 4, 3, 5, 5, 4, 4, 0, 0, 1, 125])
 _LUMINANCE_TABLE = b"\x10"
 _RUN_BYTES, _MOST_BYTES_PER_MCU = 32, 1024
+# 0xFF pads. With the usual tables, an even grey gradient repeats one of two bytes, begun at any bit.
+_SOUND_RUNS = [0xFF, *(twice >> bit & 0xFF for twice in (0x4A4A, 0x5A5A) for bit in range(8))]
 _CHUNK_BYTES = 1 << 12  # It inflates to 4 MB at most.
 
 
@@ -41,10 +43,10 @@ def _layout(jpeg: bytes) -> _Layout:
         if start and code == _FIRST_RESTART + restarts % 8:
             restarts += 1
             continue
-        if start and code not in _BETWEEN_SCANS:
+        place += int.from_bytes(jpeg[place : place + 2], "big")
+        if start and code != _SCAN and not (code in _BETWEEN_SCANS and jpeg.startswith(b"\xff", place)):
             end = marker.start()
             break
-        place += int.from_bytes(jpeg[place : place + 2], "big")
         segments.setdefault(code, []).append(jpeg[marker.end() + 2 : place])
         if code == _SCAN:
             start, restarts = place, 0
@@ -67,26 +69,32 @@ def _wants_more(data: bytes) -> bool:
     return _thumbnail(data + _END).tobytes() != _thumbnail(data + more + _END).tobytes()
 
 
-def _has_run(data: bytes) -> bool:
-    """Of one byte, as a lost sector leaves. 0xFF may pad."""
+def _first_run(data: bytes) -> int:
+    """The middle of the first run of one byte, as a lost sector leaves, or -1."""
     rows = np.frombuffer(data, np.uint8, len(data) // _RUN_BYTES * _RUN_BYTES).reshape(-1, _RUN_BYTES)
-    rows = rows[(rows[:, 0] == rows[:, -1]) & (rows[:, 0] != 0xFF)]
-    return bool((rows == rows[:, :1]).all(axis=1).any())
+    likely = np.flatnonzero((rows[:, 0] == rows[:, -1]) & ~np.isin(rows[:, 0], _SOUND_RUNS))
+    runs = likely[(rows[likely] == rows[likely, :1]).all(axis=1)]
+    return int(runs[0]) * _RUN_BYTES + _RUN_BYTES // 2 if runs.size else -1
 
 
 def _is_overwritten(jpeg: bytes, layout: _Layout) -> bool:
-    """Whether the data has a run that cannot be blank paper."""
+    """Whether the data has a run that is neither blank paper nor padding after the last pixel."""
     segments, start, end, _ = layout
-    data = jpeg[start:end].rstrip(jpeg[end - 1 : end])  # Cameras pad it.
-    if len(segments[_SCAN]) > 1 or not _has_run(data):
+    data = jpeg[start:end]
+    if len(segments[_SCAN]) > 1 or (run := _first_run(data)) < 0:
         return False
     for tables in segments.get(_TABLES, ()):
+        if _USUAL_TABLE in tables:
+            return _wants_more(jpeg[: start + run])
         # A table is its number, 16 counts and its symbols. Zeros spell the first, and symbol 0 ends a block.
         zeros_are_ink = tables.startswith(_LUMINANCE_TABLE) and any(tables[17:18])
-        if _USUAL_TABLE in tables or (zeros_are_ink and bytes(2 * _RUN_BYTES) in data):
-            return True
+        if zeros_are_ink and (zeros := data.find(bytes(2 * _RUN_BYTES))) >= 0:
+            return _wants_more(jpeg[: start + zeros + _RUN_BYTES])
+    if jpeg.startswith(_END, end):  # Cameras pad the data. A download that broke off may end in zeros too.
+        data = data.rstrip(b"\0\xff" + data[-1:])
     # If the run spells too many blank blocks, the picture ends well before the data.
-    return not _ends_in_fill(_thumbnail(jpeg[: start + max(0, len(data) - _MOST_BYTES_PER_MCU)] + _END))
+    early = start + max(0, len(data) - _MOST_BYTES_PER_MCU)
+    return not _ends_in_fill(_thumbnail(jpeg[:early] + _END)) and _wants_more(jpeg[: start + run])
 
 
 def in_jpeg(jpeg: bytes, decoded: Image.Image | None = None) -> bool:
@@ -121,7 +129,7 @@ def _is_bad_zlib(stream: bytes) -> bool:
 
 def in_pdf_image(image: Any, is_page_blank: bool) -> bool:
     """PDFium leaves out an image that it cannot decode, and shows a part of one that it can begin."""
-    import pypdfium2
+    from pypdfium2 import raw
 
     filters = image.get_filters()
     if filters == ["FlateDecode"]:
@@ -132,9 +140,8 @@ def in_pdf_image(image: Any, is_page_blank: bool) -> bool:
         with suppress(OSError, Image.DecompressionBombError):
             if Image.open(io.BytesIO(jpeg), formats=["JPEG"]).size == image.get_px_size():
                 return in_jpeg(jpeg)
-    try:
-        if is_jpeg or is_page_blank:
-            image.get_bitmap().close()
-    except pypdfium2.PdfiumError:
-        return True
-    return False
+    if not is_jpeg and not is_page_blank:
+        return False
+    bitmap = raw.FPDFImageObj_GetBitmap(image)  # pypdfium2's own wrapper prints a warning when it is closed.
+    raw.FPDFBitmap_Destroy(bitmap)
+    return not bitmap

@@ -27,8 +27,8 @@ class Found(NamedTuple):
 def find(names: Iterable[str], complain: Callable[[str], None], skipped: Collection[str] = ()) -> list[Found]:
     """Each file once, in the order of `names`. A name that gives none causes a complaint.
 
-    Folders and patterns give nothing from the folders in `skipped`, unless they start inside one. They
-    give the drawings of earlier runs only if there is nothing else to read.
+    Folders and patterns give no file in `skipped`, and nothing from a folder in it unless they start inside
+    that. They give the drawings of earlier runs only if there is nothing else to read.
     """
     files: dict[tuple[str, str], Found] = {}
     drawings: dict[tuple[str, str], Found] = {}
@@ -104,7 +104,7 @@ def _is_document(path: str) -> bool:
 
 
 def _walk(top: str, complain: Callable[[str], None], seen: set[str]) -> Iterator[str]:
-    """Follows links, but enters no folder whose real path is in `seen`, so a loop of links ends."""
+    """Follows links, but passes over the real paths in `seen`, so a loop of links ends."""
 
     def is_new(folder: str) -> bool:
         real = os.path.realpath(folder)
@@ -121,7 +121,9 @@ def _walk(top: str, complain: Callable[[str], None], seen: set[str]) -> Iterator
     is_new(top)
     for folder, folders, files in os.walk(top, onerror=report, followlinks=True):
         folders[:] = [name for name in shown(folders) if is_new(os.path.join(folder, name))]
-        yield from filter(_is_document, (os.path.join(folder, name) for name in shown(files)))
+        real = os.path.realpath(folder)
+        names = (name for name in shown(files) if os.path.join(real, name) not in seen)
+        yield from filter(_is_document, (os.path.join(folder, name) for name in names))
 
 
 def _matches(pattern: str, complain: Callable[[str], None], skipped: set[str]) -> Iterator[str]:

@@ -4,6 +4,7 @@ import dataclasses
 import io
 import json
 import os
+import re
 import shutil
 import struct
 import subprocess
@@ -211,6 +212,17 @@ def test_only_a_pdf_of_our_own_is_replaced(sampan_ocr, strips, tmp_path):
         assert texts_of(tmp_path / "out.pdf") == [text]
 
 
+def test_a_merged_pdf_may_lie_among_its_inputs(sampan_ocr, strips, tmp_path):
+    pictures, texts = strips
+    contents = save_all(pictures[:1], tmp_path / "a.pdf").read_bytes()
+    (tmp_path / "all.pdf").touch()
+    for _ in range(2):
+        assert sampan_ocr(".", "--pdf=all.pdf", cwd=tmp_path).returncode == 0
+        assert texts_of(tmp_path / "all.pdf") == texts[:1]
+    assert "would replace" in sampan_ocr(".", "--pdf=a.pdf", cwd=tmp_path).stderr
+    assert (tmp_path / "a.pdf").read_bytes() == contents
+
+
 def test_a_pdf_is_drawn_at_the_dpi_and_in_rgb():
     red = _pdf_page.lossless_backdrop(np.full((2, 2, 3), (255, 0, 0), np.uint8))
     (page,) = sampan.pages(b"some text first\n" + _pdf_page.page([], (2, 2), (72, 36), red), dpi=100)
@@ -242,6 +254,12 @@ def test_a_damaged_scan_does_not_pass_for_a_blank_page(tmp_path):
         next(sampan.pages(blank.replace(frame_header, b"\0\0")))
 
 
+def test_a_blank_fax_is_read_without_a_warning(sampan_ocr, tmp_path):
+    Image.new("1", (64, 64), "white").save(tmp_path / "x.pdf")
+    ended = sampan_ocr(tmp_path / "x.pdf")
+    assert (ended.returncode, ended.stdout, ended.stderr) == (0, "", "")
+
+
 def jpeg_and_its_pdf(image, damage=bytes, **options):
     file = io.BytesIO()
     image.save(file, "JPEG", **options)
@@ -263,6 +281,9 @@ def overwritten(filler):
         (lambda jpeg: jpeg[:9000] + jpeg[15000:], {}),
         (lambda jpeg: jpeg[:9000] + jpeg[15000:], {"restart_marker_rows": 1}),
         (overwritten(bytes(100)), {}),
+        (lambda jpeg: jpeg[:9000].ljust(1 << 20, b"\0"), {}),  # A download into a file that was sized first.
+        (lambda jpeg: jpeg[:9000].ljust(1 << 20, b"\0"), {"optimize": True}),
+        (overwritten(b"U" * 100), {}),
         (overwritten(bytes(100)), {"optimize": True, "quality": 90}),
         (overwritten(b"\xff\xd3"), {}),
         (overwritten(b"\xff\xe7\0\2"), {"progressive": True}),
@@ -285,10 +306,20 @@ def test_a_sound_jpeg_is_not_taken_for_a_damaged_one(strips, paper, options):
     for harmless in [
         bytes,
         lambda jpeg: jpeg[:-2] + bytes(4000) + jpeg[-2:],
+        lambda jpeg: jpeg[:-2] + bytes(4000) + b"\xff\xff" + jpeg[-2:],
+        lambda jpeg: jpeg[:-2] + b"\xff\xe1\0\x62" + bytes(95) + b"." + jpeg[-2:],  # Metadata.
         lambda jpeg: jpeg + b"\xff\xd8 more",
     ]:
         for contents in jpeg_and_its_pdf(image, harmless, **options):
             assert next(sampan.pages(contents))[-1, -1, 0] == paper
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_an_even_gradient_is_not_taken_for_a_lost_sector(step):
+    ramp = np.arange(256, dtype=np.uint8).repeat(8)[::step]
+    jpeg, _ = jpeg_and_its_pdf(Image.fromarray(np.tile(ramp, (64, 1))))
+    assert re.search(rb"(.)\1{64}", jpeg[-1000:])  # A step of one level takes 8 bits a block.
+    assert np.array_equal(next(sampan.pages(jpeg))[-1, :, 0], ramp)
 
 
 def test_a_partly_damaged_lossless_scan_is_an_error(page):
@@ -365,7 +396,7 @@ def test_a_searchable_pdf_looks_the_same_and_has_its_text_in_place(sampan_ocr, s
     # Text that is there is not added again, and the input stays.
     assert sampan_ocr(tmp_path / "out", "--pdf", tmp_path / "out" / "again").returncode == 0
     assert texts_of(tmp_path / "out" / "again" / "all_ocr.pdf") == texts
-    ended = sampan_ocr(tmp_path / "out", "--pdf", tmp_path / "out" / "all.pdf")
+    ended = sampan_ocr(tmp_path / "out" / "all.pdf", "--pdf", tmp_path / "out" / "all.pdf")
     assert ended.returncode == 1 and "is one of the inputs" in ended.stderr
     assert (tmp_path / "out" / "all.pdf").read_bytes() == made
 
