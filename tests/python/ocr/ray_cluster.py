@@ -12,7 +12,6 @@ import pytest
 sys.path.append(str(Path(__file__).parents[3] / "bench"))
 from harness import local_ray  # isort: skip
 import pyarrow.parquet as pq
-import ray
 import sampan.ray
 from sampan.ray import _job, _parts, _pool, _workers
 
@@ -52,7 +51,7 @@ def written(output):
     return sorted(((record["image"], record["page"]), record["text"]) for record in records)
 
 
-def after_pages(monkeypatch, count, action):
+def after_pages(monkeypatch, count=None, action=None):
     add, seen = _parts.Parts.add, []
 
     def counting(parts, record):
@@ -70,19 +69,21 @@ def after_pages(monkeypatch, count, action):
 
 def test_a_worker_killed_halfway_loses_and_repeats_no_page(scans, tmp_path, monkeypatch):
     folder, expected = scans
-    killed = []
+    killed = tmp_path / "killed"
 
-    def kill():
-        actors = ray._private.state.actors().values()
-        killed.append(next(a for a in actors if "Reader" in a["ActorClassName"] and a["State"] == "ALIVE"))
-        os.kill(killed[0]["Pid"], signal.SIGKILL)
+    class MortalReader(_workers.Reader):
+        def _read(self, document, number):
+            if number == 17 and not killed.exists():
+                killed.touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+            return super()._read(document, number)
 
-    seen = after_pages(monkeypatch, 15, kill)
+    monkeypatch.setattr(_job, "Reader", MortalReader)
+    seen = after_pages(monkeypatch)
     # With one worker, the job can end only if that comes back.
     assert sampan.ray.ocr(folder, tmp_path / "out", workers=1, **MODELS) == (33, 0, [])
     assert written(tmp_path / "out") == sorted(expected.items())
-    assert len(seen) == 33
-    assert ray._private.state.actors(killed[0]["ActorID"])["NumRestarts"] == 1
+    assert len(seen) == 33 and killed.exists()
 
 
 def test_a_page_that_kills_its_worker_is_named_and_the_job_goes_on(scans, tmp_path, monkeypatch):
