@@ -60,7 +60,7 @@ inline constexpr Function float_functions[] = {
     {"expm1", "expm1(x)", true},
     {"log", "log(x)", true},
     {"log1p", "log1p(x)", true},
-    {"sign", "truth(x > 0.f) - truth(x < 0.f)", true},
+    {"sign", "x != x ? x : truth(x > 0.f) - truth(x < 0.f)", true},
     {"sin", "sin(x)", true},
     {"cos", "cos(x)", true},
     {"tan", "tan(x)", true},

@@ -1,3 +1,6 @@
+// As in Paddle, any number beats NaN.
+static bool beats(float a, float b) { return a > b || (isnan(b) && !isnan(a)); }
+
 // The first place in each row where x * sign is largest, and that element, or its share of the row's softmax.
 TEAM_KERNEL void best(int2 grid, __global long* places, OUTPUT values, INPUT x, int rows, int team,
                       int channels, float sign, int as_softmax) {
@@ -10,7 +13,7 @@ TEAM_KERNEL void best(int2 grid, __global long* places, OUTPUT values, INPUT x, 
   for (int s = seat.member; s < slices_of(channels); s += team) {
     float4 v = load_slice(x, seat, s, channels, 0) * sign;
     for (int c = 4 * s; c < min(4 * s + 4, channels); ++c, v = v.yzww) {
-      if (v.x > top) top = v.x, place = c;
+      if (beats(v.x, top)) top = v.x, place = c;
     }
   }
   tops[get_local_id(0)] = top;
@@ -18,7 +21,7 @@ TEAM_KERNEL void best(int2 grid, __global long* places, OUTPUT values, INPUT x, 
   barrier(CLK_LOCAL_MEM_FENCE);
   for (int member = 0; member < team; ++member) {
     const int i = teammate(seat, member);
-    if (tops[i] > top || (tops[i] == top && found[i] < place)) top = tops[i], place = found[i];
+    if (beats(tops[i], top) || (tops[i] == top && found[i] < place)) top = tops[i], place = found[i];
   }
   const float4 sum = sum_of_powers(x, seat, as_softmax ? channels : 0, top, board);
   if (seat.member == 0 && !seat.is_spare) {
