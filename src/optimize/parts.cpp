@@ -52,8 +52,7 @@ Parts parts_needed(const std::filesystem::path& model) {
     const formats::Source file = files.open(formats::locate(files));
     add_importer(formats::parse(file), parts);
     parts.insert({"gather", "matmul"});
-    add_ops(*(network.graph = passes::simplify(*network.graph, context)), parts);
-    for (const auto pass : {passes::sink_transposes, passes::merge})
+    for (const auto pass : {passes::simplify, passes::sink_transposes, passes::merge})
       add_ops(*(network.graph = pass(*network.graph, context)), parts);
   }
   add_ops(*passes::to_integers(network.graph, context, {}), parts);

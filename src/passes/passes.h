@@ -8,8 +8,7 @@ namespace sampan::passes {
 using GraphPointer = std::shared_ptr<Graph>;
 
 /// Folds constants, and replaces the ways in which models spell out an op by the op.
-/// A channel shuffle becomes a gather, unless `keeps_shuffles`: some devices have views but no gather.
-GraphPointer simplify(const Graph& graph, Context& context, bool keeps_shuffles = false);
+GraphPointer simplify(const Graph& graph, Context& context);
 /// Moves transposes towards the outputs until they meet and cancel.
 GraphPointer sink_transposes(const Graph& graph, Context& context);
 /// Merges convolutions and resizes with their neighbours, where that saves work.
@@ -17,7 +16,7 @@ GraphPointer merge(const Graph& graph, Context& context);
 /// Computes before a loop what is the same in all its rounds.
 GraphPointer hoist(const Graph& graph, Context& context);
 /// Those four in turn. The result suits any device: nothing in it was chosen for one CPU.
-GraphPointer portable(GraphPointer graph, Context& context, bool keeps_shuffles = false);
+GraphPointer portable(GraphPointer graph, Context& context);
 
 /// What the CPU may do to a portable graph's arithmetic.
 struct Liberties {

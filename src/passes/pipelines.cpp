@@ -4,8 +4,8 @@
 
 namespace sampan::passes {
 
-GraphPointer portable(GraphPointer graph, Context& context, bool keeps_shuffles) {
-  graph = simplify(*graph, context, keeps_shuffles);
+GraphPointer portable(GraphPointer graph, Context& context) {
+  graph = simplify(*graph, context);
   graph = sink_transposes(*graph, context);
   graph = merge(*graph, context);
   return hoist(*graph, context);

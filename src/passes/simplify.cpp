@@ -11,7 +11,6 @@
 #include "ops/nn/conv.h"
 #include "ops/nn/pool.h"
 #include "ops/nn/softmax.h"
-#include "ops/tensor/index.h"
 #include "ops/tensor/pad.h"
 #include "ops/tensor/views.h"
 #include "passes/rewrite.h"
@@ -137,44 +136,6 @@ Values pad_in_place(const Op& op, const Values& in) {
   return {apply_op(*pad, {lift[0], in[0].builder->ints(amounts)})};
 }
 
-/// ShuffleNet's idiom splits an axis in two, swaps the halves and joins them again. As a gather it needs no
-/// particular layout, so the transposes around it can cancel.
-Values shuffled_axis(const Op& op, const Values& in) {
-  const Made<Transpose> swap(op.as<Reshape>() ? in[0] : Value{});
-  const Made<Reshape> split(swap[0]);
-  if (!split || split[0].rank() + 1 != in[0].rank()) return {};
-  Ints order = swap->order;
-  const int axis = static_cast<int>(std::ranges::is_sorted_until(order) - order.begin()) - 1;
-  if (axis < 1 || axis + 1 >= std::ssize(order)) return {};
-  std::swap(order[axis], order[axis + 1]);
-  if (!std::ranges::is_sorted(order)) return {};
-
-  // Only the batch may be of unknown size, or the reshapes might move more than this one axis.
-  const Shape &whole = split[0].shape(), &parts = swap[0].shape(), joined = apply_op(op, in).shape();
-  const int64_t groups = parts[axis], size = whole[axis];
-  if (joined.rank() != whole.rank() || size <= 0 || size > 1 << 16 || parts.count(axis, axis + 2) != size)
-    return {};
-  for (int a = 1; a < whole.rank(); ++a) {
-    if (whole[a] <= 0 || joined[a] != whole[a] || (a != axis && parts[a + (a > axis)] != whole[a])) return {};
-  }
-  Ints places(size);
-  for (int64_t i = 0; i < size; ++i) places[i] = i % groups * (size / groups) + i / groups;
-  return {gather(split[0], in[0].builder->ints(places), axis)};
-}
-
-/// A part of what was gathered is gathered by that part of the list.
-Values part_of_gather(const Op& op, const Values& in) {
-  const auto* slice = op.as<Slice>();
-  const auto* chunk = op.as<Chunk>();
-  const Made<Gather> all(slice || chunk ? in[0] : Value{});
-  if (!all || !is_constant(all[1]) || all[1].rank() != 1) return {};
-  if (slice ? slice->axes != Ints{all->axis} : chunk->axis != all->axis) return {};
-  Values inputs = in;
-  inputs[0] = all[1];
-  const Op along_list = slice ? Op(Slice{{0}}) : Op(Chunk{0, chunk->count, chunk->index});
-  return {apply_op(*all, {all[0], apply_op(along_list, inputs)})};
-}
-
 /// Quantized weights are brought into shape while they are integers, so that their reader sees what they are.
 Values viewed_weights(const Op& op, const Values& in) {
   const Made<Dequantize> weights(op.can_view() ? in[0] : Value{});
@@ -214,10 +175,10 @@ Values fuse_attention(const Op& op, const Values& in) {
   return {transpose(apply_op(fused::Attention{static_cast<float>(scale)}, {q, k, v, mask}), {0, 2, 1, 3})};
 }
 
-GraphPointer simplify(const Graph& graph, Context& context, bool keeps_shuffles) {
-  constexpr Rule rules[] = {scalar_arithmetic, activations,    fuse_attention, best_of_softmax, line_as_plane,
-                            pad_in_place,      viewed_weights, part_of_gather, shuffled_axis};
-  return rewrite(graph, std::span(rules, std::size(rules) - (keeps_shuffles ? 1 : 0)), &context);
+GraphPointer simplify(const Graph& graph, Context& context) {
+  constexpr Rule rules[] = {scalar_arithmetic, activations,  fuse_attention, best_of_softmax,
+                            line_as_plane,     pad_in_place, viewed_weights};
+  return rewrite(graph, rules, &context);
 }
 
 }  // namespace sampan::passes

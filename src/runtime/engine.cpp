@@ -130,7 +130,7 @@ Engine::Engine(Network network, const Options& options)
     Context context(state_->memory, state_->kernels);
     passes::GraphPointer graph = std::move(network.graph);
     if (has_importer && options.optimize && !network.portable)
-      graph = passes::portable(std::move(graph), context, /*keeps_shuffles=*/!state_->devices.empty());
+      graph = passes::portable(std::move(graph), context);
     if (has_devices) graph = state_->share_with_devices(std::move(graph), options, context);
     graph = options.optimize ? passes::for_cpu(std::move(graph), context, {state_->precision, network.sparse})
                              : passes::as_it_is(*graph, context);

@@ -187,19 +187,3 @@ def test_near_misses_of_gated_activations(s):
     )
     factors = [s.pick(x, x, affine(x, 0.5)), s.pick(gate, affine(gate, 0.5, -2.0))]
     s.check("{} * {}".format(*s.permutation(factors)), terms=16)
-
-
-@scan(examples=10)
-def test_shuffled_axis(s):
-    """An axis is split, swapped and joined again; or the reshapes only look like that."""
-    parts, axis = s.ints(s.int(3, 5), 1, 4), s.int(0, 3)
-    axis = min(axis, len(parts) - 2)
-    whole = [*parts[:axis], parts[axis] * parts[axis + 1], *parts[axis + 2 :]]
-    order = [*range(axis), axis + 1, axis, *range(axis + 2, len(parts))]
-    before, after = ([-1, *(s.permutation(whole[1:]) if s.rarely() else whole[1:])] for _ in range(2))
-    x = s.tensor(whole, s.pick("float32", "int64"))
-    source = f"""
-        y = {x}.reshape({before}).reshape({parts}).transpose({order}).reshape({after})
-        paddle.slice(y, [{axis}], [{s.int(-1, 0)}], [9]), y.split(y.shape[-1], -1)[-1], y
-    """
-    s.check(source)
