@@ -204,7 +204,8 @@ def test_blank_samples_get_a_warning(convnet, quantize, colour, recwarn):
     with pytest.warns(UserWarning, match="every calibration sample is constant or a blank picture"):
         quantize(convnet, calibrate=blank)
     quantize(convnet, calibrate=[blank, normal(1, 3, 8, 8)])
-    assert not recwarn
+    # An earlier test's open file may be collected at any time.
+    assert [each for each in recwarn if each.category is not ResourceWarning] == []
 
 
 @pytest.mark.parametrize("launcher", ["stand-alone", "python"], indirect=True)
