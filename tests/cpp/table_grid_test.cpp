@@ -76,7 +76,7 @@ TEST(TableGrid, NoTextIsLostIfThePictureDisagrees) {
 
 TEST(TableGrid, ALongTableIsCutWhereNoCellSpans) {
   std::vector<Words> words;
-  for (float top = 12; top < 200; top += 40) words.push_back(at(200, top, "a"));
+  for (const float top : {12.F, 52.F, 92.F, 132.F, 172.F}) words.push_back(at(200, top, "a"));
   const Image page = ruled({{100, 80, 299, 80}, {0, 130, 299, 130}});
   EXPECT_NEAR(cut_between_rows(page, whole, words).value_or(0), 130, 1);
   EXPECT_FALSE(cut_between_rows(page, whole, std::vector<Words>{{whole, "a"}}));
