@@ -6,7 +6,6 @@
 #include <filesystem>
 #else
 #include <dlfcn.h>
-#include <unistd.h>
 #endif
 
 #include "common/graph.h"
@@ -79,22 +78,6 @@ void check(cl_int status, const char* action) {
   const bool is_memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
   throw Failure(is_memory ? SAMPAN_DEV_NO_MEMORY : SAMPAN_DEV_FAILED,
                 std::string("the OpenCL driver could not ") + action + ": " + name_of(status));
-}
-
-bool is_forked() {
-#ifdef _WIN32
-  return false;
-#else
-  static const pid_t first = getpid();
-  return getpid() != first;
-#endif
-}
-
-void refuse_fork() {
-  if (!is_forked()) return;
-  throw Failure(
-      SAMPAN_DEV_FAILED,
-      "OpenCL does not work in a process that was forked after using it; spawn the process instead");
 }
 
 }  // namespace sampan::backend::opencl

@@ -8,6 +8,8 @@
 #include <string>
 #include <type_traits>
 
+#include "common/fork.h"
+
 namespace sampan::backend::opencl {
 
 // clang-format off
@@ -37,9 +39,8 @@ struct Driver {
 /// Unless `status` is success, throws a Failure that says what the driver could not do.
 void check(cl_int status, const char* action);
 
-/// Whether this process was forked from one that had loaded a driver, whose threads are then missing here.
-bool is_forked();
-void refuse_fork();
+/// A forked process lacks the driver's threads.
+inline void refuse_fork() { backend::refuse_fork("OpenCL"); }
 
 template <class T>
 struct Release {

@@ -1,12 +1,11 @@
 // OpenVINO as a plug-in device. A subgraph's first shapes each get a model of their own, which runs fastest.
 // Later ones share a model with dynamic sizes, since compiling takes far longer than a run.
-#include <unistd.h>
-
 #include <openvino/core/version.hpp>
 #include <openvino/runtime/core.hpp>
 #include <set>
 #include <sstream>
 
+#include "common/fork.h"
 #include "common/plugin.h"
 #include "common/spares.h"
 #include "openvino/pattern.h"
@@ -17,11 +16,8 @@ namespace {
 
 /// TBB's threads take its locks even after a run. A child that is forked just then would wait for ever.
 ov::Core core_unless_forked() {
-  static const auto first = getpid();
-  if (getpid() == first) return ov::Core();
-  throw backend::Failure(
-      SAMPAN_DEV_FAILED,
-      "OpenVINO does not work in a process that was forked after using it; spawn the process instead");
+  backend::refuse_fork("OpenVINO");
+  return ov::Core();
 }
 
 /// A compiled model, which the programs for several shapes may share.
