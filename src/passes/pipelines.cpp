@@ -1,5 +1,8 @@
 // The passes in their order. Each graph is dropped as soon as its successor stands, and with it the constants
 // that were folded away.
+#include <algorithm>
+
+#include "graph/control.h"
 #include "passes/rewrite.h"
 
 namespace sampan::passes {
@@ -8,7 +11,8 @@ GraphPointer portable(GraphPointer graph, Context& context) {
   graph = simplify(*graph, context);
   graph = sink_transposes(*graph, context);
   graph = merge(*graph, context);
-  return hoist(*graph, context);
+  const auto has_blocks = [](const Node& node) { return !blocks_of(node.op).empty(); };
+  return std::ranges::any_of(graph->nodes(), has_blocks) ? hoist(*graph, context) : graph;
 }
 
 GraphPointer for_cpu(GraphPointer graph, Context& context, const Liberties& liberties) {

@@ -75,22 +75,6 @@ void merge_into(ScatterND::Merge merge, T* to, const T* from, int64_t count) {
   }
 }
 
-// A gather along the last axis, whose places are all inside it.
-void gather_in_rows(const Context& context, const Tensor& x, std::span<const int64_t> places,
-                    const Tensor& out) {
-  const int64_t size = x.shape().back(), count = std::ssize(places);
-  context.parallel_ranges(out.count() / count, count, [&](int64_t begin, int64_t end) {
-    visit_width(x.dtype(), [&]<class T>(T) {
-      const T* row = static_cast<const T*>(x.raw()) + begin * size;
-      T* to = static_cast<T*>(out.raw()) + begin * count;
-      for (int64_t r = begin; r < end; ++r, row += size) {
-#pragma GCC unroll 4
-        for (const int64_t place : places) *to++ = row[place];
-      }
-    });
-  });
-}
-
 }  // namespace
 
 Types Gather::infer(Inputs in) const {
@@ -114,9 +98,6 @@ void Gather::run(const Call& call) const {
   const int64_t* places = index.data<int64_t>();
   const int64_t count = index.count();
   for (int64_t i = 0; !wraps && i < count; ++i) require(places[i] >= 0, "index {} is negative", places[i]);
-  const auto is_inside = [&](int64_t place) { return place >= 0 && place < from.size; };
-  if (axis == x.rank() - 1 && from.outer > 1 && std::all_of(places, places + count, is_inside))
-    return gather_in_rows(call.context(), x, {places, places + count}, out);
   const auto unit = static_cast<int64_t>(from.inner * size_of(x.dtype()));
   call.context().parallel_ranges(from.outer * count, from.inner + 1, [&](int64_t begin, int64_t end) {
     const std::byte* rows = bytes_of(x) + begin / count * from.size * unit;
