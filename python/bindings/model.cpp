@@ -115,6 +115,7 @@ void bind_model(nb::module_& module) {
       .def("threads", &Model::threads)
       .def("placed_ops", placed_ops)
       .def("release_scratch", release_scratch);
+  module.attr("offsets_output") = nb::str(formats::offsets_output.data(), formats::offsets_output.size());
   module.def("load_path", load_path, nb::arg(), nb::arg(), nb::arg("with_offsets") = false);
   module.def("load_bytes", load_bytes, nb::arg(), nb::arg(), nb::arg(), nb::arg("with_offsets") = false);
 }

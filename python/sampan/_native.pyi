@@ -8,6 +8,7 @@ from ._arguments import Path
 
 version: str
 max_pixels: int
+offsets_output: str
 settings_names: tuple[str, ...]
 
 class DeviceCache:

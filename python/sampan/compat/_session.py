@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Text = str | os.PathLike[str]
-_OFFSETS = "\n"  # The name of an output that is a level of the offsets of the last true output before it.
 
 
 @dataclass
@@ -142,8 +141,8 @@ class Session:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.inputs = [Slot(info) for info in model.inputs]
-        self.outputs = [Slot(info) for info in model.outputs if info.name != _OFFSETS]
-        self._are_offsets = [info.name == _OFFSETS for info in model.outputs]
+        self.outputs = [Slot(info) for info in model.outputs if info.name != _native.offsets_output]
+        self._are_offsets = [info.name == _native.offsets_output for info in model.outputs]
 
     def run(self) -> None:
         feed = {slot.info.name: as_type(slot.get(), slot.info.dtype) for slot in self.inputs}
