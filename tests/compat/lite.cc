@@ -80,6 +80,10 @@ void check_loading(const std::string& folder) {
   CHECK_THROWS("is the model itself", saved->SaveOptimizedModel(folder + "/saved"));
   saved->SaveOptimizedModel(folder + "/new/folder/saved", LiteModelType::kNaiveBuffer);
   CHECK(!contents(folder + "/new/folder/saved.nb").empty());
+  CxxConfig by_folder;
+  by_folder.set_model_dir(folder + "/new/folder");
+  CHECK_THROWS("is the model itself", CreatePaddlePredictor(by_folder)->SaveOptimizedModel(
+                                          folder + "/new/folder/saved", LiteModelType::kNaiveBuffer));
 
   // The model's fault is reported as it is, and not as one of the place.
   config.set_param_file(folder + "/absent");

@@ -1,6 +1,7 @@
 // What only the full library has.
 #include "compat/lite/state.h"
 #include "core/files.h"
+#include "formats/archive.h"
 #include "formats/native/native.h"
 #include "formats/read.h"
 #include "formats/write.h"
@@ -16,8 +17,10 @@ void require_other_file(const fs::path& target, const sampan::compat::Origin& or
   if (!origin.graph_bytes.empty()) return;
   std::error_code absent;
   const fs::path named = origin.path, folder = fs::is_directory(named, absent) ? named : named.parent_path();
+  const fs::path graph =
+      origin.weights.empty() ? sampan::formats::locate(sampan::formats::Files(named)) : named;
   // Files of the last two names may be the model's, though the config omits them.
-  for (const fs::path& own : {named, fs::path(origin.weights), folder / "model", folder / "params"}) {
+  for (const fs::path& own : {named, graph, fs::path(origin.weights), folder / "model", folder / "params"}) {
     sampan::require(!fs::equivalent(target, own, absent),
                     "{} is the model itself, and is not replaced: choose another output", target.string());
   }
